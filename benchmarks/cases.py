@@ -8,7 +8,7 @@ import click
 
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.folds import make_folds
-from pcc_bench.data.lock import read_lock
+from pcc_bench.data.known.lock import read_lock
 from pcc_bench.data.source import Source, known_name, load, pending_downloads
 from pcc_bench.errors import InputError
 from pcc_bench.methods.trainer import warm_up

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.cases import Case, Settings
 from benchmarks.tables import Target, duration, megabytes, print_section, times
 from benchmarks.timing import rounds, timed
-from pcc_bench.data.generate import Recipe
+from pcc_bench.data.known.generate import Recipe
 from pcc_bench.methods.chain import Chain
 from pcc_bench.methods.schedule import Plan
 from pcc_bench.methods.trainer import train_chain

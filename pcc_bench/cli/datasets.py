@@ -35,9 +35,9 @@ def datasets() -> None:
 @click.option("--citations", is_flag=True, help="Show whom to cite for each dataset instead.")
 def list_datasets(citations: bool) -> None:
     """Show the paper's datasets and the built-in ones, and which are at hand."""
-    from pcc_bench.data.builtin import BUILT_INS
-    from pcc_bench.data.fetch import whereabouts
-    from pcc_bench.data.lock import read_lock
+    from pcc_bench.data.known.builtin import BUILT_INS
+    from pcc_bench.data.known.fetch import whereabouts
+    from pcc_bench.data.known.lock import read_lock
 
     if citations:
         click.echo("\n".join(f"{key}: {entry.citation}" for key, entry in read_lock().items()))
@@ -59,7 +59,7 @@ def fetch(names: tuple[str, ...]) -> None:
 
     NAMES are datasets or configs; by default, the paper's 20 datasets.
     """
-    from pcc_bench.data.lock import read_lock
+    from pcc_bench.data.known.lock import read_lock
 
     for dataset in _load_each(_sources(names or list(read_lock()))):
         (rows, features), labels = dataset.X.shape, dataset.Y.shape[1]
@@ -103,8 +103,8 @@ def describe(
 
 
 def _names_at_hand() -> list[str]:
-    from pcc_bench.data.fetch import absent_files
-    from pcc_bench.data.lock import read_lock
+    from pcc_bench.data.known.fetch import absent_files
+    from pcc_bench.data.known.lock import read_lock
 
     absent = [key for key, entry in read_lock().items() if absent_files(entry)]
     if absent:

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.files import sha256
-from pcc_bench.data.roles import Choices
+from pcc_bench.data.formats.files import sha256
+from pcc_bench.data.formats.roles import Choices
 from pcc_bench.paths import cache_dir
 from pcc_bench.text import replacing
 

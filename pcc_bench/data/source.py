@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from pcc_bench.data.arff.reader import label_xml_beside, read_arff
-from pcc_bench.data.builtin import BUILT_INS
 from pcc_bench.data.cache import Reader, read_cached
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.delimited.reader import read_delimited
-from pcc_bench.data.fetch import DatasetUnavailableError as DatasetUnavailableError
-from pcc_bench.data.fetch import absent_files, fetch
-from pcc_bench.data.files import open_text, uncompressed
-from pcc_bench.data.libsvm import read_libsvm
-from pcc_bench.data.lock import LockedDataset, read_lock
-from pcc_bench.data.roles import Choices, Labels
+from pcc_bench.data.formats.arff.reader import label_xml_beside, read_arff
+from pcc_bench.data.formats.files import open_text, uncompressed
+from pcc_bench.data.formats.libsvm import read_libsvm
+from pcc_bench.data.formats.roles import Choices, Labels
+from pcc_bench.data.formats.tables.reader import read_delimited
+from pcc_bench.data.known.builtin import BUILT_INS
+from pcc_bench.data.known.fetch import DatasetUnavailableError as DatasetUnavailableError
+from pcc_bench.data.known.fetch import absent_files, fetch
+from pcc_bench.data.known.lock import LockedDataset, read_lock
 from pcc_bench.errors import InputError, suggestion
 
 PathLike = str | os.PathLike[str]

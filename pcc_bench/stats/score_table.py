@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcc_bench.arrays import Array, Floats
-from pcc_bench.data.delimited.table import MISSING, Table, read_table
+from pcc_bench.data.formats.tables.table import MISSING, CellTable, read_table
 from pcc_bench.errors import InputError
 from pcc_bench.stats.scores import Scores
 from pcc_bench.text import unescape_cell
@@ -51,7 +51,7 @@ def read_scores(path: Path, lower_is_better: bool) -> Scores:
     return Scores("score", "Score", lower_is_better, means.dropna(), left_out=left_out, notes=notes)
 
 
-def _name_column(table: Table) -> int | None:
+def _name_column(table: CellTable) -> int | None:
     """The one headed "dataset"; or the first, unless it holds row numbers or scores."""
     for column, header in enumerate(table.names):
         if _NAMES_HEADER.fullmatch(header):
@@ -74,7 +74,7 @@ def _has_numbers(cells: Array) -> bool:
     return any(map(_STARTS_AS_NUMBER.match, cells))
 
 
-def _check_names(table: Table, datasets: list[str]) -> None:
+def _check_names(table: CellTable, datasets: list[str]) -> None:
     first_row: dict[str, int] = {}
     for row, name in enumerate(datasets):
         if not name:
@@ -86,7 +86,7 @@ def _check_names(table: Table, datasets: list[str]) -> None:
             )
 
 
-def _scores(table: Table, column: int) -> Floats:
+def _scores(table: CellTable, column: int) -> Floats:
     scores = table.numbers(column, _LAYOUT)
     for row in np.flatnonzero(np.abs(scores) > _LARGEST_SCORE)[:1]:
         method = table.names[column]

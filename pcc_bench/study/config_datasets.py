@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, PlainValidator, ValidationInfo
 from pydantic_core import to_jsonable_python
 
-from pcc_bench.data.builtin import BUILT_INS
-from pcc_bench.data.files import uncompressed
-from pcc_bench.data.lock import read_lock
+from pcc_bench.data.formats.files import uncompressed
+from pcc_bench.data.known.builtin import BUILT_INS
+from pcc_bench.data.known.lock import read_lock
 from pcc_bench.data.source import Source, known_names
 from pcc_bench.errors import InputError
 from pcc_bench.study.config_fields import Name, Section, as_list, existing_file, one_of

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from pcc_bench.data.delimited.table import read_table
+from pcc_bench.data.formats.tables.table import read_table
 from pcc_bench.data.source import load_dataset
 from pcc_bench.errors import InputError
 

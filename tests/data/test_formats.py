@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 from sklearn.datasets import dump_svmlight_file
 
-from pcc_bench.data import limits
 from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.formats import limits
 from pcc_bench.data.source import load_dataset
 from pcc_bench.errors import InputError
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from pcc_bench.data.builtin import BUILT_INS
-from pcc_bench.data.lock import read_lock
+from pcc_bench.data.known.builtin import BUILT_INS
+from pcc_bench.data.known.lock import read_lock
 from pcc_bench.data.source import load_dataset
 
 GENERATED = [name for name in BUILT_INS if name != "digits"]

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pcc_bench.data import limits
-from pcc_bench.data.arff import dates
-from pcc_bench.data.arff.tokens import split, unquoted
+from pcc_bench.data.formats import limits
+from pcc_bench.data.formats.arff import dates
+from pcc_bench.data.formats.arff.tokens import split, unquoted
 from pcc_bench.errors import InputError
 
 Lines = Iterator[tuple[int, str]]

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pcc_bench.arrays import Bits
-from pcc_bench.data import limits
-from pcc_bench.data.delimited.column import Column
-from pcc_bench.data.delimited.table import MISSING
-from pcc_bench.data.roles import folded
-from pcc_bench.data.values import in_order, label_bit, refuse_label
+from pcc_bench.data.formats import limits
+from pcc_bench.data.formats.roles import folded
+from pcc_bench.data.formats.tables.column import CellColumn
+from pcc_bench.data.formats.tables.table import MISSING
+from pcc_bench.data.formats.values import in_order, label_bit, refuse_label
 from pcc_bench.errors import InputError
 
 _TAG_SEPARATOR = re.compile(r"[,;|\n]")
@@ -19,7 +19,7 @@ _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _BRACKETS = ("[]", "()", "{}")
 
 
-def read_labels(columns: Sequence[Column]) -> tuple[Bits, tuple[str, ...]]:
+def read_labels(columns: Sequence[CellColumn]) -> tuple[Bits, tuple[str, ...]]:
     if len(columns) == 1 and _holds_tags(columns[0]):
         return _tag_bits(columns[0])
     return np.column_stack([_bits(c) for c in columns]), tuple(c.name for c in columns)
@@ -29,7 +29,7 @@ def _bit(text: str) -> int | None:
     return label_bit(re.sub(r",0{1,2}$", "", text))  # 1,0 is 1.0 with a decimal comma
 
 
-def _bits(column: Column) -> Bits:
+def _bits(column: CellColumn) -> Bits:
     codes, texts = pd.factorize(column.cells)
     for text in texts:
         if _bit(text) is None:
@@ -37,7 +37,7 @@ def _bits(column: Column) -> Bits:
     return np.array([_bit(text) for text in texts], np.uint8)[codes]
 
 
-def _holds_tags(column: Column) -> bool:
+def _holds_tags(column: CellColumn) -> bool:
     """A yes/no column with a few slips is not taken for tags; its slips are reported."""
     filled = [text for text in column.cells if text]
     others = [text for text in filled if _bit(text) is None]
@@ -56,7 +56,7 @@ def _split(text: str, has_separators: bool) -> list[str]:
     return [tag for part in parts if (tag := part.strip().strip("'\""))]
 
 
-def _tag_bits(column: Column) -> tuple[Bits, tuple[str, ...]]:
+def _tag_bits(column: CellColumn) -> tuple[Bits, tuple[str, ...]]:
     codes, texts = pd.factorize(column.cells)
     has_separators = any(map(_TAG_SEPARATOR.search, texts))
     for text in texts:
@@ -78,7 +78,7 @@ def _tag_bits(column: Column) -> tuple[Bits, tuple[str, ...]]:
     return Y[codes], tuple(spellings[tag] for tag in label_of)
 
 
-def _refuse_indicators(column: Column, tags_of: dict[str, list[str]]) -> None:
+def _refuse_indicators(column: CellColumn, tags_of: dict[str, list[str]]) -> None:
     """`[1, 0, 1]` gives three labels' values, which would pass for the two tags 0 and 1."""
     if all(label_bit(tag) is not None for tags in tags_of.values() for tag in tags):
         for text, tags in tags_of.items():

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from pcc_bench.arrays import Bits, Matrix
-from pcc_bench.data import limits
-from pcc_bench.data.arff.header import Attribute, Header, read_header
-from pcc_bench.data.arff.rows import RowDecoder
 from pcc_bench.data.dataset import Dataset, stored
-from pcc_bench.data.files import open_text, uncompressed
-from pcc_bench.data.roles import Choices, Roles, assign_roles
-from pcc_bench.data.sparse_rows import SparseRows, with_nominal
-from pcc_bench.data.values import label_bit, number_text, refuse_label
+from pcc_bench.data.formats import limits
+from pcc_bench.data.formats.arff.header import Attribute, Header, read_header
+from pcc_bench.data.formats.arff.rows import RowDecoder
+from pcc_bench.data.formats.files import open_text, uncompressed
+from pcc_bench.data.formats.roles import Choices, Roles, assign_roles
+from pcc_bench.data.formats.sparse_rows import SparseRows, with_nominal
+from pcc_bench.data.formats.values import label_bit, number_text, refuse_label
 from pcc_bench.errors import InputError
 
 

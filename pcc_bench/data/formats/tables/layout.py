@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from pcc_bench.data.values import as_number
+from pcc_bench.data.formats.values import as_number
 
 SAMPLE_ROWS = 200
 

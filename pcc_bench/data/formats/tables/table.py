@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 from pcc_bench.arrays import Array, Floats, Ints
-from pcc_bench.data import limits
-from pcc_bench.data.delimited.layout import SAMPLE_ROWS, find_header, find_separator, records
-from pcc_bench.data.files import open_text
+from pcc_bench.data.formats import limits
+from pcc_bench.data.formats.files import open_text
+from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, find_header, find_separator, records
 from pcc_bench.errors import InputError
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
@@ -30,7 +30,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class CellTable:
     """`cells` are stripped strings. `rows` numbers their rows as a spreadsheet would."""
 
     path: Path
@@ -88,7 +88,7 @@ def _not_a_number(texts: list[str]) -> tuple[int, str] | None:
     return next(((index, "which is not a plain number") for index in faults), None)
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path) -> CellTable:
     """Read a CSV or TSV file, whatever its separator, past titles and blank rows and columns."""
     separator, widths = _outline(path)
     cells = _cells(path, separator, widths)
@@ -104,7 +104,7 @@ def read_table(path: Path) -> Table:
         raise InputError(f"{path}: there are no rows below the header.")
     cells = cells[rows]
     kept = np.flatnonzero((names != "") | (cells != "").any(axis=0))
-    table = Table(path, names[kept].tolist(), cells[:, kept], rows + 1, separator)
+    table = CellTable(path, names[kept].tolist(), cells[:, kept], rows + 1, separator)
     _check_widths(table, widths[rows], np.flatnonzero(names != "")[-1] + 1)
     _check_names(table, kept)
     if separator == "\t":
@@ -159,7 +159,7 @@ def _tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.strip())
 
 
-def _check_widths(table: Table, widths: Ints, n_named: int) -> None:
+def _check_widths(table: CellTable, widths: Ints, n_named: int) -> None:
     for row in np.flatnonzero(widths < n_named)[:1]:
         raise InputError(
             f"{table.place(int(row))}: the header has {n_named} cells, "
@@ -167,7 +167,7 @@ def _check_widths(table: Table, widths: Ints, n_named: int) -> None:
         )
 
 
-def _check_no_swallowed_rows(table: Table) -> None:
+def _check_no_swallowed_rows(table: CellTable) -> None:
     """TSV is often written unquoted, so a stray quote joins all the rows up to the next one."""
     for index, cell in enumerate(table.cells.flat):
         if "\n" in cell and "\t" in cell:
@@ -178,7 +178,7 @@ def _check_no_swallowed_rows(table: Table) -> None:
             )
 
 
-def _check_names(table: Table, file_columns: Ints) -> None:
+def _check_names(table: CellTable, file_columns: Ints) -> None:
     for column, name in enumerate(table.names):
         if column and not name:
             row = int(np.argmax(table.cells[:, column] != ""))

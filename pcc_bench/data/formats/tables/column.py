@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from pcc_bench.arrays import Array, Floats
-from pcc_bench.data.delimited.table import Table
+from pcc_bench.data.formats.tables.table import CellTable
 
 _ADVICE = " If the column holds categories, list it under `nominal`; `ignore` drops it."
 
 
-class Column:
-    def __init__(self, tables: Sequence[Table], index: int) -> None:
+class CellColumn:
+    def __init__(self, tables: Sequence[CellTable], index: int) -> None:
         self._tables, self._index = tables, index
         self.path, self.name = tables[0].path, tables[0].names[index]
         self.cells: Array = np.concatenate([table.cells[:, index] for table in tables])

@@ -4,8 +4,8 @@ import logging
 import os
 from pathlib import Path
 
-from pcc_bench.data.files import sha256
-from pcc_bench.data.lock import LockedDataset, LockedFile
+from pcc_bench.data.formats.files import sha256
+from pcc_bench.data.known.lock import LockedDataset, LockedFile
 from pcc_bench.errors import RunError
 from pcc_bench.paths import cache_dir
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from pcc_bench.data.files import reading
+from pcc_bench.data.formats.files import reading
 from pcc_bench.errors import InputError, suggestion
 
 Labels = tuple[str, ...] | Path | int

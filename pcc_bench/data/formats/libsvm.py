@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pcc_bench.arrays import Bits, Matrix
-from pcc_bench.data import limits
 from pcc_bench.data.dataset import BINARY, Categories, Dataset
-from pcc_bench.data.files import open_text
-from pcc_bench.data.roles import Choices, find_columns
-from pcc_bench.data.sparse_rows import SparseRows, with_nominal
+from pcc_bench.data.formats import limits
+from pcc_bench.data.formats.files import open_text
+from pcc_bench.data.formats.roles import Choices, find_columns
+from pcc_bench.data.formats.sparse_rows import SparseRows, with_nominal
 from pcc_bench.errors import InputError
 
 # The Extreme Classification Repository's first line: rows, features, labels.

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import arff
 
-from pcc_bench.data.arff import dates
-from pcc_bench.data.arff.header import Attribute
-from pcc_bench.data.arff.tokens import split, unquoted
+from pcc_bench.data.formats.arff import dates
+from pcc_bench.data.formats.arff.header import Attribute
+from pcc_bench.data.formats.arff.tokens import split, unquoted
 from pcc_bench.errors import InputError
 
 Row = list[float | None] | dict[int, float | None]

@@ -11,11 +11,11 @@ import pandas as pd
 
 from pcc_bench.arrays import Floats
 from pcc_bench.data.dataset import Categories, Dataset, stored
-from pcc_bench.data.delimited.column import Column
-from pcc_bench.data.delimited.labels import read_labels
-from pcc_bench.data.delimited.table import MISSING, Table, read_table
-from pcc_bench.data.roles import Choices, assign_roles, find_columns, folded
-from pcc_bench.data.values import TRUTH_WORDS, as_nominal, in_order, is_binary
+from pcc_bench.data.formats.roles import Choices, assign_roles, find_columns, folded
+from pcc_bench.data.formats.tables.column import CellColumn
+from pcc_bench.data.formats.tables.labels import read_labels
+from pcc_bench.data.formats.tables.table import MISSING, CellTable, read_table
+from pcc_bench.data.formats.values import TRUTH_WORDS, as_nominal, in_order, is_binary
 from pcc_bench.errors import InputError
 
 # A number, perhaps dressed up as 1,234.50 or $5 or 12%: such a column is no set of categories.
@@ -31,8 +31,8 @@ def read_delimited(name: str, paths: Sequence[Path], choices: Choices) -> Datase
     ignore = tuple(c for c in choices.ignore if c not in _ROW_NAMES or c in first.names)
     tables = [first, *(_aligned(table, first) for table in others)]
     roles = assign_roles(first.path, first.names, choices._replace(ignore=ignore))
-    Y, label_names = read_labels([Column(tables, column) for column in roles.labels])
-    features = [_feature(Column(tables, c), c in roles.nominal) for c in roles.features]
+    Y, label_names = read_labels([CellColumn(tables, column) for column in roles.labels])
+    features = [_feature(CellColumn(tables, c), c in roles.nominal) for c in roles.features]
     return Dataset(
         name,
         stored(np.column_stack([values for values, _ in features])),
@@ -44,20 +44,20 @@ def read_delimited(name: str, paths: Sequence[Path], choices: Choices) -> Datase
     )
 
 
-def _without_row_names(table: Table) -> Table:
+def _without_row_names(table: CellTable) -> CellTable:
     if table.names[0] in _ROW_NAMES:
         return replace(table, names=table.names[1:], cells=table.cells[:, 1:])
     return table
 
 
-def _aligned(table: Table, first: Table) -> Table:
+def _aligned(table: CellTable, first: CellTable) -> CellTable:
     """A test table with its columns in the training table's order."""
     order = find_columns(table.path, table.names, first.names, first.path.name)
     find_columns(first.path, first.names, table.names, table.path.name)
     return replace(table, names=first.names, cells=table.cells[:, order])
 
 
-def _feature(column: Column, is_nominal: bool) -> tuple[Floats, Categories]:
+def _feature(column: CellColumn, is_nominal: bool) -> tuple[Floats, Categories]:
     try:
         numbers = column.numbers()
     except InputError:
@@ -67,14 +67,14 @@ def _feature(column: Column, is_nominal: bool) -> tuple[Floats, Categories]:
     return as_nominal(numbers) if is_nominal or is_binary(numbers) else (numbers, None)
 
 
-def _is_mostly_numbers(column: Column) -> bool:
+def _is_mostly_numbers(column: CellColumn) -> bool:
     """By cells or by distinct values: a column of measurements may be mostly a filler like `-`."""
     counts = Counter(text for text in column.cells if text.lower() not in MISSING)
     numbers = [count for text, count in counts.items() if _NUMBER_LIKE.fullmatch(text)]
     return 2 * sum(numbers) >= counts.total() or 2 * len(numbers) > len(counts)
 
 
-def _text_feature(column: Column, *, verbatim: bool) -> tuple[Floats, Categories]:
+def _text_feature(column: CellColumn, *, verbatim: bool) -> tuple[Floats, Categories]:
     """Under `nominal`, values stand as written: NA is one of them, and Aa is not aa."""
     codes, texts = pd.factorize(column.cells)
     missing = ("", "?") if verbatim else MISSING
@@ -89,7 +89,7 @@ def _text_feature(column: Column, *, verbatim: bool) -> tuple[Floats, Categories
     return coded[codes], categories
 
 
-def _refuse_near_twins(column: Column, values: list[str]) -> None:
+def _refuse_near_twins(column: CellColumn, values: list[str]) -> None:
     seen: dict[str, str] = {}
     for value in values:
         if (twin := seen.setdefault(folded(value), value)) != value:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.generate import Recipe
+from pcc_bench.data.known.generate import Recipe
 
 # The digits that light each segment of a seven-segment display.
 _SEGMENTS = {
