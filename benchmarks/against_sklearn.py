@@ -16,7 +16,7 @@ from benchmarks.cases import Case, Settings, cases
 from benchmarks.tables import Target, print_section, times
 from benchmarks.timing import timed
 from pcc_bench.arrays import Array, Matrix
-from pcc_bench.methods.schedule import Plan, seeded_order
+from pcc_bench.chain.plan import Plan, seeded_order
 
 # The datasets on which the tests hold our trees to the authors'.
 _REFERENCE = {

@@ -14,10 +14,10 @@ from benchmarks import peers
 from benchmarks.cases import Case, Settings, cases
 from benchmarks.tables import Target, print_section
 from benchmarks.timing import rounds
+from pcc_bench.chain.plan import Plan
 from pcc_bench.data.source import load_dataset
 from pcc_bench.errors import RunError
-from pcc_bench.methods.schedule import Plan
-from pcc_bench.methods.training_set import TrainingSet
+from pcc_bench.learners.training_set import TrainingSet
 
 _JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
 _DRIVER = Path(__file__).with_name("J48Timer.java")

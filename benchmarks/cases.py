@@ -6,14 +6,17 @@ from pathlib import Path
 
 import click
 
+from pcc_bench.chain.model import Chain
+from pcc_bench.chain.plan import Plan
+from pcc_bench.chain.trainer import train_chain
+from pcc_bench.chain.workers import Workers
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.folds import make_folds
 from pcc_bench.data.known.lock import read_lock
 from pcc_bench.data.source import Source, known_name, load, pending_downloads
 from pcc_bench.errors import InputError
-from pcc_bench.methods.trainer import warm_up
-from pcc_bench.methods.training_set import TrainingSet
-from pcc_bench.tree.options import Options
+from pcc_bench.learners.c45 import C45Learner
+from pcc_bench.learners.training_set import TrainingSet
 
 STAND_INS = ("generated-eukaryote-shape", "generated-mediamill-shape")
 
@@ -50,7 +53,7 @@ class Case:
     def of(cls, dataset: Dataset) -> "Case":
         (rows, _), *_ = make_folds(dataset, n_folds=5, seed=0)
         fold = TrainingSet(dataset.X[rows], dataset.Y[rows], dataset.n_values)
-        warm_up(Options(), fold.has_missing_values)
+        C45Learner().warm_up(fold)
         mark = " (stand-in)" if dataset.name in STAND_INS else ""
         return cls(dataset.name, dataset.name + mark, fold)
 
@@ -67,3 +70,9 @@ def cases(settings: Settings) -> Iterator[Case]:
     for name in settings.datasets:
         click.echo(f"  {name}", err=True)
         yield Case.of(load(Source(name)))
+
+
+def fit_chain(
+    data: TrainingSet, learner: C45Learner, plan: Plan, workers: Workers | None = None
+) -> Chain:
+    return train_chain(learner.chain_builder(data), plan, workers)

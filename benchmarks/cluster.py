@@ -15,7 +15,7 @@ from benchmarks.cases import STAND_INS, Settings
 from benchmarks.commands import paper_run, run_pcc
 from benchmarks.tables import Target, duration, print_section, times
 from benchmarks.timing import timed
-from pcc_bench.study.results import load_study
+from pcc_bench.store.study import load_study
 
 _ROUNDS = 3
 

@@ -12,9 +12,9 @@ from typing import Any
 import psutil
 import yaml
 
+from pcc_bench.config.yaml_file import read_yaml
 from pcc_bench.errors import RunError
 from pcc_bench.paths import bundled
-from pcc_bench.study.config_yaml import read_yaml
 
 _PCC = Path(sys.executable).with_name("pcc")
 _SAMPLE_S = 0.05

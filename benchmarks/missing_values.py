@@ -5,13 +5,14 @@ from statistics import geometric_mean, median
 
 import numpy as np
 
-from benchmarks.cases import STAND_INS, Case, Settings, cases
+from benchmarks.cases import STAND_INS, Case, Settings, cases, fit_chain
 from benchmarks.tables import Target, print_section, times
 from benchmarks.timing import rounds, timed
-from pcc_bench.methods.schedule import Plan, seeded_order
-from pcc_bench.methods.trainer import train_chain, warm_up
-from pcc_bench.methods.training_set import TrainingSet
-from pcc_bench.tree.options import Options
+from pcc_bench.arrays import has_missing_values
+from pcc_bench.chain.plan import Plan, seeded_order
+from pcc_bench.learners.c45 import C45Learner
+from pcc_bench.learners.c45_chain import warm_up_chain
+from pcc_bench.learners.training_set import TrainingSet
 
 _BUDGET_S = 1.0
 _MOST_ROUNDS = 9
@@ -29,17 +30,17 @@ def _slowdown(case: Case, effort: float) -> float:
     _ = [fold.columns for fold in folds]
     plan, ratios = Plan(seeded_order(case.n_labels, seed=0)), []
     for _round in rounds(_BUDGET_S * effort, _MOST_ROUNDS):
-        general, fast = (timed(partial(train_chain, fold, Options(), plan))[0] for fold in folds)
+        general, fast = (timed(partial(fit_chain, fold, C45Learner(), plan))[0] for fold in folds)
         ratios.append(general / fast)
     return median(ratios)
 
 
 def run(settings: Settings) -> list[Target]:
-    warm_up(Options(), missing_values=True)
+    warm_up_chain(missing_values=True)
     slowdowns = {
         case.title: _slowdown(case, settings.effort)
         for case in cases(settings)
-        if case.name not in STAND_INS and not case.fold.has_missing_values
+        if case.name not in STAND_INS and not has_missing_values(case.fold.X)
     }
     if slowdowns:
         ordered = sorted(slowdowns, key=slowdowns.__getitem__)

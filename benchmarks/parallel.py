@@ -6,14 +6,13 @@ from operator import truediv
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.cases import Case, Settings, cases
+from benchmarks.cases import Case, Settings, cases, fit_chain
 from benchmarks.tables import Target, duration, print_section, times
 from benchmarks.timing import rounds, timed
-from pcc_bench.methods.pool import Processes
-from pcc_bench.methods.schedule import Plan, seeded_order
-from pcc_bench.methods.trainer import train_chain
-from pcc_bench.methods.workers import Threads, Workers, usable_cores
-from pcc_bench.tree.options import Options
+from pcc_bench.chain.plan import Plan, seeded_order
+from pcc_bench.chain.pool import Processes
+from pcc_bench.chain.workers import Threads, Workers, usable_cores
+from pcc_bench.learners.c45 import C45Learner
 
 _BUDGET_S = 10.0
 _MOST_ROUNDS = 30
@@ -50,12 +49,12 @@ def _measure(case: Case, pools: Mapping[str, Workers], effort: float) -> _Result
     seconds: dict[str, list[float]] = {name: [] for name, _ in sides}
     gaps: dict[str, list[float]] = {name: [] for name, _ in sides}
     for pool in pools.values():
-        pool.load(case.fold, Options())
+        pool.load(C45Learner().chain_builder(case.fold))
     for seed in rounds(_BUDGET_S * effort, _MOST_ROUNDS):
         order, first = seeded_order(case.n_labels, seed), seed % len(sides)
         for name, workers in sides[first:] + sides[:first]:
             plan = Plan(order, k=workers.size if workers else 1)
-            build_s, chain = timed(partial(train_chain, case.fold, Options(), plan, workers))
+            build_s, chain = timed(partial(fit_chain, case.fold, C45Learner(), plan, workers))
             seconds[name].append(build_s)
             gaps[name].append(1 - chain.log.ideal_s / build_s)
     ratios = {name: list(map(truediv, seconds["cc"], seconds[name])) for name in pools}

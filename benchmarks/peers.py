@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.cases import Case
+from benchmarks.cases import Case, fit_chain
 from benchmarks.tables import Target, duration, times
 from benchmarks.timing import rounds, timed
-from pcc_bench.methods.chain import Chain
-from pcc_bench.methods.schedule import Plan
-from pcc_bench.methods.trainer import train_chain
-from pcc_bench.tree.options import Options
+from pcc_bench.chain.model import Chain
+from pcc_bench.chain.plan import Plan
+from pcc_bench.learners.c45 import C45Learner
 
 Peer = Callable[[Sequence[int]], dict[int, float]]  # fits these labels; the seconds that each took
 Sample = Mapping[int, float]  # each label, and how many labels it stands for
@@ -72,7 +71,7 @@ def race(case: Case, plan: Plan, peer: Peer, effort: float) -> Race:
         seconds |= peer([label for label in sample if label not in seconds])
         theirs.append(_weighted(seconds, sample))
         for _ in rounds(0.2 * effort, _MOST_ROUNDS):
-            whole_s, chain = timed(lambda: train_chain(case.unprepared(), Options(), plan))
+            whole_s, chain = timed(lambda: fit_chain(case.unprepared(), C45Learner(), plan))
             log = chain.log
             seconds = dict(zip(log.label.tolist(), (log.end - log.start).tolist(), strict=True))
             ours.append(_weighted(seconds, sample) + whole_s - sum(seconds.values()))

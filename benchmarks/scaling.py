@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.cases import Case, Settings
+from benchmarks.cases import Case, Settings, fit_chain
 from benchmarks.tables import Target, duration, megabytes, print_section, times
 from benchmarks.timing import rounds, timed
+from pcc_bench.chain.model import Chain
+from pcc_bench.chain.plan import Plan
 from pcc_bench.data.known.generate import Recipe
-from pcc_bench.methods.chain import Chain
-from pcc_bench.methods.schedule import Plan
-from pcc_bench.methods.trainer import train_chain
-from pcc_bench.tree.options import Options
+from pcc_bench.learners.c45 import C45Learner
 
 _BUDGET_S = 2.0
 _MOST_ROUNDS = 9
@@ -41,8 +40,8 @@ class _Cost(NamedTuple):
 
 
 def _build(case: Case, method: str, prune: bool = True) -> Chain:
-    k, options = case.n_labels if method == "BR" else 1, Options(prune=prune)
-    return train_chain(case.unprepared(), options, Plan(tuple(range(case.n_labels)), k))
+    k, options = case.n_labels if method == "BR" else 1, C45Learner(prune=prune)
+    return fit_chain(case.unprepared(), options, Plan(tuple(range(case.n_labels)), k))
 
 
 def _cost(case: Case, method: str, seconds: list[float]) -> _Cost:

@@ -7,9 +7,8 @@ from benchmarks.cases import STAND_INS, Settings
 from benchmarks.commands import paper_run, peak_memory
 from benchmarks.tables import Target, duration, megabytes, print_section, times
 from pcc_bench.data.source import load_dataset
-from pcc_bench.methods.trainer import warm_up
-from pcc_bench.study.results import Study, load_study
-from pcc_bench.tree.options import Options
+from pcc_bench.learners.c45_chain import warm_up_chain
+from pcc_bench.store.study import Study, load_study
 
 _METHOD = """
     `pcc run` of the paper's config with one seed, with data and kernels cached. Memory is the sum
@@ -37,7 +36,7 @@ def _overhead(study: Study) -> Target:
 def run(settings: Settings) -> list[Target]:
     stand_ins = [name for name in settings.datasets if name in STAND_INS]
     others = [name for name in settings.datasets if name not in STAND_INS]
-    warm_up(Options())
+    warm_up_chain(missing_values=False)
     for name in others:
         load_dataset(name)
     peaks, targets = {}, [_overhead(load_study(settings.study))] if settings.study else []

@@ -3,56 +3,51 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = [
-    "HOMER",
-    "BinaryRelevance",
-    "C45Classifier",
-    "ClassifierChain",
-    "EnsembleOfBinaryRelevance",
-    "EnsembleOfClassifierChains",
-    "EnsembleOfParallelClassifierChains",
-    "EnsembleOfPrunedSets",
-    "LabelPowerset",
-    "ParallelClassifierChain",
-    "ParallelRegressorChain",
-    "PrunedSets",
-    "RAkEL",
-    "load_dataset",
-]
+from pcc_bench import old_names
+
+old_names.install()
+
+_EXPORTS = {
+    "data.source": ["load_dataset"],
+    "estimators.c45": ["C45Classifier"],
+    "estimators.chains": ["BinaryRelevance", "ClassifierChain", "ParallelClassifierChain"],
+    "estimators.ensembles": [
+        "EnsembleOfBinaryRelevance",
+        "EnsembleOfClassifierChains",
+        "EnsembleOfParallelClassifierChains",
+        "EnsembleOfPrunedSets",
+    ],
+    "estimators.label_sets": ["HOMER", "LabelPowerset", "PrunedSets", "RAkEL"],
+    "estimators.regressor": ["ParallelRegressorChain"],
+}
 
 if TYPE_CHECKING:
-    from pcc_bench.data.source import load_dataset
-    from pcc_bench.methods.estimators.chains import (
-        BinaryRelevance,
-        ClassifierChain,
-        ParallelClassifierChain,
+    from pcc_bench.data.source import load_dataset as load_dataset
+    from pcc_bench.estimators.c45 import C45Classifier as C45Classifier
+    from pcc_bench.estimators.chains import BinaryRelevance as BinaryRelevance
+    from pcc_bench.estimators.chains import ClassifierChain as ClassifierChain
+    from pcc_bench.estimators.chains import ParallelClassifierChain as ParallelClassifierChain
+    from pcc_bench.estimators.ensembles import (
+        EnsembleOfBinaryRelevance as EnsembleOfBinaryRelevance,
     )
-    from pcc_bench.methods.estimators.ensembles import (
-        EnsembleOfBinaryRelevance,
-        EnsembleOfClassifierChains,
-        EnsembleOfParallelClassifierChains,
-        EnsembleOfPrunedSets,
+    from pcc_bench.estimators.ensembles import (
+        EnsembleOfClassifierChains as EnsembleOfClassifierChains,
     )
-    from pcc_bench.methods.estimators.label_sets import HOMER, LabelPowerset, PrunedSets, RAkEL
-    from pcc_bench.methods.estimators.regressor import ParallelRegressorChain
-    from pcc_bench.tree.estimator import C45Classifier
+    from pcc_bench.estimators.ensembles import (
+        EnsembleOfParallelClassifierChains as EnsembleOfParallelClassifierChains,
+    )
+    from pcc_bench.estimators.ensembles import EnsembleOfPrunedSets as EnsembleOfPrunedSets
+    from pcc_bench.estimators.label_sets import HOMER as HOMER
+    from pcc_bench.estimators.label_sets import LabelPowerset as LabelPowerset
+    from pcc_bench.estimators.label_sets import PrunedSets as PrunedSets
+    from pcc_bench.estimators.label_sets import RAkEL as RAkEL
+    from pcc_bench.estimators.regressor import ParallelRegressorChain as ParallelRegressorChain
 else:
-    _MODULES = {
-        "data.source": ["load_dataset"],
-        "methods.estimators.chains": [
-            "BinaryRelevance",
-            "ClassifierChain",
-            "ParallelClassifierChain",
-        ],
-        "methods.estimators.ensembles": [name for name in __all__ if name.startswith("Ensemble")],
-        "methods.estimators.label_sets": ["HOMER", "LabelPowerset", "PrunedSets", "RAkEL"],
-        "methods.estimators.regressor": ["ParallelRegressorChain"],
-        "tree.estimator": ["C45Classifier"],
-    }
+    __all__ = sorted(name for names in _EXPORTS.values() for name in names)
 
     def __getattr__(name: str) -> object:
         """Import on first use, which keeps scikit-learn out of workers and of `pcc --help`."""
-        for module, names in _MODULES.items():
+        for module, names in _EXPORTS.items():
             if name in names:
                 return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""Names for the array types used throughout."""
+"""The array types used throughout."""
 
 from typing import Any, TypeAlias
 
@@ -12,3 +12,7 @@ Bits: TypeAlias = NDArray[np.uint8]
 
 # A float64 ndarray or a scipy CSR matrix; scipy ships no type information.
 Matrix: TypeAlias = Any
+
+
+def has_missing_values(X: Matrix) -> bool:
+    return bool(np.isnan(X if isinstance(X, np.ndarray) else X.data).any())

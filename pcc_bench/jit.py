@@ -3,32 +3,34 @@
 import contextlib
 import functools
 import hashlib
+import re
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from llvmlite import binding
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
+from numba.core.codegen import get_host_cpu_features
 
 from pcc_bench.paths import cache_dir
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-# Kernels freeze the constants that they import, so the files beside them count too.
-_KERNEL_SOURCES = ("jit.py", "tree/**/*.py", "methods/*.py")
+_PACKAGE = Path(__file__).parent
+_USES_THIS_MODULE = re.compile(rb"^from pcc_bench\.jit import (?!has_cached_kernels)", re.MULTILINE)
+# These have no kernel, but kernels freeze their constants or the layout of their tuples.
+_READ_BY_KERNELS = ("jit.py", "chain/state.py", "tree/options.py")
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = numba.njit(function, _nrt=True, **_COMMON)
-    if not numba.config.DISABLE_JIT and (folder := _cache_folder()):
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            dispatcher._cache = _ForgivingCache(function)
-        finally:
-            numba.config.CACHE_DIR = users_folder
+    if not numba.config.DISABLE_JIT and _cache_folder():
+        dispatcher._cache = _ForgivingCache(function)  # private in numba, so the tests watch it
     return cast(F, dispatcher)
 
 
@@ -69,8 +71,34 @@ def has_cached_kernels() -> bool:
     return folder is not None and any(folder.rglob("*.nbc"))
 
 
+def kernel_sources() -> list[Path]:
+    """The files that compiled code comes from."""
+    using = (path for path in _PACKAGE.rglob("*.py") if _USES_THIS_MODULE.search(path.read_bytes()))
+    return sorted({*using, *(_PACKAGE / name for name in _READ_BY_KERNELS)})
+
+
+class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
+    """The folder's name stands for the sources, so where and when they were installed does not."""
+
+    @classmethod
+    def from_function(cls, py_func: Any, py_file: str) -> "_Locator":
+        return cls(py_func, py_file)
+
+    def get_cache_path(self) -> str:
+        return f"{_cache_folder()}/{Path(self._py_file).parent.name}"
+
+    def get_source_stamp(self) -> int:
+        return 0
+
+
+class _CacheImpl(CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     """A damaged file or a full disk costs a compilation, not the run."""
+
+    _impl_class = _CacheImpl
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -87,11 +115,17 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
 
 @functools.cache
 def _cache_folder() -> Path | None:
-    """A writable folder named after all kernel sources: numba misses a change in a callee."""
-    digest = hashlib.sha256(numba.__version__.encode())
-    for pattern in _KERNEL_SOURCES:
-        for path in sorted(Path(__file__).parent.glob(pattern)):
-            digest.update(path.read_bytes())
+    """A writable folder named after all kernel sources, and the CPU.
+
+    numba misses a change in a callee. And where two kinds of node share a home folder, its index
+    can come to name the other kind's file, whose instructions this CPU may not have.
+    """
+    cpu = numba.config.CPU_NAME or binding.get_host_cpu_name()
+    features = numba.config.CPU_FEATURES or get_host_cpu_features()
+    settings = numba.__version__, sys.version_info[:2], cpu, features, numba.config.BOUNDSCHECK
+    digest = hashlib.sha256(repr(settings).encode())
+    for path in kernel_sources():
+        digest.update(path.read_bytes())
     folder = cache_dir() / "kernels" / digest.hexdigest()[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from pcc_bench.paths import cache_dir
@@ -41,10 +42,9 @@ def empty_cache(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def warm_kernels():
     """Compile once, so that no subprocess spends its time limit on it."""
-    from pcc_bench.methods.trainer import warm_up
-    from pcc_bench.tree.options import Options
+    from pcc_bench.learners.c45_chain import warm_up_chain
 
-    warm_up(Options())
+    warm_up_chain(missing_values=False)
 
 
 @pytest.fixture(scope="session")
@@ -57,3 +57,21 @@ def real_data():
     if os.environ.get("PCC_REQUIRE_DATA"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+@pytest.fixture
+def problem():
+    """Training X and Y, and test X: seven noisy labels that depend on three hidden causes."""
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(260, 6))
+    causes = X[:, :3] + 0.5 * X[:, 3:] + generator.normal(0, 0.5, (260, 3))
+    Y = causes[:, [0, 0, 1, 1, 2, 2, 0]] + generator.normal(0, 0.4, (260, 7)) > 0.4
+    return X[:200], Y[:200].astype(np.uint8), X[200:]
+
+
+@pytest.fixture
+def fold(problem):
+    from pcc_bench.learners.training_set import TrainingSet
+
+    X, Y, _ = problem
+    return TrainingSet(X, Y, np.zeros(X.shape[1], int))

@@ -1,3 +1,4 @@
+import ast
 import os
 import shutil
 import subprocess
@@ -7,6 +8,9 @@ from pathlib import Path
 import pytest
 
 import pcc_bench
+from pcc_bench import jit
+
+pytestmark = pytest.mark.slow
 
 CALLEE = "from pcc_bench.jit import inner\n@inner\ndef factor(): return {}\n"
 CALLER = """
@@ -24,8 +28,12 @@ def package(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PCC_CACHE_DIR", "cache")
     Path("pcc_bench/tree").mkdir(parents=True)
-    for name in ("__init__.py", "jit.py", "paths.py"):
+    for name in ("__init__.py", "old_names.py", "jit.py", "paths.py"):
         shutil.copy(Path(pcc_bench.__file__).with_name(name), "pcc_bench")
+    Path("pcc_bench/tree/__init__.py").touch()
+    Path("pcc_bench/chain").mkdir()
+    for name in jit._READ_BY_KERNELS:
+        Path("pcc_bench", name).touch()
     Path("pcc_bench/tree/caller.py").write_text(CALLER)
     Path("pcc_bench/tree/callee.py").write_text(CALLEE.format(2))
 
@@ -59,3 +67,33 @@ def test_a_first_compilation_can_be_foreseen():
 def test_kernels_run_where_no_cache_can_be_written():
     Path("cache").touch()  # unlike permissions, a file in the way also stops root
     assert result_and_cache_hits() == (14, 0)
+
+
+def test_a_change_to_a_file_without_kernels_or_a_reinstall_compiles_nothing():
+    result_and_cache_hits()
+    Path("pcc_bench/tree/other.py").write_text("LIMIT = 3")
+    os.utime("pcc_bench/tree/caller.py", (0, 0))
+    assert result_and_cache_hits() == (14, 1)
+
+
+def test_another_kind_of_cpu_has_its_own_folder(monkeypatch):
+    result_and_cache_hits()
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
+    assert result_and_cache_hits() == (14, 0)
+    assert len({file.parents[1] for file in Path("cache").rglob("*.nbi")}) == 2
+
+
+def test_the_hash_covers_exactly_the_files_that_kernels_come_from():
+    """Those that define a kernel, and those from which a kernel takes a name."""
+    root, needed = Path(pcc_bench.__file__).parent, set()
+    for path in root.rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_bytes())))
+        imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+        origins = {name.asname or name.name: node.module for node in imports for name in node.names}
+        for function in (node for node in nodes if isinstance(node, ast.FunctionDef)):
+            if any(origins.get(ast.unparse(d)) == jit.__name__ for d in function.decorator_list):
+                names = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+                modules = {origins.get(name, "") for name in names} - {"pcc_bench.arrays"}
+                ours = (module for module in modules if module.startswith("pcc_bench."))
+                needed |= {path, *(root.parent / f"{m.replace('.', '/')}.py" for m in ours)}
+    assert needed == set(jit.kernel_sources())

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from pcc_bench.cli import main
 from pcc_bench.stats.analysis import analyse_study
 from pcc_bench.stats.settings import Choices
-from pcc_bench.study.results import load_study
+from pcc_bench.store.study import load_study
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results" / "reference"

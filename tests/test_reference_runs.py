@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pcc_bench.chain.plan import Plan
 from pcc_bench.data.source import load_dataset
-from pcc_bench.methods.schedule import Plan
-from pcc_bench.methods.trainer import train_chain
-from pcc_bench.methods.training_set import TrainingSet
-from pcc_bench.study.metrics import evaluate
-from pcc_bench.tree.options import Options
+from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.measures.sets import evaluate
+from tests.fitting import C45, fit_chain
 
 REFERENCE = {
     path.stem: json.loads(path.read_bytes())
@@ -49,7 +48,7 @@ def test_trees_predictions_and_measures_are_the_authors(key, method):
     training, X_test, Y_test = split(key)
     n_labels = Y_test.shape[1]
 
-    chain = train_chain(training, Options(), plan(method, expected["order"], n_labels))
+    chain = fit_chain(training, C45, plan(method, expected["order"], n_labels))
     trees = [chain.model(label) for label in range(n_labels)]
     assert [tree.n_nodes for tree in trees] == expected["tree_nodes"]
     assert [tree.n_leaves for tree in trees] == expected["tree_leaves"]

@@ -28,8 +28,8 @@ def compare(a: Path, b: Path, tolerance: float) -> None:
     An eager PCC depends on timing: compare it with a replay, or use `schedule: window`. A replay
     is held to the jobs that it has.
     """
-    from pcc_bench.study.compare import compare_studies
-    from pcc_bench.study.results import load_study
+    from pcc_bench.store.compare import compare_studies
+    from pcc_bench.store.study import load_study
 
     if not math.isfinite(tolerance):
         raise click.BadParameter("it must be a finite number.", param_hint="--tolerance")

@@ -118,8 +118,8 @@ def _sources(
     nominal: Sequence[str] = (),
     ignore: Sequence[str] = (),
 ) -> list["Source"]:
+    from pcc_bench.config.study import load_config, packaged
     from pcc_bench.data.source import as_source
-    from pcc_bench.study.config import load_config, packaged
 
     sources: list[Source] = []
     for name in names:

@@ -15,8 +15,8 @@ import click
 
 from pcc_bench.cli import FAILED, INTERRUPTED
 from pcc_bench.cli.columns import print_columns
+from pcc_bench.cli.signals import stop_on_signal
 from pcc_bench.errors import InputError
-from pcc_bench.study.interrupts import stop_on_signal
 
 if TYPE_CHECKING:
     from pcc_bench.study.request import Request
@@ -53,12 +53,12 @@ def run(config: str, dry_run: bool, **flags: Any) -> None:
     if dry_run:
         _print_plan(_request(config, **flags))
         return
-    farewell = (
+    message = (
         "Interrupted. The finished jobs are stored. To resume, run the same command:\n"
         f"  pcc {shlex.join(sys.argv[1:])}"
     )
     os.environ["OMP_NUM_THREADS"] = "1"  # a limit set later would hold in one thread only
-    with stop_on_signal(farewell, INTERRUPTED):
+    with stop_on_signal(message, INTERRUPTED):
         request = _request(config, **flags)
         from pcc_bench.study.run import run_study
 
@@ -77,7 +77,7 @@ def _request(
     folds: int | None,
     **flags: Any,
 ) -> Request:
-    from pcc_bench.study.config import load_config
+    from pcc_bench.config.study import load_config
     from pcc_bench.study.request import Request
     from pcc_bench.text import safe_filename
 

@@ -1,1 +1,1 @@
-"""Multi-label methods, their scikit-learn estimators, and the workers that build them."""
+"""The multi-label methods: a file for each algorithm, and the catalog."""

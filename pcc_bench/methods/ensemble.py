@@ -1,24 +1,24 @@
 """EBR, ECC and EPCC: chains on samples of the rows, and their vote."""
 
 import time
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
 from pcc_bench.arrays import Ints, Matrix
-from pcc_bench.methods.build import Build, Fitted, Model
-from pcc_bench.methods.chain import Prediction
-from pcc_bench.methods.learners import Learner
-from pcc_bench.methods.options import ECCOptions, EnsembleOptions, EPCCOptions
-from pcc_bench.methods.parts import build_parts
-from pcc_bench.methods.schedule import Plan
-from pcc_bench.methods.single_chain import fit_plan, independent_plan
-from pcc_bench.methods.training_set import TrainingSet
-from pcc_bench.methods.workers import Threads, VirtualClock, Workers
-from pcc_bench.tree.options import Options
+from pcc_bench.chain.model import Prediction
+from pcc_bench.chain.plan import Plan
+from pcc_bench.chain.workers import Threads, VirtualClock, Workers
+from pcc_bench.learners.base import Learner
+from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.methods.base import Build, Fitted, Model, Share, Size, Threshold
+from pcc_bench.methods.chains import Chained, Scheduled, fit_plan
+from pcc_bench.methods.parts import MethodOfParts
+from pcc_bench.validation import ANY_CASE
+
+Voting = Annotated[Literal["soft", "hard"], ANY_CASE]
 
 
 class Draw(NamedTuple):
@@ -36,67 +36,84 @@ class Ensemble:
     threshold: float
 
     def predict(self, X: Matrix) -> Prediction:
-        answers = (member.predict(X) for member in self.members)
-        votes = (answer.labels.astype(float) if self.hard else answer.scores for answer in answers)
+        predictions = (member.predict(X) for member in self.members)
+        votes = (each.labels.astype(float) if self.hard else each.scores for each in predictions)
         scores = np.asarray(sum(votes)) / len(self.members)
         return Prediction((scores >= self.threshold).astype(np.uint8), scores)
 
 
-def fit_ebr(data: TrainingSet, learner: Learner, options: EnsembleOptions, build: Build) -> Fitted:
-    def fit_member(draw: Draw) -> Fitted:
-        return _fit_chain(data, learner, draw, independent_plan(data), None)
+class EnsembleMethod(MethodOfParts):
+    uses_prepared_fold = False
 
-    return fit_ensemble(data, fit_member, options, build)
+    members: Size = 10
+    sample_share: Share = 1.0
+    replacement: bool = True
+    voting: Voting = "soft"
+    threshold: Threshold = 0.5
+
+    def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
+        return self.build_parts(
+            lambda draw: self.fit_member(data, learner, draw, build),
+            self.draw_members(len(data.Y), data.Y.shape[1], build.seed),
+            lambda members: Ensemble(members, self.voting == "hard", self.threshold),
+            build,
+        )
+
+    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
+        raise NotImplementedError
+
+    def draw_members(self, n_rows: int, n_labels: int, seed: int) -> list[Draw]:
+        """An order is drawn even for BR, so that a seed gives every ensemble the same samples."""
+        generator, rows = np.random.RandomState(seed), np.arange(n_rows)
+        size, draws = max(1, round(self.sample_share * n_rows)), []
+        for number in range(self.members):
+            rows = generator.permutation(rows)
+            sample = generator.choice(rows, size) if self.replacement else rows[:size]
+            draws.append(Draw(number, sample, tuple(generator.permutation(n_labels).tolist())))
+        return draws
 
 
-def fit_ecc(data: TrainingSet, learner: Learner, options: ECCOptions, build: Build) -> Fitted:
-    def fit_member(draw: Draw) -> Fitted:
-        plan = Plan(draw.order, 1, "window", options.chain_on)
-        return _fit_chain(data, learner, draw, plan, None)
+class EBRMethod(EnsembleMethod):
+    title = "EBR"
 
-    return fit_ensemble(data, fit_member, options, build)
+    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
+        return _fit_chain(data, learner, draw, Plan.independent(len(draw.order)), None)
 
 
-def fit_epcc(data: TrainingSet, learner: Learner, options: EPCCOptions, build: Build) -> Fitted:
-    def fit_member(draw: Draw) -> Fitted:
+class ECCMethod(Chained, EnsembleMethod):
+    title = "ECC"
+
+    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
+        return _fit_chain(data, learner, draw, Plan(draw.order, 1, "window", self.chain_on), None)
+
+
+class EPCCMethod(Scheduled, EnsembleMethod):
+    """A parallel one builds k members at once, each on k workers."""
+
+    title = "EPCC"
+
+    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
         replay = _finish_order_of(draw, build)
-        plan = Plan(draw.order, build.k, options.schedule, options.chain_on, replay)
-        with _workers_of_one_member(build) as workers:
+        plan = Plan(draw.order, build.k, self.schedule, self.chain_on, replay)
+        with self._workers_of_one_member(build) as workers:
             return _fit_chain(data, learner, draw, plan, workers)
 
-    return fit_ensemble(data, fit_member, options, build)
+    def parts_at_once(self, build: Build) -> int:
+        return max(1, super().parts_at_once(build) // build.k)
 
-
-def fit_ensemble(
-    data: TrainingSet, fit_member: Callable[[Draw], Fitted], options: EnsembleOptions, build: Build
-) -> Fitted:
-    def combine(members: list[Model]) -> Ensemble:
-        return Ensemble(members, options.voting == "hard", options.threshold)
-
-    n_rows, n_labels = data.Y.shape
-    draws = draw_members(n_rows, n_labels, options, build.seed)
-    return build_parts(fit_member, draws, combine, build)
-
-
-def draw_members(n_rows: int, n_labels: int, options: EnsembleOptions, seed: int) -> list[Draw]:
-    """An order is drawn even for BR, so that one seed gives EBR, ECC and EPCC the same samples."""
-    generator, rows = np.random.RandomState(seed), np.arange(n_rows)
-    size, draws = max(1, round(options.sample_share * n_rows)), []
-    for number in range(options.members):
-        rows = generator.permutation(rows)
-        sample = generator.choice(rows, size) if options.replacement else rows[:size]
-        draws.append(Draw(number, sample, tuple(generator.permutation(n_labels).tolist())))
-    return draws
+    def _workers_of_one_member(self, build: Build) -> AbstractContextManager[Workers | None]:
+        if build.workers is None or self.parts_at_once(build) == 1:
+            return nullcontext(build.workers)
+        return VirtualClock(build.k) if build.workers.backend == "virtual" else Threads(build.k)
 
 
 def _fit_chain(
     data: TrainingSet, learner: Learner, draw: Draw, plan: Plan, workers: Workers | None
 ) -> Fitted:
-    """A member sorts its own sample, on one worker, and that is part of its time."""
+    """A member prepares its own sample, on one worker, and that is part of its time."""
     started = time.thread_time()
     sample = data.take(draw.rows)
-    if isinstance(learner, Options):
-        _ = sample.columns
+    learner.prepare(sample)
     prepare_s = time.thread_time() - started
     fitted = fit_plan(sample, learner, plan, workers)
     return replace(fitted, ideal_s=prepare_s + fitted.ideal_s)
@@ -107,9 +124,3 @@ def _finish_order_of(draw: Draw, build: Build) -> tuple[int, ...] | None:
         return None
     n_labels = len(draw.order)
     return tuple(build.finish_order[draw.number * n_labels : (draw.number + 1) * n_labels])
-
-
-def _workers_of_one_member(build: Build) -> AbstractContextManager[Workers | None]:
-    if build.workers is None or build.at_once == 1:
-        return nullcontext(build.workers)
-    return VirtualClock(build.k) if build.workers.backend == "virtual" else Threads(build.k)

@@ -3,18 +3,20 @@
 import bisect
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from pcc_bench.arrays import Bits, Floats, Ints, Matrix
-from pcc_bench.methods.build import Build, Fitted
-from pcc_bench.methods.chain import Chain, Prediction
-from pcc_bench.methods.learners import Learner
-from pcc_bench.methods.options import HomerOptions
+from pcc_bench.chain.model import Chain, Prediction
+from pcc_bench.chain.plan import Plan
+from pcc_bench.chain.trainer import train_chain
+from pcc_bench.learners.base import Learner
+from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.methods.base import Build, Fitted, Method
 from pcc_bench.methods.parts import timed
-from pcc_bench.methods.single_chain import independent_plan
-from pcc_bench.methods.trainer import train_chain
-from pcc_bench.methods.training_set import TrainingSet
+from pcc_bench.validation import Whole
 
 _MAX_ROUNDS = 20  # the balance can keep the clusters from settling
 
@@ -40,9 +42,14 @@ class Homer:
         return Prediction(labels, scores)
 
 
-def fit_homer(data: TrainingSet, learner: Learner, options: HomerOptions, build: Build) -> Fitted:
-    generator = np.random.RandomState(build.seed)
-    return timed(lambda: _fit_node(data, learner, options.clusters, generator))
+class HomerMethod(Method):
+    title = "HOMER"
+
+    clusters: Annotated[Whole, Field(ge=2)] = 3
+
+    def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
+        generator = np.random.RandomState(build.seed)
+        return timed(lambda: _fit_node(data, learner, self.clusters, generator))
 
 
 def _fit_node(
@@ -50,7 +57,7 @@ def _fit_node(
 ) -> Homer:
     groups = balanced_k_means(data.Y, n_clusters, generator)
     routes = data.with_labels(np.column_stack([data.Y[:, group].max(axis=1) for group in groups]))
-    router = train_chain(routes, learner, independent_plan(routes))
+    router = train_chain(learner.chain_builder(routes), Plan.independent(len(groups)))
     children: list[Homer | None] = []
     for group, enters in zip(groups, routes.Y.T, strict=True):
         if len(group) > 1 and enters.any():

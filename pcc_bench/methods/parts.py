@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from pcc_bench.methods.build import Build, Fitted, Model
+from pcc_bench.chain.workers import VirtualClock
+from pcc_bench.methods.base import Build, Fitted, Model, ParallelMethod
 
 Spec = TypeVar("Spec")
 
@@ -18,22 +19,31 @@ def timed(fit: Callable[[], Model]) -> Fitted:
     return Fitted(model, time.thread_time() - started)
 
 
-def build_parts(
-    fit_part: Callable[[Spec], Fitted],
-    specs: Sequence[Spec],
-    combine: Callable[[list[Model]], Model],
-    build: Build,
-) -> Fitted:
-    """All that is random is in `specs`, so the model is the same however it is built."""
-    at_once = build.at_once
-    on_threads = at_once > 1 and build.workers is not None and build.workers.backend != "virtual"
-    parts = _on_threads(fit_part, specs, at_once) if on_threads else list(map(fit_part, specs))
-    return Fitted(
-        combine([part.model for part in parts]),
-        makespan([part.ideal_s for part in parts], at_once),
-        tuple(log for part in parts for log in part.logs),
-        "threads" if on_threads else None,
-    )
+class MethodOfParts(ParallelMethod):
+    """With `parallel`, its parts are built side by side on threads, which share the fold."""
+
+    def backend(self, configured: str) -> str:
+        return "threads" if self.parallel else configured
+
+    def parts_at_once(self, build: Build) -> int:
+        return build.workers.size if build.workers and self.parallel else 1
+
+    def build_parts(
+        self,
+        fit_part: Callable[[Spec], Fitted],
+        specs: Sequence[Spec],
+        combine: Callable[[list[Model]], Model],
+        build: Build,
+    ) -> Fitted:
+        """All that is random is in `specs`, so the model is the same however it is built."""
+        at_once = self.parts_at_once(build)
+        in_turn = at_once == 1 or isinstance(build.workers, VirtualClock)
+        parts = list(map(fit_part, specs)) if in_turn else _on_threads(fit_part, specs, at_once)
+        return Fitted(
+            combine([part.model for part in parts]),
+            makespan([part.ideal_s for part in parts], at_once),
+            tuple(log for part in parts for log in part.logs),
+        )
 
 
 def makespan(durations: Sequence[float], n_workers: int) -> float:

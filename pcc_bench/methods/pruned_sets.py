@@ -1,30 +1,49 @@
 """Pruned sets and their ensemble (Read, Pfahringer and Holmes 2008)."""
 
+from typing import Annotated, Literal
+
 import numpy as np
 from scipy import sparse
 
 from pcc_bench.arrays import Bits, Ints, Matrix
-from pcc_bench.methods.build import Build, Fitted
-from pcc_bench.methods.ensemble import Draw, fit_ensemble
-from pcc_bench.methods.learners import Learner
-from pcc_bench.methods.options import EPSOptions, PSOptions
+from pcc_bench.learners.base import Learner
+from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.methods.base import Build, Count, Fitted, Method, Share
+from pcc_bench.methods.ensemble import Draw, EnsembleMethod, Voting
 from pcc_bench.methods.parts import timed
 from pcc_bench.methods.powerset import Powerset, distinct_sets, fit_powerset
-from pcc_bench.methods.training_set import TrainingSet
+from pcc_bench.validation import ANY_CASE
+
+Strategy = Annotated[Literal["a", "b"], ANY_CASE]
 
 
-def fit_ps(data: TrainingSet, learner: Learner, options: PSOptions, _: Build) -> Fitted:
-    return timed(lambda: _fit_pruned(data, np.arange(len(data.Y)), learner, options))
+class PSMethod(Method):
+    """The letters are those of Read, Pfahringer and Holmes."""
+
+    title = "PS"
+    uses_prepared_fold = False
+    many_classes = True
+
+    p: Count = 3  # label sets seen this often or less are pruned
+    strategy: Strategy = "a"  # a: keep the b best subsets; b: keep all of more than b labels
+    b: Count = 2
+
+    def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
+        return timed(lambda: _fit_pruned(data, np.arange(len(data.Y)), learner, self))
 
 
-def fit_eps(data: TrainingSet, learner: Learner, options: EPSOptions, build: Build) -> Fitted:
-    def fit_member(draw: Draw) -> Fitted:
-        return timed(lambda: _fit_pruned(data, draw.rows, learner, options))
+class EPSMethod(EnsembleMethod, PSMethod):
+    title = "EPS"
 
-    return fit_ensemble(data, fit_member, options, build)
+    sample_share: Share = 0.63
+    replacement: bool = False
+    voting: Voting = "hard"
+
+    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
+        return timed(lambda: _fit_pruned(data, draw.rows, learner, self))
 
 
-def prune_sets(Y: Bits, options: PSOptions) -> tuple[Ints, Bits]:
+def prune_sets(Y: Bits, options: PSMethod) -> tuple[Ints, Bits]:
     """The rows to learn from, and the label set of each.
 
     A row with a frequent set stays. One with a rare set returns once for each frequent subset
@@ -52,11 +71,11 @@ def _subsets(label_sets: Bits, candidates: Bits) -> Matrix:
     return shared.sorted_indices()
 
 
-def _kept(subsets: Ints, sizes: Ints, options: PSOptions) -> Ints:
+def _kept(subsets: Ints, sizes: Ints, options: PSMethod) -> Ints:
     return subsets[: options.b] if options.strategy == "a" else subsets[sizes[subsets] > options.b]
 
 
-def _fit_pruned(data: TrainingSet, rows: Ints, learner: Learner, options: PSOptions) -> Powerset:
+def _fit_pruned(data: TrainingSet, rows: Ints, learner: Learner, options: PSMethod) -> Powerset:
     kept, Y = prune_sets(data.Y[rows], options)
     if len(kept) == 0:  # no label set is frequent, so there is none to predict
         return Powerset(np.zeros((1, Y.shape[1]), np.uint8), None, data.n_values)

@@ -2,18 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
+from pydantic import model_validator
 
 from pcc_bench.arrays import Matrix
-from pcc_bench.methods.build import Build, Fitted, Model
-from pcc_bench.methods.chain import Prediction
-from pcc_bench.methods.learners import Learner
-from pcc_bench.methods.options import RakelOptions
-from pcc_bench.methods.parts import build_parts, timed
+from pcc_bench.chain.model import Prediction
+from pcc_bench.errors import InputError
+from pcc_bench.learners.base import Learner
+from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.methods.base import Build, Fitted, Model, Size, Threshold
+from pcc_bench.methods.parts import MethodOfParts, timed
 from pcc_bench.methods.powerset import Powerset, fit_powerset
-from pcc_bench.methods.training_set import TrainingSet
 
 Subset = tuple[int, ...]
 
@@ -35,27 +36,45 @@ class Rakel:
         return Prediction((scores > self.threshold).astype(np.uint8), scores)
 
 
-def fit_rakel(data: TrainingSet, learner: Learner, options: RakelOptions, build: Build) -> Fitted:
-    n_labels = data.Y.shape[1]
-    subsets = draw_subsets(n_labels, options, build.seed)
+class RakelMethod(MethodOfParts):
+    title = "RAkEL"
+    many_classes = True
 
-    def fit_member(subset: Subset) -> Fitted:
-        return timed(lambda: fit_powerset(data, data.Y[:, subset], learner))
+    set_size: Size = 3
+    sets: Size | None = None  # None: twice the number of labels
+    disjoint: bool = False
+    threshold: Threshold = 0.5
 
-    def combine(members: list[Model]) -> Rakel:
-        return Rakel(subsets, cast(list[Powerset], members), n_labels, options.threshold)
+    @property
+    def name(self) -> str:
+        return "RAkELd" if self.disjoint else self.title
 
-    return build_parts(fit_member, subsets, combine, build)
+    def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
+        n_labels = data.Y.shape[1]
+        subsets = self.draw_subsets(n_labels, build.seed)
 
+        def fit_member(subset: Subset) -> Fitted:
+            return timed(lambda: fit_powerset(data, data.Y[:, subset], learner))
 
-def draw_subsets(n_labels: int, options: RakelOptions, seed: int) -> list[Subset]:
-    """No subset is drawn twice, so few labels may give fewer subsets than were asked for."""
-    generator, size = np.random.RandomState(seed), min(options.set_size, n_labels)
-    if options.disjoint:
-        shuffled = generator.permutation(n_labels).tolist()
-        return [tuple(sorted(shuffled[at : at + size])) for at in range(0, n_labels, size)]
-    wanted = min(options.sets or 2 * n_labels, math.comb(n_labels, size))
-    subsets: set[Subset] = set()
-    while len(subsets) < wanted:
-        subsets.add(tuple(sorted(generator.choice(n_labels, size, replace=False).tolist())))
-    return sorted(subsets)
+        def combine(members: list[Model]) -> Rakel:
+            return Rakel(subsets, cast(list[Powerset], members), n_labels, self.threshold)
+
+        return self.build_parts(fit_member, subsets, combine, build)
+
+    def draw_subsets(self, n_labels: int, seed: int) -> list[Subset]:
+        """No subset is drawn twice, so few labels may give fewer subsets than were asked for."""
+        generator, size = np.random.RandomState(seed), min(self.set_size, n_labels)
+        if self.disjoint:
+            shuffled = generator.permutation(n_labels).tolist()
+            return [tuple(sorted(shuffled[at : at + size])) for at in range(0, n_labels, size)]
+        wanted = min(self.sets or 2 * n_labels, math.comb(n_labels, size))
+        subsets: set[Subset] = set()
+        while len(subsets) < wanted:
+            subsets.add(tuple(sorted(generator.choice(n_labels, size, replace=False).tolist())))
+        return sorted(subsets)
+
+    @model_validator(mode="after")
+    def _disjoint_sets_are_not_counted(self) -> Self:
+        if self.disjoint and self.sets is not None:
+            raise InputError("disjoint sets are as many as set_size makes them; leave sets out.")
+        return self

@@ -4,7 +4,7 @@ from typing import Any
 
 from pcc_bench.stats.table import Table, make_table
 from pcc_bench.stats.wording import by_reason
-from pcc_bench.study.results import Study
+from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
 

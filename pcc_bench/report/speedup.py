@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from pcc_bench.report.canvas import COLOURS, MUTED, WIDTH, Chart, label, text_width
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.stats.measure_tables import TIMING_NOTES, describe_gaps
-from pcc_bench.study.manifest import MethodEntry
+from pcc_bench.store.manifest import StoredMethod
 
 _NAME_POINTS = 7.5
 
@@ -46,7 +46,7 @@ def _grid(speedups: pd.DataFrame) -> tuple[int, int]:
     return rows, math.ceil(len(speedups) / rows)
 
 
-def _draw(speedups: pd.DataFrame, parallel: list[MethodEntry], figure: Figure) -> None:
+def _draw(speedups: pd.DataFrame, parallel: list[StoredMethod], figure: Figure) -> None:
     families: dict[str, dict[int, str]] = {}
     for entry in parallel:
         families.setdefault(entry["family"], {})[entry["k"]] = entry["name"]

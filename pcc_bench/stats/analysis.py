@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from pcc_bench.errors import InputError
+from pcc_bench.measures.catalog import PAPER_MEASURES, ZERO_CONVENTION
 from pcc_bench.stats import wording
 from pcc_bench.stats.claims import Claims, Verdict, claims_path, judge_claims, load_claims
 from pcc_bench.stats.effects import Effect, measure_effects
 from pcc_bench.stats.ranking import Ranking, rank_methods
 from pcc_bench.stats.scores import TIMES, Scores, metric_scores, time_scores
 from pcc_bench.stats.settings import Choices, Settings
-from pcc_bench.study.measures import PAPER_MEASURES, ZERO_CONVENTION
-from pcc_bench.study.results import Study
+from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
 # Below this, waking the workers is a large part of a build, and ideal times leave that out.

@@ -6,14 +6,14 @@ from typing import Literal
 
 from pydantic import Field, ValidationError, field_validator
 
+from pcc_bench.config.yaml_file import read_yaml
 from pcc_bench.errors import InputError
+from pcc_bench.measures.catalog import MEASURES, ZERO_CONVENTION
 from pcc_bench.paths import bundled
 from pcc_bench.stats.rules import Evidence, Finding, NotMeasurableError, Rule
 from pcc_bench.stats.scores import TIMES, Scores
 from pcc_bench.stats.settings import POSTHOC_TITLES
-from pcc_bench.study.config_fields import Section, explain, one_of
-from pcc_bench.study.config_yaml import read_yaml
-from pcc_bench.study.measures import MEASURES, ZERO_CONVENTION
+from pcc_bench.validation import Section, explain, one_of
 
 Outcome = Literal["holds", "does not hold", "not measurable here"]
 OUTCOMES: tuple[Outcome, ...] = ("holds", "does not hold", "not measurable here")

@@ -6,9 +6,9 @@ from pathlib import Path
 from pcc_bench.stats.analysis import Analysis, analyse_study, analyse_table
 from pcc_bench.stats.score_table import read_scores
 from pcc_bench.stats.settings import Choices
-from pcc_bench.study.exports import RUNS
-from pcc_bench.study.manifest import MANIFEST
-from pcc_bench.study.results import find_studies, load_study
+from pcc_bench.store.exports import RUNS
+from pcc_bench.store.manifest import MANIFEST
+from pcc_bench.store.study import find_studies, load_study
 
 
 def holds_studies(path: Path) -> bool:

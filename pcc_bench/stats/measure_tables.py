@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from pcc_bench.measures.catalog import MEASURES
 from pcc_bench.stats import wording
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.stats.effects import Effect, Estimate
@@ -12,7 +13,6 @@ from pcc_bench.stats.ranking import Ranking
 from pcc_bench.stats.scores import Scores
 from pcc_bench.stats.settings import POSTHOC_TITLES
 from pcc_bench.stats.table import Table, make_table, strong_if
-from pcc_bench.study.measures import MEASURES
 
 TIMING_NOTES = {
     "measured": "Measured wall times, preparation included.",

@@ -12,7 +12,7 @@ from pcc_bench.stats.effects import variations
 from pcc_bench.stats.friedman import round_off
 from pcc_bench.stats.ranking import Ranking, rank_methods
 from pcc_bench.stats.scores import Scores
-from pcc_bench.study.config_fields import Section
+from pcc_bench.validation import Section
 
 
 class NotMeasurableError(Exception):

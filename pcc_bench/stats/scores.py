@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
+from pcc_bench.measures.catalog import MEASURES
 from pcc_bench.stats.friedman import round_off
-from pcc_bench.study.measures import MEASURES
 
 # The methods of one block saw the same rows and the same chain order.
 BLOCK = ["dataset", "fold", "seed"]

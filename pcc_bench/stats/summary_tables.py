@@ -1,12 +1,12 @@
 """The tables that span all measures of a study."""
 
+from pcc_bench.measures.catalog import ZERO_CONVENTION
 from pcc_bench.stats import wording
 from pcc_bench.stats.analysis import LONG_BUILD_S, Analysis, Comparison
 from pcc_bench.stats.measure_tables import describe_gaps
 from pcc_bench.stats.scores import TIMES
 from pcc_bench.stats.settings import POSTHOC_TITLES
 from pcc_bench.stats.table import Table, make_table, strong_if
-from pcc_bench.study.measures import ZERO_CONVENTION
 from pcc_bench.text import counted
 
 

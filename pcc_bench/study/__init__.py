@@ -1,1 +1,1 @@
-"""From a config to stored results."""
+"""Planning a study's jobs, and running those that are missing."""

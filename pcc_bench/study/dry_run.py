@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pcc_bench.data.source import DatasetUnavailableError, Source, pending_downloads
-from pcc_bench.study.outline import Outline
+from pcc_bench.store.study import stored_jobs
+from pcc_bench.study.plan import StudyPlan
 from pcc_bench.study.request import Request
-from pcc_bench.study.results import stored_jobs
 
 
 class Planned(NamedTuple):
@@ -24,7 +24,7 @@ class Planned(NamedTuple):
 
 def plan_study(request: Request) -> tuple[list[Planned], dict[str, list[str]]]:
     """The jobs, and by dataset the URLs that would be requested."""
-    outline, config = Outline(request), request.config
+    plan, config = StudyPlan(request), request.config
     with stored_jobs(request.folder) as journal:
         stored = journal.finished(config.metrics)
     planned, downloads = list[Planned](), {}
@@ -33,15 +33,15 @@ def plan_study(request: Request) -> tuple[list[Planned], dict[str, list[str]]]:
             downloads[source.name] = urls
         elif (stored or request.replay) and not source.path:  # own files have been read already
             with contextlib.suppress(DatasetUnavailableError):
-                outline.load(source)
-        planned += _plan_dataset(outline, source, stored)
+                plan.load(source)
+        planned += _plan_dataset(plan, source, stored)
     return planned, downloads
 
 
-def _plan_dataset(outline: Outline, source: Source, stored: set[str]) -> Iterator[Planned]:
-    tasks, folds, seeds = outline.tasks(source), outline.n_folds(source), len(outline.config.seeds)
+def _plan_dataset(plan: StudyPlan, source: Source, stored: set[str]) -> Iterator[Planned]:
+    tasks, folds, seeds = plan.tasks(source), plan.n_folds(source), len(plan.config.seeds)
     done = Counter(job.method for job in tasks if job.job_id in stored)
-    left_out = Counter(job.method for job in outline.jobs(source) if job not in tasks)
-    for method in (variant.name for variant in outline.config.variants()):
+    left_out = Counter(job.method for job in plan.jobs(source) if job not in tasks)
+    for method in (variant.name for variant in plan.config.variants()):
         to_run = folds * seeds - done[method] - left_out[method]
         yield Planned(source.name, method, folds, seeds, done[method], to_run)

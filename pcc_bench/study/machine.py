@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from pcc_bench.methods.workers import usable_cores
+from pcc_bench.chain.workers import usable_cores
 
 _PACKAGES = ("pcc-bench", "numba", "llvmlite", "numpy", "scipy", "scikit-learn", "pandas")
 

@@ -3,14 +3,9 @@
 from pathlib import Path
 
 from pcc_bench.errors import InputError
-from pcc_bench.study.config_methods import Variant
-from pcc_bench.study.jobs import dataset_jobs, digest
-from pcc_bench.study.manifest import DatasetEntry, Manifest
-from pcc_bench.study.results import load_study
-
-
-def depends_on_timing(variant: Variant) -> bool:
-    return variant.k > 1 and variant.options.get("schedule") == "eager"
+from pcc_bench.store.jobs import dataset_jobs, digest
+from pcc_bench.store.manifest import Manifest, StoredDataset
+from pcc_bench.store.study import load_study
 
 
 class Replay:
@@ -28,7 +23,7 @@ class Replay:
         self.identity = {"name": study.name, "key": digest(self._orders)}
 
     def finish_orders(
-        self, manifest: Manifest, dataset: DatasetEntry
+        self, manifest: Manifest, dataset: StoredDataset
     ) -> dict[str, tuple[int, ...]]:
         """By the replay's job id, for the jobs that had the same data, fold, seed and method.
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pcc_bench.config.study import Config
 from pcc_bench.data.source import Source
-from pcc_bench.study.config import Config
 
 
 @dataclass(frozen=True)

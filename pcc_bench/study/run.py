@@ -14,16 +14,16 @@ from pcc_bench.data.folds import make_folds
 from pcc_bench.data.source import DatasetUnavailableError, Source
 from pcc_bench.errors import InputError, RunError
 from pcc_bench.jit import has_cached_kernels
-from pcc_bench.study import exports
-from pcc_bench.study.batch import Batch, Runner, Task, Work, timestamp
-from pcc_bench.study.jobs import Job, digest
-from pcc_bench.study.journal import Entry, Journal, write_journal
-from pcc_bench.study.local import OneAtATime, SideBySide
+from pcc_bench.store import exports
+from pcc_bench.store.jobs import Job, digest
+from pcc_bench.store.journal import Entry, Journal, write_journal
+from pcc_bench.store.manifest import Invocation, write_manifest
 from pcc_bench.study.machine import describe_machine, package_versions
-from pcc_bench.study.manifest import Invocation, write_manifest
-from pcc_bench.study.outline import Outline
+from pcc_bench.study.plan import StudyPlan
 from pcc_bench.study.progress import Progress
 from pcc_bench.study.request import Request
+from pcc_bench.study.runners.batch import Batch, Runner, Task, Work, timestamp
+from pcc_bench.study.runners.local import OneAtATime, SideBySide
 
 _LOCK = ".lock"
 _QUICK_EXPORT_JOBS = 1000  # a larger export would hold up Ctrl-C
@@ -52,7 +52,7 @@ def run_study(request: Request, started: float) -> Outcome:
         # A second run is refused before it reads anything, and bad input leaves no new folder.
         if existed := request.folder.exists():
             stack.enter_context(_sole_use(request.folder))
-        outline = Outline(request)
+        plan = StudyPlan(request)
         progress = stack.enter_context(Progress())
         runner = stack.enter_context(contextlib.closing(_runner(request, progress)))
         if not existed:
@@ -60,7 +60,7 @@ def run_study(request: Request, started: float) -> Outcome:
         journal = stack.enter_context(write_journal(request.folder))
         if journal.is_empty():
             journal.add(exports.exported_records(request.folder))
-        return _Run(request, outline, journal, progress, started).complete(runner)
+        return _Run(request, plan, journal, progress, started).complete(runner)
 
 
 @contextlib.contextmanager
@@ -84,7 +84,7 @@ def _runner(request: Request, progress: Progress) -> Runner:
             progress.say("The first jobs compile the kernels, which takes about a minute, once.")
         return OneAtATime() if request.jobs == 1 else SideBySide(request.jobs)
     try:
-        from pcc_bench.study.cluster import Cluster
+        from pcc_bench.study.runners.cluster import Cluster
     except ImportError as error:
         raise RunError(
             f'--scheduler needs Dask ({error}). Install it with: pip install "pcc-bench[dask]"'
@@ -94,17 +94,17 @@ def _runner(request: Request, progress: Progress) -> Runner:
 
 class _Run:
     def __init__(
-        self, request: Request, outline: Outline, journal: Journal, progress: Progress, start: float
+        self, request: Request, plan: StudyPlan, journal: Journal, progress: Progress, start: float
     ) -> None:
-        self._request, self._outline, self._journal = request, outline, journal
+        self._request, self._plan, self._journal = request, plan, journal
         self._progress, self._start = progress, start
         self._outcome = Outcome()
-        self._history = outline.manifest["history"]
+        self._history = plan.manifest["history"]
         self._started_at = timestamp()
         self._stored = journal.finished(request.config.metrics)
         self._in_flight: dict[str, Job] = {}
         sources = request.config.datasets
-        self._total = {source.name: outline.n_jobs(source) for source in sources}
+        self._total = {source.name: plan.n_jobs(source) for source in sources}
         self._done_before = {source.name: self._count_stored(source) for source in sources}
 
     def complete(self, runner: Runner) -> Outcome:
@@ -128,7 +128,7 @@ class _Run:
         self._outcome.hosts = {entry.cells["host"] for entry in entries.values() if entry.ok}
         self._outcome.set_aside = len(self._stored - {job.job_id for job in entries})
         self._outcome.done_before = sum(self._done_before.values())
-        self._outcome.never_run = len(self._outline.never_run)
+        self._outcome.never_run = len(self._plan.never_run)
         return self._outcome
 
     def _note(self, job: Job, error: str | None) -> None:
@@ -140,7 +140,7 @@ class _Run:
     def _work(self) -> Work:
         for source in self._request.config.datasets:
             try:
-                dataset = self._outline.load(source)
+                dataset = self._plan.load(source)
             except DatasetUnavailableError as error:
                 self._outcome.unavailable[source.name] = str(error)
                 self._total[source.name] = self._done_before[source.name]
@@ -151,7 +151,7 @@ class _Run:
 
     def _begin(self, source: Source) -> dict[Job, Task]:
         """The dataset's missing jobs, now that its hash is known."""
-        tasks = self._outline.tasks(source)
+        tasks = self._plan.tasks(source)
         missing = {job: task for job, task in tasks.items() if job.job_id not in self._stored}
         self._outcome.left_out += self._total[source.name] - len(tasks)
         self._total[source.name] = len(tasks)
@@ -181,15 +181,15 @@ class _Run:
             )
 
     def _count_stored(self, source: Source) -> int:
-        return sum(job.job_id in self._stored for job in self._outline.jobs(source))
+        return sum(job.job_id in self._stored for job in self._plan.jobs(source))
 
     def _export(self) -> dict[Job, Entry]:
-        entries = exports.write_exports(self._request.folder, self._journal, self._outline.manifest)
+        entries = exports.write_exports(self._request.folder, self._journal, self._plan.manifest)
         self._save(exported=True)
         return entries
 
     def _save(self, *, exported: bool) -> None:
-        manifest = self._outline.manifest
+        manifest = self._plan.manifest
         self._outcome.wall_s = round(time.monotonic() - self._start, 2)
         if self._outcome.ran:
             latest = self._invocation()

@@ -9,8 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from pcc_bench.errors import InputError
-from pcc_bench.methods.catalog import check_options, fit_method
-from pcc_bench.tree.options import Options
+from tests.fitting import C45, fit_method, make_method
 
 FOREST = {"class": "sklearn.ensemble.RandomForestClassifier", "params": {"n_estimators": 5}}
 MODULE = """
@@ -32,7 +31,7 @@ class Constant(BaseEstimator):
 
 
 def predict(options, fold, seed=0):
-    return fit_method("custom", options, fold, Options(), seed=seed).predict(fold.X)
+    return fit_method("custom", options, fold, C45, seed=seed).predict(fold.X)
 
 
 @pytest.fixture
@@ -103,9 +102,10 @@ def test_answer_that_is_no_table_of_labels_is_refused(constant, fold, row, messa
         ({"class": "nowhere.Method"}, "cannot import .*No module named 'nowhere'"),
         ({"class": "collections.Counter"}, "not a scikit-learn estimator"),
         (FOREST | {"params": {"n_estimator": 3}}, 'did you mean "n_estimators"'),
+        (FOREST | {"params": {"n_estimators": 0}}, "'n_estimators' parameter of RandomForest"),
         ({"class": "sklearn.multiclass.OneVsRestClassifier"}, "missing .* 'estimator'"),
     ],
 )
 def test_mistake_in_the_class_is_caught_with_the_options(options, message):
     with pytest.raises(InputError, match=message):
-        check_options("custom", options)
+        make_method("custom", options)

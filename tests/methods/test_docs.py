@@ -5,10 +5,12 @@ from pathlib import Path
 import pytest
 
 import pcc_bench
+from pcc_bench.config.study import load_config
 from pcc_bench.data.source import load_dataset
-from pcc_bench.methods.catalog import METHODS, check_options, fit_method
-from pcc_bench.methods.training_set import TrainingSet
-from pcc_bench.study.config import load_config
+from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.methods.base import Build
+from pcc_bench.methods.catalog import METHODS
+from tests.fitting import make_method
 
 DOCS = Path(__file__).parents[2] / "docs"
 METHODS_PAGE = (DOCS / "methods.md").read_text(encoding="utf-8")
@@ -28,13 +30,13 @@ def test_every_method_in_the_example_configs_learns(example, tmp_path):
     digits = load_dataset("digits")
     data = TrainingSet(digits.X[:100], digits.Y[:100], digits.n_values)
     for variant in load_config(str(tmp_path / "example.yaml")).variants():
-        fitted = fit_method(variant.method, variant.options, data, variant.learner.build())
+        fitted = variant.method.fit(data, variant.method.learner(variant.learner.build()), Build())
         assert (fitted.predict(data.X).labels == data.Y).mean() > 0.9, variant.name
 
 
 def test_pages_name_every_method_option_and_export():
     for method in METHODS.keys() - {"custom"}:
-        for name in (method, *check_options(method, {})):
+        for name in (method, *make_method(method, {}).options):
             assert f"`{name}`" in METHODS_PAGE
     page = (DOCS / "python-api.md").read_text(encoding="utf-8")
     assert [name for name in pcc_bench.__all__ if f"`{name}" not in page] == []

@@ -3,9 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from pcc_bench.methods.catalog import fit_method
 from pcc_bench.methods.homer import balanced_k_means
-from pcc_bench.tree.options import Options
+from tests.fitting import C45, fit_method
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -28,17 +27,17 @@ def test_labels_that_occur_together_share_a_cluster(seed):
 
 
 def test_homer_with_a_cluster_for_each_label_is_br(fold, problem):
-    homer = fit_method("homer", {"clusters": 7}, fold, Options()).predict(problem[2])
-    assert (homer.scores == fit_method("br", {}, fold, Options()).predict(problem[2]).scores).all()
+    homer = fit_method("homer", {"clusters": 7}, fold, C45).predict(problem[2])
+    assert (homer.scores == fit_method("br", {}, fold, C45).predict(problem[2]).scores).all()
 
 
 def test_group_learns_from_its_own_rows_and_predicts_only_for_rows_sent_to_it(fold, problem):
-    root, X = fit_method("homer", {}, fold, Options()).model, problem[2]
+    root, X = fit_method("homer", {}, fold, C45).model, problem[2]
     labels, scores = root.predict(X)
     for group in root.groups:
         has_any = fold.Y[:, group].max(axis=1, keepdims=True)
-        enters = fit_method("br", {}, fold.with_labels(has_any), Options()).predict(X).labels
+        enters = fit_method("br", {}, fold.with_labels(has_any), C45).predict(X).labels
         own_rows = fold.with_labels(fold.Y[:, group]).take(np.flatnonzero(has_any))
-        within = fit_method("br", {}, own_rows, Options()).predict(X).labels
+        within = fit_method("br", {}, own_rows, C45).predict(X).labels
         assert (labels[:, group] == enters & within).all()
     assert (labels == (scores >= 0.5)).all()

@@ -6,15 +6,13 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from pcc_bench.methods import powerset
-from pcc_bench.methods.catalog import fit_method
-from pcc_bench.methods.options import PSOptions, RakelOptions
-from pcc_bench.methods.pruned_sets import prune_sets
-from pcc_bench.methods.rakel import draw_subsets
-from pcc_bench.tree.options import Options
+from pcc_bench.methods.pruned_sets import PSMethod, prune_sets
+from pcc_bench.methods.rakel import RakelMethod
+from tests.fitting import C45, fit_method
 
 
 def predict(method, options, fold, X, learner=None):
-    return fit_method(method, options, fold, learner or Options()).predict(X)
+    return fit_method(method, options, fold, learner or C45).predict(X)
 
 
 def sets_of(Y):
@@ -54,7 +52,7 @@ def test_pruning_follows_its_definition(seed):
     generator = np.random.default_rng(seed)
     Y = (generator.random((80, generator.integers(1, 12))) < 0.3).astype(np.uint8)
     options = {"p": seed % 5, "strategy": "ab"[seed % 2], "b": seed % 3}
-    rows, pruned = prune_sets(Y, PSOptions(**options))
+    rows, pruned = prune_sets(Y, PSMethod(**options))
     expected = list(pruned_by_definition(sets_of(Y), **options))
     assert list(zip(rows.tolist(), sets_of(pruned), strict=True)) == expected
 
@@ -70,7 +68,7 @@ def test_ps_predicts_no_labels_where_no_set_is_frequent(fold):
 
 
 def test_eps_can_predict_a_set_that_none_of_its_members_knows(fold):
-    fitted = fit_method("eps", {}, fold, Options())
+    fitted = fit_method("eps", {}, fold, C45)
     known = {own for member in fitted.model.members for own in sets_of(member.label_sets)}
     labels, scores = fitted.predict(np.random.default_rng(1).normal(size=(2000, 6)))
     assert set(sets_of(labels)) - known
@@ -84,19 +82,19 @@ def test_rakel_with_one_set_of_all_labels_is_lp(fold, problem):
 
 @pytest.mark.parametrize("n_labels", [1, 2, 3, 4, 6, 50])
 def test_rakel_draws_twice_as_many_distinct_sets_of_three_as_there_are_labels(n_labels):
-    subsets, size = draw_subsets(n_labels, RakelOptions(), seed=0), min(3, n_labels)
+    subsets, size = RakelMethod().draw_subsets(n_labels, seed=0), min(3, n_labels)
     assert len(set(subsets)) == len(subsets) == min(2 * n_labels, math.comb(n_labels, size))
     assert {len(set(subset)) for subset in subsets} == {size}
 
 
 def test_disjoint_rakel_partitions_the_labels():
-    subsets = draw_subsets(11, RakelOptions(disjoint=True), seed=0)
+    subsets = RakelMethod(disjoint=True).draw_subsets(11, seed=0)
     assert [len(subset) for subset in subsets] == [3, 3, 3, 2]
     assert sorted(label for subset in subsets for label in subset) == list(range(11))
 
 
 def test_rakel_needs_over_half_the_votes_of_the_members_that_know_a_label(fold, problem):
-    fitted, X = fit_method("rakel", {"sets": 3}, fold, Options()), problem[2]
+    fitted, X = fit_method("rakel", {"sets": 3}, fold, C45), problem[2]
     votes = {label: [] for label in range(7)}
     for subset in fitted.model.subsets:
         member = predict("lp", {}, fold.with_labels(fold.Y[:, subset]), X).labels

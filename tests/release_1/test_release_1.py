@@ -31,8 +31,10 @@ def assert_holds(found, released, place="stats"):
     elif isinstance(released, list):
         for each, released_each in zip(found, released, strict=True):
             assert_holds(each, released_each, place)
-    else:
+    elif isinstance(released, float):
         assert found == pytest.approx(released, rel=1e-9), place
+    else:
+        assert found == released, place
 
 
 @pytest.mark.slow
@@ -69,3 +71,21 @@ def test_a_pickled_estimator_loads_and_predicts_the_same(name):
         predicted = each.predict(np.array(EXPECTED["X"]))
         np.testing.assert_allclose(predicted, EXPECTED["predict"][name], atol=1e-9)
     assert repr(clone(estimator)) == repr(estimator)
+
+
+def test_an_option_added_later_changes_an_id_only_when_it_is_used(tmp_path, monkeypatch):
+    from pcc_bench.config.study import load_config
+    from pcc_bench.methods import homer
+    from pcc_bench.study.method_keys import stored_methods
+
+    def key(options=""):
+        config = tmp_path / "one.yaml"
+        config.write_text(f"datasets: [digits]\nmethods: [{{method: homer, {options}}}]")
+        return stored_methods(load_config(config))[0]["key"]
+
+    class Later(homer.HomerMethod):
+        rounds: int = 20
+
+    released = key()
+    monkeypatch.setattr(homer, "HomerMethod", Later)
+    assert key() == key("rounds: 20") == released != key("rounds: 5")

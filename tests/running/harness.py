@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 from pcc_bench.cli import main
 from pcc_bench.errors import InputError
-from pcc_bench.study.results import load_study
+from pcc_bench.store.study import load_study
 
 HERE = str(Path(__file__).parent)  # for faulty_learner
 OUT = Path("results/study")

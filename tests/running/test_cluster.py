@@ -15,8 +15,8 @@ import psutil
 import pytest
 from distributed import Client
 
-from pcc_bench.study.cluster import Cluster
-from pcc_bench.study.cluster_worker import Seat
+from pcc_bench.study.runners.cluster import Cluster
+from pcc_bench.study.runners.cluster_worker import Location
 from tests.running.harness import (
     HERE,
     OUT,
@@ -225,10 +225,10 @@ def test_a_lone_daemon_worker_is_measured_and_starts_real_processes(cluster):
 
 
 def test_workers_are_neighbours_only_on_the_same_cores_of_one_host():
-    seat = Seat("a", frozenset({0, 1}))
-    assert seat.overlaps(Seat("a", frozenset({1, 2})))
-    assert not seat.overlaps(Seat("a", frozenset({2, 3})))
-    assert not seat.overlaps(Seat("b", seat.cpus))
+    location = Location("a", frozenset({0, 1}))
+    assert location.overlaps(Location("a", frozenset({1, 2})))
+    assert not location.overlaps(Location("a", frozenset({2, 3})))
+    assert not location.overlaps(Location("b", location.cpus))
 
 
 def test_a_lost_scheduler_is_reported_and_what_was_finished_is_kept(cluster):

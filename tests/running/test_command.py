@@ -72,7 +72,7 @@ def test_an_unknown_command_is_bad_input():
 
 
 def test_without_dask_the_message_gives_the_install_command(monkeypatch):
-    monkeypatch.delitem(sys.modules, "pcc_bench.study.cluster", raising=False)
+    monkeypatch.delitem(sys.modules, "pcc_bench.study.runners.cluster", raising=False)
     monkeypatch.setitem(sys.modules, "distributed", None)
     message = run("--scheduler", "absent.json", status=1).stderr
     assert 'pip install "pcc-bench[dask]"' in message

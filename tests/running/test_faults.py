@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pcc_bench.study.results import load_study
+from pcc_bench.store.study import load_study
 from tests.running.harness import (
     OUT,
     SONGS,

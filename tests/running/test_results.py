@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pcc_bench.methods import training_set
-from pcc_bench.study.results import find_studies, load_study
+from pcc_bench.learners import training_set
+from pcc_bench.store.study import find_studies, load_study
 from tests.running.harness import (
     JOB,
     OUT,
@@ -106,6 +106,28 @@ def test_a_fold_is_prepared_once_and_off_the_build_clock(monkeypatch):
     assert (table["prepare_s"] >= 3600).all()
     assert (table.groupby("fold")["prepare_s"].nunique() == 1).all()
     assert (table["total_s"] < 3600).all()
+
+
+@pytest.mark.parametrize("backend", ["threads", "processes"])
+def test_no_earlier_job_prepares_a_fold_off_the_clock(monkeypatch, backend):
+    prepare, clock, hours = training_set.prepare_columns, time.perf_counter, []
+
+    def prepare_for_an_hour(*args):
+        hours.append(3600)
+        return prepare(*args)
+
+    monkeypatch.setattr(training_set, "prepare_columns", prepare_for_an_hour)
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(hours))
+    write_config(methods=[{"method": "epcc", "members": 1}, "cc"], seeds=1, backend=backend)
+    run()
+    assert (runs().query("method == 'CC'")["prepare_s"] >= 3600).all()
+
+
+def test_members_side_by_side_start_no_process(monkeypatch):
+    monkeypatch.setattr("pcc_bench.chain.pool.Child", None)
+    write_config(methods=[{"method": "ecc", "parallel": True, "members": 2}], backend="processes")
+    run()
+    assert set(runs()["backend"]) == {"threads"}
 
 
 def test_methods_are_interleaved_and_take_turns_to_go_first():

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pcc_bench.study.jobs import dataset_jobs
-from pcc_bench.study.results import load_study
+from pcc_bench.store.jobs import dataset_jobs
+from pcc_bench.store.study import load_study
 from tests.running.harness import OUT, SONGS, WINDOW, pcc, run, runs, write_config, write_data
 
 TUNES = {"name": "tunes", "path": "tunes.csv", "labels": -6}

@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 import pandas as pd
 
+from pcc_bench.measures.catalog import PAPER_MEASURES, ZERO_CONVENTION
 from pcc_bench.stats.analysis import analyse_study
 from pcc_bench.stats.settings import Choices
-from pcc_bench.study.manifest import write_manifest
-from pcc_bench.study.measures import PAPER_MEASURES, ZERO_CONVENTION
-from pcc_bench.study.results import Study
+from pcc_bench.store.manifest import write_manifest
+from pcc_bench.store.study import Study
 from pcc_bench.text import write_csv
 
 SIX = ("BR", "CC", "PCC-2", "PCC-4", "PCC-8", "PCC-12")

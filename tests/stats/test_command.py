@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from pcc_bench.cli import main
-from pcc_bench.study.measures import MEASURES
+from pcc_bench.measures.catalog import MEASURES
 from pcc_bench.text import read_csv
 from tests.stats.studies import AWKWARD, METRICS, make_study, save
 

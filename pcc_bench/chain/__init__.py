@@ -1,0 +1,1 @@
+"""Building a chain on any kind of worker, whatever its learner."""

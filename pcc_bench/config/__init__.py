@@ -1,0 +1,1 @@
+"""A study's YAML file, read into typed objects."""

@@ -1,0 +1,210 @@
+"""A study's config: read, checked and resolved before any work starts (docs/config.md)."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from pcc_bench.config import fields
+from pcc_bench.config.datasets import declared_shape, parse_source, source_as_json
+from pcc_bench.config.fields import Name, WorkerCounts
+from pcc_bench.config.methods import (
+    LearnerField,
+    MethodEntry,
+    Variant,
+    parse_method,
+)
+from pcc_bench.config.yaml_file import read_yaml
+from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.source import Source
+from pcc_bench.errors import InputError
+from pcc_bench.learners.spec import DEFAULT_LEARNER
+from pcc_bench.measures.catalog import MEASURES, PAPER_MEASURES, ZERO_CONVENTION
+from pcc_bench.paths import bundled
+from pcc_bench.validation import Real, Section, Whole, explain, one_of, plain_keys, without_repeats
+
+MAX_JOBS = 1_000_000
+
+_LIST = BeforeValidator(fields.as_word_list)
+_FILLED = Field(min_length=1)
+_Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
+
+
+class Config(Section):
+    """Paths are absolute, `seeds` is spelled out, and `metrics` holds all that is stored."""
+
+    datasets: Annotated[tuple[Annotated[Source, PlainValidator(parse_source)], ...], _FILLED, _LIST]
+    name: Name
+    methods: Annotated[
+        tuple[Annotated[MethodEntry, PlainValidator(parse_method)], ...], _FILLED, _LIST
+    ] = Field(default_factory=lambda: tuple(map(parse_method, ("br", "cc", "pcc"))))
+    k: WorkerCounts = (2,)
+    folds: Annotated[Whole, Field(ge=2)] = 5
+    split: Literal["random", "stratified"] = "random"
+    split_seed: _Seed = 0
+    seeds: Annotated[tuple[_Seed, ...], _FILLED, AfterValidator(without_repeats)] = (0,)
+    metrics: tuple[str, ...] = (*PAPER_MEASURES, *ZERO_CONVENTION.values())
+    learner: LearnerField = DEFAULT_LEARNER
+    backend: Literal["processes", "threads"] = "processes"
+    alpha: Annotated[Real, Field(gt=0, lt=1)] = 0.01
+    margin: Annotated[Real, Field(gt=0, allow_inf_nan=False)] = 0.01
+    baseline: Name | None = None
+    claims: str | None = None
+
+    def variants(self) -> list[Variant]:
+        return [each for entry in self.methods for each in entry.variants(self.k, self.learner)]
+
+    def resolved(self) -> dict[str, Any]:
+        """Plain data for study.json, with every default filled in."""
+        return self.model_dump(mode="json", exclude={"datasets", "methods", "learner"}) | {
+            "datasets": [source_as_json(source) for source in self.datasets],
+            "methods": [variant.resolved() for variant in self.variants()],
+            "learner": self.learner.resolved(),
+        }
+
+    def narrowed(
+        self, only: Iterable[str] = (), seeds: int | None = None, folds: int | None = None
+    ) -> Self:
+        """The config under `--only`, `--seeds` (the first n) and `--folds`."""
+        names = [source.name for source in self.datasets]
+        wanted = {one_of("dataset for --only", name, names) for name in only} or set(names)
+        if folds is not None and folds < 2:
+            raise InputError(f"--folds is {folds}; it must be at least 2.")
+        config = self.model_copy(
+            update={
+                "datasets": tuple(source for source in self.datasets if source.name in wanted),
+                "seeds": self.seeds if seeds is None else _first_seeds(seeds, self.seeds),
+                "folds": folds or self.folds,
+            }
+        )
+        config._check_size()
+        return config
+
+    def check_fits(self, dataset: Dataset) -> None:
+        """The checks that have to wait for the data."""
+        n_rows, n_labels = dataset.Y.shape
+        self._check_shape(dataset.name, n_rows if dataset.test_rows is None else None, n_labels)
+
+    def _check_shape(self, name: str, rows_to_fold: int | None, n_labels: int) -> None:
+        if rows_to_fold is not None and self.folds > rows_to_fold:
+            raise InputError(f"folds is {self.folds}, but {name} has only {rows_to_fold} rows.")
+        for entry in self.methods:
+            try:
+                entry.method.check_label_count(n_labels)
+            except InputError as error:
+                raise InputError(f"methods, {entry.name}, on {name}: {error}") from None
+
+    def _check_size(self) -> None:
+        for source in self.datasets:
+            if shape := declared_shape(source):
+                self._check_shape(source.name, *shape)
+        splits = sum(1 if source.test else self.folds for source in self.datasets)
+        if (jobs := splits * len(self.seeds) * len(self.variants())) > MAX_JOBS:
+            raise InputError(
+                f"datasets × folds × seeds × methods make {jobs:,} jobs; the limit is {MAX_JOBS:,}."
+            )
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _count_or_list(cls, value: Any) -> Any:
+        words = fields.as_word_list(value)
+        is_count = not isinstance(value, list) and len(words) == 1
+        return _first_seeds(words[0]) if is_count else words
+
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _stored_measures(cls, value: Any) -> Any:
+        words = [
+            str(word).replace("-", "_").replace(" ", "_") for word in fields.as_word_list(value)
+        ]
+        names = without_repeats(tuple(one_of("metric", w, [*MEASURES, "all"]) for w in words))
+        if not names:
+            raise InputError('give at least one metric, or "all".')
+        always = tuple(ZERO_CONVENTION.values())
+        return (*(n for n in (MEASURES if "all" in names else names) if n not in always), *always)
+
+    @field_validator("split", mode="before")
+    @classmethod
+    def _known_split(cls, value: Any) -> str:
+        return one_of("split", value, ("random", "stratified"))
+
+    @field_validator("backend", mode="before")
+    @classmethod
+    def _known_backend(cls, value: Any) -> str:
+        return one_of("back end", value, ("processes", "threads"))
+
+    @field_validator("baseline")
+    @classmethod
+    def _known_baseline(cls, name: str, info: ValidationInfo) -> str:
+        if not {"methods", "k", "learner"} <= set(info.data):
+            return name  # the mistake in one of those is reported first
+        names = [variant.name for variant in cls.model_construct(**info.data).variants()]
+        return one_of("method", name, names)
+
+    @field_validator("claims")
+    @classmethod
+    def _known_claims(cls, text: str, info: ValidationInfo) -> str:
+        if not Path(text).suffix:
+            return one_of("set of claims", text, packaged("configs/claims"))
+        return str(fields.existing_file(text, info))
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        for key, named in (("datasets", self.datasets), ("methods", self.variants())):
+            try:
+                without_repeats(tuple(each.name for each in named))
+            except InputError as error:
+                raise InputError(f'{key}: {error} Remove one, or give it its own "name".') from None
+        self._check_size()
+        return self
+
+
+def load_config(path_or_name: str | Path) -> Config:
+    """From a file, or by the name of a packaged config. Any mistake is an InputError."""
+    path = _locate(Path(path_or_name))
+    content = read_yaml(path)
+    try:
+        if isinstance(content, dict):
+            content = {"name": path.stem} | plain_keys(content)
+        return Config.model_validate(content, context=path.parent)
+    except ValidationError as error:
+        raise InputError(f"{path}: {explain(error)}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _locate(path: Path) -> Path:
+    if os.path.exists(path) and not path.is_dir():  # noqa: PTH110 (never raises)
+        return path
+    configs = packaged("configs")
+    if str(path).lower() in configs:
+        return configs[str(path).lower()]
+    raise InputError(
+        f"{path}: there is no such config file. The packaged configs are {', '.join(configs)}."
+    )
+
+
+def packaged(folder: str) -> dict[str, Path]:
+    """The YAML files of a bundled folder, by name."""
+    return {path.stem: path for path in sorted(bundled(folder).glob("*.yaml"))}
+
+
+def _first_seeds(count: Any, listed: tuple[int, ...] = ()) -> tuple[int, ...]:
+    """The first of the listed seeds; if they are too few, the smallest others make up the count."""
+    if not (str(count).isdecimal() and len(str(count)) < 10 and 1 <= int(count) <= MAX_JOBS):
+        raise InputError(
+            f"the number of seeds is {count}; it must be a whole number from 1 to "
+            f"{MAX_JOBS:,}. To name seeds in a config, list them: [0, 7]."
+        )
+    return tuple(dict.fromkeys([*listed, *range(int(count))]))[: int(count)]

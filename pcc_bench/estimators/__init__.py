@@ -1,0 +1,1 @@
+"""The methods as scikit-learn estimators, with all handling of DataFrames."""

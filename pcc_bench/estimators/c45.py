@@ -1,0 +1,92 @@
+"""C4.5 as a scikit-learn classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.estimators.coding import Categorical, Coding, check_table
+from pcc_bench.learners.c45 import C45Learner
+from pcc_bench.learners.training_set import TrainingSet
+
+
+class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """The decision tree of Weka's J48, for any number of classes. NaN is a missing value.
+
+    Parameters
+    ----------
+    prune : whether to prune; False is J48's -U.
+    confidence : in (0, 0.5]; the lower, the more is pruned (-C).
+    min_leaf : the rows that at least two branches of a split must have (-M).
+    subtree_raising : whether pruning may replace a node by its main branch; False is -S.
+    categorical_features : the nominal columns, as positions, names or a mask, or as a mapping
+        from each to its values. A DataFrame's categories, booleans and text are always nominal.
+    """
+
+    def __init__(
+        self,
+        *,
+        prune: bool = True,
+        confidence: float = 0.25,
+        min_leaf: int = 2,
+        subtree_raising: bool = True,
+        categorical_features: Categorical = None,
+    ) -> None:
+        self.prune = prune
+        self.confidence = confidence
+        self.min_leaf = min_leaf
+        self.subtree_raising = subtree_raising
+        self.categorical_features = categorical_features
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.__dict__.pop("_tree", None)  # a failed fit must not leave the old tree on new columns
+        learner, X = self._c45_learner(), check_table(self, X, reset=True)
+        if y is None:
+            raise ValueError("C45Classifier requires y to be passed, but the target y is None.")
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(X, y)
+        check_classification_targets(y)
+        coding = Coding.learn(X, self.categorical_features)
+        classes, codes = np.unique(y, return_inverse=True)
+        data = TrainingSet(coding.apply(X), codes[:, None], coding.n_values)
+        self._tree = learner.fit_classifier(data, codes, len(classes))
+        self._coding, self.classes_ = coding, classes
+        self.n_nodes_, self.n_leaves_ = self._tree.n_nodes, self._tree.n_leaves
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class; of several, the first in `classes_`."""
+        X = self._features(X)
+        classes: Array = self.classes_[self._tree.predict(X)]
+        return classes
+
+    def predict_proba(self, X: Any) -> Floats:
+        X = self._features(X)
+        return self._tree.predict_proba(X)
+
+    def to_text(self) -> str:
+        """A line for each branch. A leaf shows its class, then its rows and their errors."""
+        check_is_fitted(self)
+        return self._tree.to_text(
+            self._coding.names, self._coding.categories, self.classes_.tolist()
+        )
+
+    def _c45_learner(self) -> C45Learner:
+        options = {name: getattr(self, name) for name in C45Learner.model_fields}
+        plain = {name: np.asarray(value).tolist() for name, value in options.items()}
+        return C45Learner.checked(plain, strict=True)
+
+    def _features(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        return self._coding.apply(check_table(self, X, reset=False))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_tree")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,56 @@
+"""One scikit-learn estimator that predicts all labels at once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pcc_bench.arrays import Array, Floats, Ints, Matrix
+from pcc_bench.chain.model import Prediction
+from pcc_bench.learners.encoding import encode_features
+
+
+@dataclass(frozen=True)
+class MultiOutputModel:
+    estimator: Any
+    n_values: Ints
+    n_labels: int
+
+    def predict(self, X: Matrix) -> Prediction:
+        X = encode_features(X, self.n_values)
+        labels = self._as_table(self.estimator.predict(X), X, "predict")
+        if not np.isin(labels, (0, 1)).all():
+            raise ValueError(f"{type(self.estimator).__name__}.predict must give only 0 and 1.")
+        return Prediction(labels.astype(np.uint8), self._scores(X, labels).astype(float))
+
+    def _scores(self, X: Matrix, labels: Array) -> Array:
+        if hasattr(self.estimator, "predict_proba"):
+            return self._as_table(self._probabilities_of_one(X), X, "predict_proba")
+        if hasattr(self.estimator, "decision_function"):
+            return self._as_table(self.estimator.decision_function(X), X, "decision_function")
+        return labels
+
+    def _probabilities_of_one(self, X: Matrix) -> Any:
+        """scikit-learn gives either a column for each label, or a table of classes for each."""
+        output, classes = self.estimator.predict_proba(X), getattr(self.estimator, "classes_", None)
+        if isinstance(output, list):
+            classes = [(0, 1)] * len(output) if classes is None else classes
+            return np.column_stack(list(map(_share_of_one, output, classes)))
+        is_one_table = self.n_labels == 1 and isinstance(classes, np.ndarray)
+        return _share_of_one(output, classes) if is_one_table else output
+
+    def _as_table(self, output: Any, X: Matrix, source: str) -> Array:
+        table = output.toarray() if sparse.issparse(output) else np.asarray(output)
+        table = table[:, None] if table.ndim == 1 else table
+        if table.shape != (X.shape[0], self.n_labels):
+            raise ValueError(
+                f"{type(self.estimator).__name__}.{source} gave the shape {table.shape} for "
+                f"{X.shape[0]} rows and {self.n_labels} labels."
+            )
+        return table
+
+
+def _share_of_one(probabilities: Floats, classes: Any) -> Floats:
+    """A label that never occurs in training has no class 1."""
+    return np.asarray(probabilities @ (np.asarray(classes) == 1))

@@ -1,0 +1,70 @@
+"""The rows that a method is fitted on."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pcc_bench.arrays import Array, Bits, Ints, Matrix
+from pcc_bench.learners.encoding import encode_features
+from pcc_bench.tree.columns import Columns, prepare_columns
+
+T = TypeVar("T")
+
+
+class Memo:
+    """Values that are made once. Python 3.11's `cached_property` has one lock for all objects."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        with self._lock:
+            if key not in self._values:
+                self._values[key] = make()
+            value: T = self._values[key]
+        return value
+
+
+class TrainingSet:
+    """Features, with a row of `Y` for each. `n_values` is 0 for a numeric column."""
+
+    def __init__(self, X: Matrix, Y: Array, n_values: Ints) -> None:
+        if Y.ndim != 2 or len(Y) != X.shape[0] or Y.size == 0:
+            raise ValueError(f"Y has shape {Y.shape}; it needs labels for {X.shape[0]} rows.")
+        self.X, self.Y, self.n_values = X, Y, np.asarray(n_values)
+        self.memo = Memo()
+        self._feature_memo = Memo()
+
+    @property
+    def columns(self) -> Columns:
+        """The features sorted and coded for C4.5."""
+        return self._feature_memo.get("columns", lambda: prepare_columns(self.X, self.n_values))
+
+    @property
+    def encoded(self) -> Matrix:
+        """The features as a scikit-learn learner takes them."""
+        return self._feature_memo.get("encoded", lambda: encode_features(self.X, self.n_values))
+
+    @property
+    def targets(self) -> Bits:
+        """Binary labels, by label and then row."""
+        return self.memo.get("targets", lambda: _by_label(self.Y))
+
+    def take(self, rows: Array) -> "TrainingSet":
+        return TrainingSet(self.X[rows], self.Y[rows], self.n_values)
+
+    def with_labels(self, Y: Array) -> "TrainingSet":
+        """Other labels for the same features, which are still prepared only once."""
+        other = TrainingSet(self.X, Y, self.n_values)
+        other._feature_memo = self._feature_memo
+        return other
+
+
+def _by_label(Y: Array) -> Bits:
+    targets = np.array(Y.T, np.uint8, order="C")
+    if targets.max() > 1 or (Y.dtype != np.uint8 and (targets != Y.T).any()):
+        raise ValueError("Y must hold only 0 and 1.")
+    return targets

@@ -1,0 +1,112 @@
+"""What every method is: its typed options, what it needs, and how it is fitted."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+from pydantic import Field
+
+from pcc_bench.arrays import Matrix
+from pcc_bench.chain.model import Prediction
+from pcc_bench.chain.plan import BuildLog
+from pcc_bench.chain.workers import VirtualClock, Workers
+from pcc_bench.learners.base import Learner
+from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.validation import Checked, Real, Whole
+
+Count = Annotated[Whole, Field(ge=0)]
+Size = Annotated[Whole, Field(ge=1, le=100_000)]
+Share = Annotated[Real, Field(gt=0, le=1)]
+Threshold = Annotated[Real, Field(ge=0, le=1)]
+
+_WARM_UP_ROWS = 32
+
+
+class Model(Protocol):
+    def predict(self, X: Matrix) -> Prediction: ...
+
+
+class Build(NamedTuple):
+    """What a fit is given besides its data and learner."""
+
+    k: int = 1
+    seed: int = 0
+    workers: Workers | None = None  # None: in the calling thread
+    finish_order: Sequence[int] | None = None  # replays an eager build: its logs', end to end
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    ideal_s: float
+    logs: tuple[BuildLog, ...] = ()  # one for each chain, in an ensemble by member
+
+    def predict(self, X: Matrix) -> Prediction:
+        return self.model.predict(X)
+
+
+class Method(Checked):
+    """A subclass's fields are its options, and its class variables say what it needs."""
+
+    title: ClassVar[str]
+    takes_learner: ClassVar[bool] = True
+    # False if it prepares what it needs itself, as part of its build.
+    uses_prepared_fold: ClassVar[bool] = True
+    many_classes: ClassVar[bool] = False
+
+    def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
+        raise NotImplementedError
+
+    @property
+    def name(self) -> str:
+        """What it is called unless the config names it; k is not part of this."""
+        return self.title
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """As plain data, with the defaults filled in."""
+        return self.model_dump(by_alias=True)
+
+    @property
+    def takes_k(self) -> bool:
+        return self.workers_wanted(2) > 1
+
+    def workers_wanted(self, k: int) -> int:
+        return 1
+
+    def backend(self, configured: str) -> str:
+        """The kind of worker that it runs on, if it has several."""
+        return configured
+
+    def depends_on_timing(self, k: int) -> bool:
+        return False
+
+    def learner(self, configured: Learner) -> Learner:
+        """The learner that `fit` is to be given."""
+        return configured
+
+    def check_label_count(self, n_labels: int) -> None:
+        """Raise an InputError if the options do not suit so many labels."""
+
+    def warm_up(self, data: TrainingSet, learner: Learner, k: int) -> None:
+        """Import and compile all that a fit needs, so that no clock sees it."""
+        learner.warm_up(data, many_classes=self.many_classes)
+        sample = few_rows(data)
+        build = Build(k, workers=VirtualClock(self.workers_wanted(k)))
+        with contextlib.suppress(ValueError):  # so few rows may not suit the method
+            self.fit(sample, learner.stand_in(), build).predict(sample.X)
+
+
+class ParallelMethod(Method):
+    """Its parts do not wait for each other, so k workers give the one-worker model."""
+
+    parallel: bool = False
+
+    def workers_wanted(self, k: int) -> int:
+        return k if self.parallel else 1
+
+
+def few_rows(data: TrainingSet) -> TrainingSet:
+    return data.take(np.arange(min(_WARM_UP_ROWS, len(data.Y))))

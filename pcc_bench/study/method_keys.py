@@ -1,0 +1,56 @@
+"""The hash of all that decides a method's results. Job ids rest on it, so it must never change."""
+
+from collections import Counter
+from typing import Any
+
+from pcc_bench.config.methods import Variant
+from pcc_bench.config.study import Config
+from pcc_bench.store.jobs import digest
+from pcc_bench.store.manifest import StoredMethod
+
+# The first release hashed these options even at their defaults. Never add to this table: any
+# other option enters the hash only when it is changed, so adding an option reruns no job.
+_ENSEMBLE = ("parallel", "members", "sample_share", "replacement", "voting", "threshold")
+_ALWAYS_HASHED = {
+    "br": ("parallel",),
+    "cc": ("order", "chain_on", "parallel"),
+    "pcc": ("order", "chain_on", "schedule"),
+    "ebr": _ENSEMBLE,
+    "ecc": (*_ENSEMBLE, "chain_on"),
+    "epcc": (*_ENSEMBLE, "chain_on", "schedule"),
+    "ps": ("p", "strategy", "b"),
+    "eps": (*_ENSEMBLE, "p", "strategy", "b"),
+    "rakel": ("parallel", "set_size", "sets", "disjoint", "threshold"),
+    "homer": ("clusters",),
+    "custom": ("class", "params"),
+}
+
+
+def stored_methods(config: Config) -> list[StoredMethod]:
+    methods: list[StoredMethod] = []
+    copies: Counter[str] = Counter()  # one method under two names is run twice
+    for variant in config.variants():
+        recipe = _recipe(variant, config.backend)
+        methods.append(
+            {
+                "name": variant.name,
+                "kind": variant.kind,
+                "family": variant.family,
+                "k": variant.k,
+                "key": digest(recipe, copies[recipe]),
+            }
+        )
+        copies[recipe] += 1
+    return methods
+
+
+def _recipe(variant: Variant, backend: str) -> str:
+    is_parallel = variant.method.workers_wanted(variant.k) > 1
+    options, learner = _hashed_options(variant), variant.learner.resolved()
+    return digest(variant.kind, variant.k, options, learner, backend if is_parallel else None)
+
+
+def _hashed_options(variant: Variant) -> dict[str, Any]:
+    options = variant.method.options
+    changed = variant.method.model_dump(by_alias=True, exclude_defaults=True)
+    return {name: options[name] for name in _ALWAYS_HASHED.get(variant.kind, ())} | changed

@@ -1,0 +1,50 @@
+"""The unit of work that every runner takes: the methods of one dataset, fold and seed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, Protocol
+
+from pcc_bench.arrays import Ints
+from pcc_bench.config.methods import Variant
+from pcc_bench.data.dataset import Dataset
+from pcc_bench.store.journal import Record
+
+
+class Task(NamedTuple):
+    job_id: str
+    variant: Variant
+    finish_order: tuple[int, ...] | None = None  # set to replay an eager build
+
+
+@dataclass(frozen=True)
+class Batch:
+    """It travels without its dataset, which a worker is sent only once."""
+
+    fold_key: str  # equal for batches that can share a prepared fold
+    test_rows: Ints
+    seed: int
+    tasks: tuple[Task, ...]
+    measures: tuple[str, ...]
+    backend: str
+    oversubscribe: bool
+
+
+Work = Iterator[tuple[Dataset, Batch]]
+
+
+class Runner(Protocol):
+    def run(self, work: Work) -> Iterator[list[Record]]:
+        """A record for every task, as they finish. Each list is committed as a whole."""
+
+    def close(self) -> None: ...
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def failure(task: Task, cause: str, **cells: Any) -> Record:
+    """The record of a failed job. Where no worker lived to report, `cores` is 0."""
+    known = {"cores": 0, "started_at": timestamp()} | cells
+    return Record(task.job_id, known | {"status": "failed", "error": cause})

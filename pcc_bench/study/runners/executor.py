@@ -1,0 +1,162 @@
+"""Running and timing jobs, the same on every runner (docs/running.md, "Timing")."""
+
+import functools
+import gc
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from pcc_bench.chain.plan import BuildLog
+from pcc_bench.chain.pool import BACKENDS
+from pcc_bench.chain.workers import Workers, usable_cores
+from pcc_bench.config.methods import Variant
+from pcc_bench.data.dataset import Dataset
+from pcc_bench.errors import RunError, WorkerDiedError
+from pcc_bench.learners.base import Form, Learner
+from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.measures.sets import evaluate
+from pcc_bench.methods.base import Build, few_rows
+from pcc_bench.store.journal import Record
+from pcc_bench.study.machine import host_label
+from pcc_bench.study.runners.batch import Batch, Task, failure, timestamp
+from pcc_bench.study.runners.fold import FoldData
+
+_LONGEST_CAUSE = 1000
+
+
+class Placement(NamedTuple):
+    """On what a job runs, and so what its time is worth."""
+
+    backend: str
+    workers: int
+    timing: str
+
+
+def place(task: Task, batch: Batch, cores: int, alone: bool) -> Placement:
+    wanted = task.variant.method.workers_wanted(task.variant.k)
+    # A replay waits for the stored finishing order, so its wall time would mean nothing.
+    if task.finish_order or (wanted > cores and not batch.oversubscribe):
+        return Placement("virtual", wanted, "simulated")
+    timing = "measured" if alone and wanted <= cores else "shared"
+    backend = task.variant.method.backend(batch.backend) if wanted > 1 else "serial"
+    return Placement(backend, wanted, timing)
+
+
+class Executor:
+    """Runs one job at a time. Between jobs it keeps its warm workers and one prepared fold."""
+
+    def __init__(self) -> None:
+        self._cores, self._host = usable_cores(), host_label()
+        self._fold_key = ""
+        self._folds: dict[Form, FoldData] = {}
+        self._workers: dict[tuple[str, int], Workers] = {}
+        self._warm: set[tuple[str, str]] = set()
+
+    def run(self, dataset: Dataset, batch: Batch, *, alone: bool) -> Iterator[Record]:
+        if self._fold_key != batch.fold_key:
+            self._fold_key, self._folds = batch.fold_key, {}
+        for task in batch.tasks:
+            yield self._attempt(dataset, batch, task, place(task, batch, self._cores, alone))
+
+    def close(self) -> None:
+        self._folds = {}
+        while self._workers:
+            self._workers.popitem()[1].close()
+
+    def _attempt(self, dataset: Dataset, batch: Batch, task: Task, placement: Placement) -> Record:
+        where = {"host": self._host, "cores": self._cores, "backend": placement.backend}
+        where["started_at"] = timestamp()
+        try:
+            fold, learner = self._get_ready(dataset, batch, task.variant)
+            try:
+                record = self._measure(fold, learner, batch, task, placement)
+            except WorkerDiedError:  # the pool starts afresh, and the job gets one more try
+                record = self._measure(fold, learner, batch, task, placement)
+        except (Exception, SystemExit) as error:  # a learner may raise anything
+            return failure(task, _cause(error), **where)
+        return record._replace(cells={"status": "ok"} | where | record.cells)
+
+    def _get_ready(
+        self, dataset: Dataset, batch: Batch, variant: Variant
+    ) -> tuple[FoldData, Learner]:
+        learner = variant.method.learner(variant.learner.build()).seeded(batch.seed)
+        if learner.form not in self._folds:
+            self._folds[learner.form] = FoldData(dataset, batch.test_rows, learner.form)
+        fold = self._folds[learner.form]
+        if (key := (dataset.fingerprint, repr(variant))) not in self._warm:
+            variant.method.warm_up(fold.unprepared(), learner, variant.k)
+            _limit_threads_and_gc(len(sys.modules))
+            self._warm.add(key)
+        return fold, learner
+
+    def _measure(
+        self, fold: FoldData, learner: Learner, batch: Batch, task: Task, placement: Placement
+    ) -> Record:
+        method = task.variant.method
+        if method.uses_prepared_fold:
+            train, prepare_s = fold.prepared(learner)
+            workers = self._loaded_workers(placement, train, learner)
+        else:
+            train, prepare_s = fold.unprepared(), 0.0
+            workers = self._loaded_workers(placement, few_rows(train), learner)
+        build = Build(task.variant.k, batch.seed, workers, task.finish_order)
+
+        start = time.perf_counter()
+        fitted = method.fit(train, learner, build)
+        built = time.perf_counter()
+        labels, scores = fitted.predict(fold.test_X)
+        predict_s = time.perf_counter() - built
+
+        build_s = None if placement.timing == "simulated" else built - start
+        cells = {"timing": placement.timing} | _times(prepare_s, build_s, predict_s, fitted.ideal_s)
+        measures = evaluate(fold.test_Y, labels, scores, batch.measures)
+        return Record(task.job_id, cells | measures, "".join(_build_lines(fitted.logs)))
+
+    def _loaded_workers(
+        self, placement: Placement, data: TrainingSet, learner: Learner
+    ) -> Workers | None:
+        """Starting them and handing them the data is no part of a build's time."""
+        if placement.backend == "serial":
+            return None
+        if (key := (placement.backend, placement.workers)) not in self._workers:
+            self._workers[key] = BACKENDS[placement.backend](placement.workers)
+        self._workers[key].load(learner.chain_builder(data))
+        return self._workers[key]
+
+
+@functools.cache
+def _limit_threads_and_gc(_n_modules: int) -> None:
+    """Needed again only after new imports."""
+    threadpool_limits(1)  # it reaches the BLAS and OpenMP libraries loaded so far
+    gc.freeze()  # or a full collection, of a tenth of a second, would land in some build
+
+
+def _times(
+    prepare_s: float, build_s: float | None, predict_s: float, ideal_s: float
+) -> dict[str, Any]:
+    """Whole nanoseconds: further digits would be noise."""
+    times = {
+        "prepare_s": prepare_s,
+        "predict_s": predict_s,
+        "ideal_build_s": ideal_s,
+        "ideal_total_s": ideal_s + predict_s,
+    }
+    if build_s is not None:
+        times |= {"build_s": build_s, "total_s": build_s + predict_s}
+    return {name: round(float(seconds), 9) for name, seconds in times.items()}
+
+
+def _build_lines(logs: Iterable[BuildLog]) -> Iterator[str]:
+    for member, log in enumerate(logs):
+        columns = (log.label, log.worker, log.start, log.end, log.cpu_s, log.finish_rank)
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        for position, (label, worker, start, end, cpu_s, rank) in enumerate(rows):
+            yield f"{member},{position},{label},{worker},{start:.7f},{end:.7f},{cpu_s:.7f},{rank}\n"
+
+
+def _cause(error: BaseException) -> str:
+    text = str(error) if isinstance(error, RunError) else f"{type(error).__name__}: {error}"
+    return " ".join(text.split())[:_LONGEST_CAUSE]
