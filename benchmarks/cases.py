@@ -12,7 +12,7 @@ from pcc_bench.chain.trainer import train_chain
 from pcc_bench.chain.workers import Workers
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.folds import make_folds
-from pcc_bench.data.known.lock import read_lock
+from pcc_bench.data.known.lock import paper_names
 from pcc_bench.data.source import Source, known_name, load, pending_downloads
 from pcc_bench.errors import InputError
 from pcc_bench.learners.c45 import C45Learner
@@ -33,7 +33,7 @@ class Settings:
         cls, only: Sequence[str], stand_ins: bool, effort: float, study: Path | None, full: bool
     ) -> "Settings":
         """Unless some are named, the paper's datasets that are at hand. Nothing is downloaded."""
-        names = [known_name(name) for name in only] or [*read_lock(), *STAND_INS * stand_ins]
+        names = [known_name(name) for name in only] or [*paper_names(), *STAND_INS * stand_ins]
         if absent := [name for name in names if pending_downloads(Source(name))]:
             print(f"Left out, as not at hand (see `pcc datasets fetch`): {', '.join(absent)}.\n")
         if absent == names:

@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pcc_bench.cli.columns import print_columns
 
 if TYPE_CHECKING:
-    from pcc_bench.data.dataset import Dataset
+    from pcc_bench.data.dataset import Dataset, Task
     from pcc_bench.data.source import Source
 
 _FIGURES = {
@@ -34,7 +34,7 @@ def datasets() -> None:
 @datasets.command("list")
 @click.option("--citations", is_flag=True, help="Show whom to cite for each dataset instead.")
 def list_datasets(citations: bool) -> None:
-    """Show the paper's datasets and the built-in ones, and which are at hand."""
+    """Show the pinned datasets and the built-in ones, and which are at hand."""
     from pcc_bench.data.known.builtin import BUILT_INS
     from pcc_bench.data.known.fetch import whereabouts
     from pcc_bench.data.known.lock import read_lock
@@ -42,10 +42,14 @@ def list_datasets(citations: bool) -> None:
     if citations:
         click.echo("\n".join(f"{key}: {entry.citation}" for key, entry in read_lock().items()))
         return
+    remark = {"classification": "", "regression": " (regression)"}
     rows = [
         [key, f"{entry.rows:,}", f"{entry.features:,}", f"{entry.labels:,}", where]
         for key, entry, where in (
-            *((key, entry, whereabouts(entry)) for key, entry in read_lock().items()),
+            *(
+                (key, entry, whereabouts(entry) + remark[entry.task])
+                for key, entry in read_lock().items()
+            ),
             *((key, entry, f"built in: {entry.about}") for key, entry in BUILT_INS.items()),
         )
     ]
@@ -59,12 +63,13 @@ def fetch(names: tuple[str, ...]) -> None:
 
     NAMES are datasets or configs; by default, the paper's 20 datasets.
     """
-    from pcc_bench.data.known.lock import read_lock
+    from pcc_bench.data.known.lock import paper_names
 
-    for dataset in _load_each(_sources(names or list(read_lock()))):
+    for dataset in _load_each(_sources(names or paper_names())):
         (rows, features), labels = dataset.X.shape, dataset.Y.shape[1]
+        noun = "targets" if dataset.task == "regression" else "labels"
         click.echo(
-            f"{dataset.name}: ready ({rows:,} rows, {features:,} features, {labels:,} labels)"
+            f"{dataset.name}: ready ({rows:,} rows, {features:,} features, {labels:,} {noun})"
         )
 
 
@@ -73,25 +78,41 @@ def fetch(names: tuple[str, ...]) -> None:
 @click.option("--labels", help="A file's labels: a,b,c | an XML file | n (first n) | -n (last n).")
 @click.option("--nominal", multiple=True, help="Columns to treat as nominal: a,b,c.")
 @click.option("--ignore", multiple=True, help="Columns to drop: a,b,c.")
+@click.option("--text", multiple=True, help="Columns of free text: a,b,c.")
+@click.option("--groups", help="The column whose rows no fold may split.")
+@click.option("--task", type=click.Choice(["classification", "regression"]), help="A file's task.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with further figures.")
 def describe(
     names: tuple[str, ...],
     labels: str | None,
     nominal: tuple[str, ...],
     ignore: tuple[str, ...],
+    text: tuple[str, ...],
+    groups: str | None,
+    task: "Task | None",
     as_json: bool,
 ) -> None:
     """Show datasets' shape, label cardinality, density and imbalance (IR).
 
     NAMES are datasets, data files or configs; by default, those of the paper's datasets that
-    need no download.
+    need no download. For a file, it also says what was read, dropped or guessed.
     """
-    from pcc_bench.data.describe import describe_dataset
+    from pcc_bench.data.describe import describe_dataset, reading_lines
 
-    sources = _sources(names or _names_at_hand(), _labels(labels), _split(nominal), _split(ignore))
+    sources = _sources(
+        names or _names_at_hand(),
+        labels=_labels(labels),
+        nominal=_split(nominal),
+        ignore=_split(ignore),
+        text=_split(text),
+        groups=groups,
+        task=task,
+    )
     described = []
     try:
         for dataset in _load_each(sources):
+            for line in reading_lines(dataset):
+                click.echo(line, err=True)
             described.append((dataset.name, describe_dataset(dataset)._asdict()))
     finally:  # one unavailable dataset does not hide the others
         if as_json and described:
@@ -104,20 +125,15 @@ def describe(
 
 def _names_at_hand() -> list[str]:
     from pcc_bench.data.known.fetch import absent_files
-    from pcc_bench.data.known.lock import read_lock
+    from pcc_bench.data.known.lock import paper_names, read_lock
 
-    absent = [key for key, entry in read_lock().items() if absent_files(entry)]
+    absent = [key for key in paper_names() if absent_files(read_lock()[key])]
     if absent:
         click.echo(f"Not downloaded yet (see `pcc datasets fetch`): {', '.join(absent)}", err=True)
-    return [key for key in read_lock() if key not in absent]
+    return [key for key in paper_names() if key not in absent]
 
 
-def _sources(
-    names: Sequence[str],
-    labels: Sequence[str] | int | None = None,
-    nominal: Sequence[str] = (),
-    ignore: Sequence[str] = (),
-) -> list["Source"]:
+def _sources(names: Sequence[str], **columns: Any) -> list["Source"]:
     from pcc_bench.config.study import load_config, packaged
     from pcc_bench.data.source import as_source
 
@@ -126,7 +142,7 @@ def _sources(
         if name.lower().endswith((".yaml", ".yml")) or name.lower() in packaged("configs"):
             sources += load_config(Path(name)).datasets
         else:
-            sources.append(as_source(name, labels, nominal, ignore))
+            sources.append(as_source(name, **columns))
     return sources
 
 

@@ -66,4 +66,6 @@ def declared_shape(source: Source) -> tuple[int, int] | None:
 
 def source_as_json(source: Source) -> dict[str, Any]:
     """The keys that were given, as a config would spell them."""
-    return {key: to_jsonable_python(value) for key, value in vars(source).items() if value}
+    unset = vars(Source(""))
+    given = {key: value for key, value in vars(source).items() if value != unset[key]}
+    return {key: to_jsonable_python(value) for key, value in given.items()}

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.dataset import Dataset, Reading
 from pcc_bench.data.formats.files import sha256
 from pcc_bench.data.formats.roles import Choices
 from pcc_bench.paths import cache_dir
@@ -37,6 +38,7 @@ def read_cached(read: Reader, name: str, paths: Sequence[Path], choices: Choices
 
 @cache
 def _parser_version() -> str:
+    """A hash of the readers' source, so that no entry outlives a correction to them."""
     sources = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
@@ -52,7 +54,19 @@ def _load(entry: Path, name: str, version: list[str]) -> Dataset:
             X = sparse.csr_matrix((X, arrays["indices"], arrays["indptr"]), shape=shape)
         categories = tuple(values and tuple(values) for values in about["categories"])
         names = tuple(about["features"]), tuple(about["labels"])
-        return Dataset(name, X, Y, *names, categories, arrays.get("test_rows"))
+        texts = {column: np.array(cells, object) for column, cells in about["texts"].items()}
+        return Dataset(
+            name,
+            X,
+            Y,
+            *names,
+            categories,
+            arrays.get("test_rows"),
+            task=about["task"],
+            groups=arrays.get("groups"),
+            texts=texts or None,
+            reading=about["reading"] and Reading(**about["reading"]),
+        )
 
 
 def _save(entry: Path, dataset: Dataset, version: list[str]) -> None:
@@ -61,6 +75,9 @@ def _save(entry: Path, dataset: Dataset, version: list[str]) -> None:
         "features": dataset.feature_names,
         "labels": dataset.label_names,
         "categories": dataset.categories,
+        "task": dataset.task,
+        "texts": {column: list(cells) for column, cells in (dataset.texts or {}).items()},
+        "reading": dataset.reading and asdict(dataset.reading),
     }
     X = dataset.X
     arrays: dict[str, Any] = {"X": X, "Y": dataset.Y}
@@ -69,6 +86,8 @@ def _save(entry: Path, dataset: Dataset, version: list[str]) -> None:
         arrays |= {"X": X.data, "indices": X.indices, "indptr": X.indptr}
     if dataset.test_rows is not None:
         arrays["test_rows"] = dataset.test_rows
+    if dataset.groups is not None:
+        arrays["groups"] = dataset.groups
     entry.parent.mkdir(parents=True, exist_ok=True)
     with replacing(entry) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)

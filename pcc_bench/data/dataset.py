@@ -4,16 +4,32 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
-from pcc_bench.arrays import Bits, Ints, Matrix
+from pcc_bench.arrays import Array, Ints, Matrix
 
 Categories = tuple[str, ...] | None
+Task = Literal["classification", "regression"]
+Texts = dict[str, Array]  # by column name, an array of strings with one for each row
 
 BINARY = ("0", "1")
 _MOSTLY_ZERO = 0.25  # the largest share of non-zero cells that is held as CSR
+
+
+@dataclass
+class Reading:
+    """What a reader made of a file's columns, and what it has to tell the user."""
+
+    files: list[str] = field(default_factory=list)  # empty unless they are the user's own
+    label_columns: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    group_column: str | None = None
+    as_written: list[str] = field(default_factory=list)  # the features named under `nominal`
+    notes: list[str] = field(default_factory=list)  # what was dropped or guessed
+    warnings: list[str] = field(default_factory=list)  # what is probably not what the user wants
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +38,24 @@ class Dataset:
 
     `X` is a float64 array or CSR matrix, with NaN for a missing value. `categories[j]` is None
     for a numeric column; for a nominal one it lists the values, and a cell holds an index into it.
-    `test_rows` are the rows that came from a separate test file.
+    `test_rows` are the rows that came from a separate test file. For regression, `Y` holds float64
+    targets. `groups` numbers the sets of rows that no fold may split. `texts` are free-text
+    columns, which stay raw because their vocabulary must come from training rows alone.
     """
 
     name: str
     X: Matrix = field(repr=False)
-    Y: Bits = field(repr=False)
+    Y: Array = field(repr=False)
     feature_names: tuple[str, ...] = field(repr=False)
     label_names: tuple[str, ...] = field(repr=False)
     categories: tuple[Categories, ...] = field(repr=False)
     test_rows: Ints | None = field(default=None, repr=False)
     generated: bool = False
+    # Older pickles lack the fields below, so each needs a default on the class, not a factory.
+    task: Task = "classification"
+    groups: Ints | None = field(default=None, repr=False)
+    texts: Texts | None = field(default=None, repr=False)
+    reading: Reading | None = field(default=None, repr=False)
 
     @cached_property
     def n_values(self) -> Ints:
@@ -51,7 +74,14 @@ class Dataset:
         digest.update(X.indptr.astype("<i8"))
         digest.update(X.indices.astype("<i4"))
         digest.update(np.where(np.isnan(X.data), np.nan, X.data).astype("<f8", copy=False).data)
-        digest.update(self.Y.astype(np.uint8).tobytes())
+        if self.task == "regression":
+            digest.update(b"targets" + (self.Y + 0.0).astype("<f8").tobytes())  # -0.0 becomes 0.0
+        else:
+            digest.update(self.Y.astype(np.uint8).tobytes())
+        if self.groups is not None:
+            digest.update(b"groups" + self.groups.astype("<i8").tobytes())
+        for texts in (self.texts or {}).values():
+            digest.update(b"text" + json.dumps(list(texts)).encode())
         return digest.hexdigest()
 
 

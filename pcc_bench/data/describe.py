@@ -1,4 +1,4 @@
-"""The usual figures by which multi-label datasets are compared."""
+"""The usual figures by which datasets are compared, and an account of what a file gave."""
 
 from typing import NamedTuple
 
@@ -6,24 +6,32 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.formats.roles import listed
 
 
 class Description(NamedTuple):
+    """The figures about labels are None for regression."""
+
     rows: int
     features: int
     labels: int
-    cardinality: float  # labels on a row, on average
-    density: float  # cardinality / labels
-    label_sets: int  # distinct ones
+    cardinality: float | None  # labels on a row, on average
+    density: float | None  # cardinality / labels
+    label_sets: int | None  # distinct ones
     mean_imbalance: float | None  # of the commonest label's count over each label's
     max_imbalance: float | None
-    unused_labels: int  # never positive, so left out of the imbalance ratios
+    unused_labels: int | None  # never positive, so left out of the imbalance ratios
     nominal_features: int
     missing_cells: int
 
 
 def describe_dataset(dataset: Dataset) -> Description:
     X, Y = dataset.X, dataset.Y
+    n_nominal = int(np.count_nonzero(dataset.n_values))
+    n_missing = int(np.isnan(X.data if sparse.issparse(X) else X).sum())
+    if dataset.task == "regression":
+        shape = X.shape[0], X.shape[1], Y.shape[1]
+        return Description(*shape, None, None, None, None, None, None, n_nominal, n_missing)
     counts = Y.sum(axis=0, dtype=np.int64)
     ratios = counts.max() / counts[counts > 0]
     return Description(
@@ -36,6 +44,55 @@ def describe_dataset(dataset: Dataset) -> Description:
         mean_imbalance=float(ratios.mean()) if len(ratios) else None,
         max_imbalance=float(ratios.max()) if len(ratios) else None,
         unused_labels=len(counts) - len(ratios),
-        nominal_features=int(np.count_nonzero(dataset.n_values)),
-        missing_cells=int(np.isnan(X.data if sparse.issparse(X) else X).sum()),
+        nominal_features=n_nominal,
+        missing_cells=n_missing,
     )
+
+
+def reading_lines(dataset: Dataset) -> list[str]:
+    """What was read from a user's file, what was dropped or guessed, and any warnings.
+
+    There are no lines for a pinned or built-in dataset.
+    """
+    reading = dataset.reading
+    if reading is None or not reading.files:
+        return []
+    figures = describe_dataset(dataset)
+    rows = _counted(figures.rows, "row")
+    if dataset.test_rows is not None:
+        rows += f" ({len(dataset.test_rows):,} for testing)"
+    if dataset.groups is not None:
+        rows += (
+            f' in {_counted(len(np.unique(dataset.groups)), "group")} of "{reading.group_column}"'
+        )
+    outputs = _counted(figures.labels, "target" if dataset.task == "regression" else "label")
+    details = [
+        f"Features: {_feature_types(dataset, figures)}.",
+        f"{outputs}: {listed(dataset.label_names)}.",
+        *([f"Ignored: {listed(reading.ignored)}."] if reading.ignored else []),
+        *reading.notes,
+        *(f"Warning: {warning}" for warning in reading.warnings),
+    ]
+    lines = [f"{dataset.name}: read {rows} from {' and '.join(reading.files)}."]
+    return [_printable(line) for line in lines + [f"  {detail}" for detail in details]]
+
+
+def _feature_types(dataset: Dataset, figures: Description) -> str:
+    counts = {
+        "numeric": figures.features - figures.nominal_features,
+        "nominal": figures.nominal_features,
+        f"text ({listed(list(dataset.texts or ()))})": len(dataset.texts or ()),
+    }
+    types = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    return types + f"; {_counted(figures.missing_cells, 'missing cell')}" * bool(
+        figures.missing_cells
+    )
+
+
+def _counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def _printable(line: str) -> str:
+    """A name from a file must not move the terminal's cursor."""
+    return "".join(letter if letter.isprintable() else " " for letter in line)

@@ -1,34 +1,107 @@
 """Cross-validation folds. They depend on the seed and the rows, never on method or machine."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from pcc_bench.arrays import Bits, Ints
+import numpy as np
+from numpy.random import RandomState
+from scipy import sparse
+
+from pcc_bench.arrays import Array, Bits, Ints
 from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.formats.roles import listed
 from pcc_bench.errors import InputError
+from pcc_bench.text import counted
 
 Fold = tuple[Ints, Ints]
 
 
-def make_folds(dataset: Dataset, n_folds: int, seed: int, split: str = "random") -> list[Fold]:
-    """(training rows, test rows) of each fold, in file order. A given test file is the one fold."""
+def make_folds(
+    dataset: Dataset, n_folds: int, seed: int, split: str = "random", repeat: int = 0
+) -> list[Fold]:
+    """(training rows, test rows) of each fold, in file order. A given test set is the one fold."""
     n_rows = len(dataset.Y)
     if dataset.test_rows is not None:
         return [(np.setdiff1d(np.arange(n_rows), dataset.test_rows), dataset.test_rows)]
-    if not 2 <= n_folds <= n_rows:
-        raise InputError(
-            f"{dataset.name} has {n_rows} rows and cannot be split into {n_folds} folds."
-        )
-    assign = {"random": _random, "stratified": _stratified}[split]
+    if split == "published":
+        raise InputError(f"{dataset.name} has no published split.")
+    if split == "stratified" and dataset.task == "regression":
+        raise InputError("`split: stratified` needs labels; for regression, use `split: random`.")
+    n_units = _n_units(n_rows, dataset.groups)
+    if not 2 <= n_folds <= n_units:
+        units = counted(n_units, "row" if dataset.groups is None else "group")
+        raise InputError(f"{dataset.name} has {units} and cannot be split into {n_folds} folds.")
     # numpy promises that its legacy generator, unlike the default one, will never change.
-    fold_of = assign(dataset.Y, n_folds, np.random.RandomState(seed % 2**32))
+    random = RandomState([seed % 2**32, repeat] if repeat else seed % 2**32)
+    is_stratified = {"random": False, "stratified": True}[split]
+    return _folds(dataset.Y, dataset.groups, n_folds, random, is_stratified)
+
+
+def inner_folds(Y: Array, n_folds: int, seed: int, groups: Ints | None = None) -> list[Fold]:
+    """Folds of some training rows, as positions in `Y`; fewer if rows or groups are too few.
+
+    Labels are stratified, so that a rare one is in as many training parts as it can be.
+    Float targets are split at random.
+    """
+    n_folds = min(n_folds, _n_units(len(Y), groups))
+    if n_folds < 2:
+        units = "rows" if groups is None else "groups"
+        raise InputError(f"tuning needs at least 2 folds, and 2 {units} among the training rows.")
+    return _folds(Y, groups, n_folds, RandomState(seed % 2**32), Y.dtype.kind != "f")
+
+
+def rare_label_warning(dataset: Dataset, folds: Sequence[Fold]) -> str | None:
+    """Names the labels that have no positive row in some fold's training rows."""
+    if dataset.task == "regression":
+        return None
+    totals = dataset.Y.sum(axis=0, dtype=np.int64)
+    absent = np.zeros(len(totals), bool)
+    for _, test_rows in folds:
+        absent |= dataset.Y[test_rows].sum(axis=0, dtype=np.int64) == totals
+    if not (names := [dataset.label_names[label] for label in np.flatnonzero(absent)]):
+        return None
+    return (
+        f"{dataset.name}: {len(names)} of {counted(len(totals), 'label')} cannot be learnt in some "
+        f"fold, for want of a positive training row ({listed(names)}). This lowers macro averages."
+    )
+
+
+def _n_units(n_rows: int, groups: Ints | None) -> int:
+    return n_rows if groups is None else len(np.unique(groups))
+
+
+def _folds(
+    Y: Array, groups: Ints | None, n_folds: int, random: RandomState, is_stratified: bool
+) -> list[Fold]:
+    if groups is not None:
+        fold_of = _by_group(Y if is_stratified else Y[:, :0], groups, n_folds, random)
+    elif is_stratified:
+        fold_of = _stratified(Y, n_folds, random)
+    else:
+        fold_of = random.permutation(len(Y)) % n_folds
     return [(np.flatnonzero(fold_of != f), np.flatnonzero(fold_of == f)) for f in range(n_folds)]
 
 
-def _random(Y: Bits, n_folds: int, random: np.random.RandomState) -> Ints:
-    return random.permutation(len(Y)) % n_folds
+def _by_group(Y: Array, groups: Ints, n_folds: int, random: RandomState) -> Ints:
+    """Each group in turn joins the fold that has the least of its labels, and the fewest rows."""
+    group_of = np.unique(groups, return_inverse=True)[1]
+    members = sparse.csr_matrix((np.ones(len(Y)), (group_of, np.arange(len(Y)))))
+    counts = members @ sparse.hstack([np.ones((len(Y), 1)), sparse.csr_matrix(Y)], format="csr")
+    totals = np.maximum(np.asarray(counts.sum(axis=0)).ravel(), 1)
+    weights = 1 / totals
+    weights[0] *= max(1, Y.shape[1] / 4)  # so that many labels do not outweigh the folds' sizes
+    # Groups that hold much of some column go first, loosely, so that seeds give other folds.
+    shares = counts.multiply(1 / totals).max(axis=1).toarray().ravel()
+    order = np.argsort(-shares * random.random_sample(len(shares)), kind="stable")
+    loads, fold_of = np.zeros((n_folds, len(totals))), np.empty(len(order), np.int64)
+    for group in order:
+        entries = slice(counts.indptr[group], counts.indptr[group + 1])
+        columns, held = counts.indices[entries], counts.data[entries]
+        fold_of[group] = (loads[:, columns] * held * weights[columns]).sum(axis=1).argmin()
+        loads[fold_of[group], columns] += held
+    return fold_of[group_of]
 
 
-def _stratified(Y: Bits, n_folds: int, random: np.random.RandomState) -> Ints:
+def _stratified(Y: Bits, n_folds: int, random: RandomState) -> Ints:
     """Iterative stratification (Sechidis, Tsoumakas and Vlahavas, 2011)."""
     from iterstrat.ml_stratifiers import MultilabelStratifiedKFold  # imports scikit-learn
 

@@ -1,34 +1,32 @@
 """Where a dataset comes from, and loading it from there."""
 
 import os
-import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
-from pcc_bench.data.cache import Reader, read_cached
-from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.formats.arff.reader import label_xml_beside, read_arff
-from pcc_bench.data.formats.files import open_text, uncompressed
-from pcc_bench.data.formats.libsvm import read_libsvm
+from pcc_bench.data.cache import read_cached
+from pcc_bench.data.dataset import Dataset, Task
+from pcc_bench.data.formats.arff.reader import end_columns, read_arff
+from pcc_bench.data.formats.files import format_suffix, uncompressed
+from pcc_bench.data.formats.matlab import holds_split
 from pcc_bench.data.formats.roles import Choices, Labels
-from pcc_bench.data.formats.tables.reader import read_delimited
 from pcc_bench.data.known.builtin import BUILT_INS
 from pcc_bench.data.known.fetch import DatasetUnavailableError as DatasetUnavailableError
 from pcc_bench.data.known.fetch import absent_files, fetch
 from pcc_bench.data.known.lock import LockedDataset, read_lock
+from pcc_bench.data.own_files import read_own_files
 from pcc_bench.errors import InputError, suggestion
 
 PathLike = str | os.PathLike[str]
 
-_READERS: dict[str, Reader] = {
-    ".arff": read_arff,
-    **dict.fromkeys((".csv", ".tsv", ".tab"), read_delimited),
-    **dict.fromkeys((".libsvm", ".svm", ".svmlight"), read_libsvm),
-}
-_NOT_TEXT = (".xlsx", ".xls", ".ods", ".zip", ".rar", ".7z", ".xz", ".parquet", ".npz", ".mat")
+
+class DataWarning(UserWarning):
+    """A file was read, but probably not as its user means it."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,14 @@ class Source:
     labels: Labels | None = None
     nominal: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    groups: str | None = None
+    task: Task = "classification"
+    published: bool = False  # whether to keep the split that the data was published with
 
     @property
     def choices(self) -> Choices:
-        return Choices(self.labels, self.nominal, self.ignore)
+        return Choices(self.labels, self.nominal, self.ignore, self.text, self.groups, self.task)
 
 
 def load_dataset(
@@ -54,26 +56,40 @@ def load_dataset(
     test: PathLike | None = None,
     nominal: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    text: Sequence[str] = (),
+    groups: str | None = None,
+    task: Task | None = None,
 ) -> Dataset:
-    """Load one of the paper's datasets, a built-in one, or an ARFF, CSV, TSV or LIBSVM file.
+    """Load a dataset by name, or an ARFF, CSV, TSV, Excel, Parquet, LIBSVM or MATLAB file.
 
     `labels` gives the label columns: their names, a Mulan XML file, n for the first n or -n for
     the last n. `test` is a second file, whose rows are appended and listed in `test_rows`.
-    `nominal` names columns to treat as nominal, and `ignore` columns to drop.
+    `nominal` names columns to treat as nominal, `ignore` columns to drop, `text` columns of free
+    text, and `groups` the column whose rows no fold may split. With `task="regression"`, the
+    labels of a file are numeric targets. A column that seems misread gives a warning.
     """
-    return load(as_source(name_or_path, labels, nominal, ignore, test))
+    source = as_source(name_or_path, labels, nominal, ignore, test, text, groups, task)
+    dataset = load(source)
+    for warning in dataset.reading.warnings if dataset.reading else ():
+        warnings.warn(f"{dataset.name}: {warning}", DataWarning, stacklevel=2)
+    return dataset
 
 
 def as_source(
     name_or_path: PathLike,
-    labels: Sequence[str] | PathLike | int | None,
-    nominal: Sequence[str],
-    ignore: Sequence[str],
+    labels: Sequence[str] | PathLike | int | None = None,
+    nominal: Sequence[str] = (),
+    ignore: Sequence[str] = (),
     test: PathLike | None = None,
+    text: Sequence[str] = (),
+    groups: str | None = None,
+    task: Task | None = None,
 ) -> Source:
     """A bare word is a dataset's name, unless only a file is called that."""
     path = Path(name_or_path).expanduser()
     is_name = isinstance(name_or_path, str) and path.stem == name_or_path and not _is_own_file(path)
+    if not isinstance(groups, str | None):
+        raise InputError(f"`groups` is the name of one column, not a {type(groups).__name__}.")
     return Source(
         uncompressed(path).stem,
         None if is_name else path,
@@ -81,21 +97,57 @@ def as_source(
         _as_labels(labels),
         _as_names(nominal),
         _as_names(ignore),
+        _as_names(text),
+        groups,
+        task or (_task_of(known_name(path.name)) if is_name else "classification"),
     )
 
 
 def load(source: Source) -> Dataset:
+    check_source(source)
     if source.path is not None:
         paths = [Path(path) for path in (source.path, source.test) if path is not None]
-        return _read(source.name, paths, source.choices)
+        dataset = read_own_files(source.name, paths, source.choices)
+    elif (key := known_name(source.name)) in read_lock():
+        dataset = _load_locked(read_lock()[key], source.choices)
+    else:
+        dataset = BUILT_INS[key].make(key)
+    return dataset if source.published or source.test else replace(dataset, test_rows=None)
+
+
+def check_source(source: Source) -> None:
+    """Refuse what can be seen to be wrong without loading."""
+    if source.task not in get_args(Task):
+        raise InputError(f'`task` is "{source.task}"; it must be classification or regression.')
+    if source.published and not has_published_split(source):
+        splits = " and ".join(key for key, entry in read_lock().items() if entry.published_split)
+        raise InputError(
+            f"{source.name} has no published split: {splits} have one, and so has a file with a "
+            "`test` file. Use `split: random`, or leave the dataset out."
+        )
+    if source.path is not None:
+        return
     key = known_name(source.name)
     if source.test is not None or source.labels is not None:
         raise InputError(f"{key} has its own labels and rows: `labels` and `test` need a `path`.")
-    if key in read_lock():
-        return _load_locked(read_lock()[key], source.choices)
-    if source.choices != Choices():
-        raise InputError(f"{key} is built in: `nominal` and `ignore` apply only to files.")
-    return BUILT_INS[key].make(key)
+    if (task := _task_of(key)) != source.task:
+        raise InputError(
+            f"{key} is a dataset for {task}, but the task is {source.task}. "
+            f"Set `task: {task}`, or leave the dataset out."
+        )
+    if key in BUILT_INS and source.choices != Choices(task=task):
+        raise InputError(
+            f"{key} is built in: `nominal`, `ignore`, `text` and `groups` apply only to files."
+        )
+
+
+def has_published_split(source: Source) -> bool:
+    """Whether the source comes with test rows of its own. Nothing is loaded."""
+    if source.path is None:
+        entry = read_lock().get(known_name(source.name))
+        return entry is not None and entry.published_split
+    path = Path(source.path)
+    return source.test is not None or (format_suffix(path) == ".mat" and holds_split(path))
 
 
 def known_names() -> list[str]:
@@ -121,43 +173,24 @@ def _is_own_file(path: Path) -> bool:
     return path.name.lower() not in known_names() and path.is_file()
 
 
+def _task_of(key: str) -> Task:
+    return (read_lock().get(key) or BUILT_INS[key]).task
+
+
 def _load_locked(entry: LockedDataset, choices: Choices) -> Dataset:
     paths = fetch(entry)
     xml = next((path for path in paths if path.suffix == ".xml"), None)
     parts = [path for path in paths if path != xml]
-    dataset = read_cached(read_arff, entry.key, parts, choices._replace(labels=xml))
+    labels = xml or (end_columns(parts[0], entry.label_columns) if entry.label_columns else None)
+    dataset = read_cached(read_arff, entry.key, parts, choices._replace(labels=labels))
     found = (*dataset.X.shape, dataset.Y.shape[1])
     pinned = (entry.rows, entry.features, entry.labels)
-    if found != pinned and not choices.ignore:
+    if found != pinned and not (choices.ignore or choices.text or choices.groups):
         raise DatasetUnavailableError(
             f"{entry.key}: datasets.lock gives (rows, features, labels) as {pinned}, "
             f"but {parts[0]} holds {found}."
         )
-    return replace(dataset, test_rows=None)
-
-
-def _read(name: str, paths: list[Path], choices: Choices) -> Dataset:
-    read = _reader(paths[0])
-    if _reader(paths[-1]) is not read:
-        raise InputError(f"{paths[-1]}: a test file needs the format of its training file.")
-    if read is read_arff and choices.labels is None:
-        choices = choices._replace(labels=label_xml_beside(paths[0]))
-    return read_cached(read, name, paths, choices)
-
-
-def _reader(path: Path) -> Reader:
-    """By the file's extension or, for one such as .txt that names no format, by its first lines."""
-    if read := _READERS.get(uncompressed(path).suffix.lower()):
-        return read
-    if path.suffix.lower() in _NOT_TEXT:
-        raise InputError(f"{path}: unpack or export this as ARFF, CSV, TSV or LIBSVM text.")
-    with open_text(path) as text:
-        start = text.read(2**16)
-    if re.search(r"(?im)^[ \t]*@relation\b", start):
-        return read_arff
-    return (
-        read_libsvm if re.search(r"(?m)^[\d,]*[ \t]\d+:[\d.eE+-]+(\s|$)", start) else read_delimited
-    )
+    return replace(dataset, reading=dataset.reading and replace(dataset.reading, files=[]))
 
 
 def _as_labels(labels: Sequence[str] | PathLike | int | None) -> Labels | None:

@@ -2,7 +2,7 @@ import pytest
 from scipy import sparse
 
 from pcc_bench.data.source import load_dataset
-from pcc_bench.errors import InputError
+from pcc_bench.errors import InputError, RunError
 
 SONGS = """\
 @relation 'songs: -C -2'
@@ -196,3 +196,38 @@ def test_a_fault_in_the_test_file_names_that_file(write, old, new, message):
 def test_a_row_on_the_data_line_is_not_dropped(write):
     with pytest.raises(InputError, match="rows must start on the line below @data"):
         load_dataset(write("a.arff", SONGS.replace("@data\n", "@data ")))
+
+
+@pytest.mark.parametrize("in_xml", ["caf'e", "caf\\'e"])
+def test_a_quote_may_be_escaped_in_a_bare_name(write, in_xml):
+    write("a.xml", f'<labels><label name="{in_xml}"/></labels>')
+    dataset = load_dataset(write("a.arff", SONGS.replace("sad", "caf\\'e")))
+    assert dataset.label_names == ("caf'e",)
+
+
+@pytest.mark.parametrize(("zone", "hour"), [("UTC", 5), ("GMT+2", 3), ("GMT-01:00", 6), ("Z", 5)])
+@pytest.mark.parametrize("letter", "Zz")
+def test_a_zone_may_be_named(write, cells, zone, hour, letter):
+    text = HEADER.replace("numeric", f"date 'yyyy HH {letter}'") + f"'1970 05 {zone}',minor,0,1\n"
+    assert cells(load_dataset(write("a.arff", text))) == [[hour * 3_600_000, 0]]
+
+
+def test_keel_lists_its_features_and_labels(write, cells):
+    text = SONGS.replace(": -C -2", "").replace("?", "<null>")
+    text = text.replace("@data", "@inputs tempo\n@outputs happy, sad\n@data")
+    songs = load_dataset(write("songs.dat", text))
+    assert (cells(songs), songs.label_names) == ([[1.7], [None], [0]], ("happy", "sad"))
+    assert songs.reading.ignored == ["key"]
+
+
+def test_a_hierarchical_column_is_named_and_can_be_ignored(write):
+    text = SONGS.replace("{minor,major}", "hierarchical a,a/b,c").replace("major", "a/b@c")
+    with pytest.raises(InputError, match=r"hierarchical column. Clus's type is not supported"):
+        load_dataset(write("a.arff", text))
+    assert load_dataset(write("a.arff", text), ignore="key").feature_names == ("tempo",)
+
+
+def test_another_package_called_arff_is_named(write, monkeypatch):
+    monkeypatch.delattr("arff.DENSE_GEN")
+    with pytest.raises(RunError, match=r'another package called "arff" .* hides liac-arff'):
+        load_dataset(write("a.arff", SONGS))

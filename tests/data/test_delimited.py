@@ -76,11 +76,6 @@ def test_a_fault_is_named_with_its_place(write, old, new, message):
         load_dataset(write("songs.csv", SONGS.replace(old, new)), labels=LABELS)
 
 
-def test_text_that_is_not_utf8_is_refused(write):
-    with pytest.raises(InputError, match="save it again as UTF-8"):
-        load_dataset(write("a.csv", SONGS.replace("key", "clé").encode("cp1252")), labels=-2)
-
-
 @pytest.mark.parametrize(
     ("text", "number"),
     [

@@ -1,4 +1,5 @@
 import hashlib
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -21,13 +22,21 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         name = self.path[1:]
         self.server.requested.append(name)
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault == "no answer":
+            return None
+        if isinstance(fault, int):
+            self.send_response(fault)
+            if fault == 429:
+                self.send_header("Retry-After", "7")
+            return self.end_headers()
         if name not in self.server.files:
             return self.send_error(404)
         content = self.server.files[name]
         self.send_response(200)
         self.send_header("Content-Length", str(len(content) + self.server.bytes_withheld))
         self.end_headers()
-        self.wfile.write(content)
+        self.wfile.write(content[:9] if fault == "cut" else content)
 
     def log_message(self, *arguments):
         pass
@@ -38,6 +47,8 @@ def server(monkeypatch, tmp_path):
     """A server on loopback, and a dataset `toy` in the lock that points to it."""
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.requested, server.bytes_withheld = dict(FILES), [], 0
+        server.faults, server.waits = [], []
+        monkeypatch.setattr("urllib3.util.retry.time.sleep", server.waits.append)
         server.url = f"http://127.0.0.1:{server.server_port}"
         files = tuple(
             LockedFile(name, f"{server.url}/{name}", len(text), hashlib.sha256(text).hexdigest())
@@ -137,3 +148,28 @@ def test_the_list_shows_what_fetch_has_done(server):
     assert "to download" in line()
     assert CliRunner().invoke(main, ["datasets", "fetch", "toy"]).exit_code == 0
     assert line().split() == ["toy", "3", "1", "1", "cache"]
+
+
+@pytest.mark.parametrize(
+    ("faults", "waits"),
+    [([429], [7]), ([500, 502, 503], [2, 4]), (["cut"] * 3, [2, 4]), (["no answer", 503], [2])],
+)
+def test_a_passing_fault_is_retried_after_a_wait(server, faults, waits):
+    server.faults = list(faults)
+    assert len(load_dataset("toy").Y) == 3
+    assert (server.requested.count("toy-train.arff"), server.waits) == (len(faults) + 1, waits)
+
+
+@pytest.mark.parametrize(("status", "n_requests"), [(503, 5), (404, 1)])
+def test_retries_end(server, status, n_requests):
+    server.faults = [status] * 9
+    with pytest.raises(DatasetUnavailableError, match=f"refused toy-train.arff .*{status}"):
+        load_dataset("toy")
+    assert len(server.requested) == n_requests
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions")
+def test_downloads_are_as_readable_as_any_new_file(server, cache, write):
+    load_dataset("toy")
+    modes = {path.stat().st_mode for path in cache.rglob("*") if path.is_file()}
+    assert modes == {write("any", "").stat().st_mode}

@@ -4,6 +4,7 @@ import bz2
 import contextlib
 import gzip
 import io
+import lzma
 import random
 
 import arff
@@ -65,7 +66,13 @@ def test_the_same_data_is_the_same_dataset_in_any_format(write, cells, seed):
 
 @pytest.mark.parametrize(
     ("ending", "pack"),
-    [(".gz", gzip.compress), (".BZ2", bz2.compress), (".txt", bytes), (".txt.gz", gzip.compress)],
+    [
+        (".gz", gzip.compress),
+        (".BZ2", bz2.compress),
+        (".txt", bytes),
+        (".xz", lzma.compress),
+        (".txt.gz", gzip.compress),
+    ],
 )
 def test_a_file_may_be_compressed_or_have_a_neutral_extension(write, ending, pack):
     original = random_dataset(0)
@@ -97,7 +104,7 @@ def test_a_mangled_file_loads_or_is_refused_but_never_crashes(write):
     [
         ("a.csv.gz", gzip.compress(b"x,y\n1,0\n" * 99)[:-9], "cannot be read: Compressed file"),
         ("a.csv.bz2", b"x,y\n1,0\n", "cannot be read"),
-        ("a.xlsx", b"PK", "export this as ARFF, CSV"),
+        ("a.xlsx", b"PK", "cannot be read as an Excel workbook"),
         ("a.svm", b"0 99999999999:1\n", "99,999,999,999 columns is past the limit"),
         ("a.svm", b"99999999999 1:1\n", "labels is past the limit"),
         ("a.svm", b"9000000 10 90000\n0 1:1\n", "label cells .* past the limit"),

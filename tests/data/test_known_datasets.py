@@ -5,10 +5,10 @@ import pytest
 from scipy import sparse
 
 from pcc_bench.data.known.builtin import BUILT_INS
-from pcc_bench.data.known.lock import read_lock
+from pcc_bench.data.known.lock import paper_names, read_lock
 from pcc_bench.data.source import load_dataset
 
-GENERATED = [name for name in BUILT_INS if name != "digits"]
+GENERATED = [name for name in BUILT_INS if name not in ("digits", "generated-regression")]
 # A label column taken for a feature, or a label read by its index, would move these.
 CARDINALITIES = {
     "stackex_coffee": 1.9867, "cal500": 26.0438, "emotions": 1.8685, "birds": 1.014,
@@ -24,8 +24,9 @@ def cache():
     """Keep the whole test run's cache, so that each real dataset is parsed once."""
 
 
-def test_the_lock_pins_twenty_datasets_by_commit_and_hash():
-    assert len(read_lock()) == 20
+def test_the_lock_pins_each_dataset_by_commit_and_hash():
+    tasks = [entry.task for entry in read_lock().values()]
+    assert (len(paper_names()), tasks.count("classification"), len(tasks)) == (20, 39, 54)
     for entry in read_lock().values():
         assert entry.citation
         for file in entry.files:

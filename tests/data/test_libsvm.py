@@ -38,7 +38,7 @@ def test_columns_are_named_by_their_numbers(write, cells):
 @pytest.mark.parametrize(
     ("text", "labels", "message"),
     [
-        ("1 1:2\n-1 1:3\n", None, 'line 2: label "-1" is not a LIBSVM label'),
+        ("1 1:2\n-2 1:3\n", None, 'line 2: label "-2" is not a LIBSVM label'),
         ("1 1:2 2:x\n", None, 'line 1: "2:x" is not a feature'),
         ("1 1:2 1:3\n", None, "line 1: feature 1 is given twice"),
         ("1 1:inf\n", None, 'line 1: column "1" is infinite'),
@@ -53,3 +53,9 @@ def test_columns_are_named_by_their_numbers(write, cells):
 def test_a_fault_is_named_with_its_place(write, text, labels, message):
     with pytest.raises(InputError, match=f"a.svm.*{message}"):
         load_dataset(write("a.svm", text), labels=labels)
+
+
+def test_minus_one_and_plus_one_are_one_label(write):
+    assert load_dataset(write("a.txt", "+1 1:2\n-1 1:3\n")).Y.tolist() == [[1], [0]]
+    with pytest.raises(InputError, match="only if every row has just -1 or"):
+        load_dataset(write("b.svm", "2 1:2\n-1 1:3\n"))

@@ -8,16 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from pcc_bench.arrays import Bits, Matrix
-from pcc_bench.data.dataset import BINARY, Categories, Dataset
+from pcc_bench.data.dataset import Categories, Dataset, Reading
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.files import open_text
+from pcc_bench.data.formats.number_table import NumberTable
 from pcc_bench.data.formats.roles import Choices, find_columns
-from pcc_bench.data.formats.sparse_rows import SparseRows, with_nominal
+from pcc_bench.data.formats.sparse_rows import SparseRows, inferred_categories, with_nominal
 from pcc_bench.errors import InputError
 
 # The Extreme Classification Repository's first line: rows, features, labels.
 _SHAPE_LINE = re.compile(r"(\d{1,18}) (\d{1,18}) (\d{1,18})")
-_INDEX = re.compile(r"\+?\d{1,18}")
+_LABEL = re.compile(r"\+?\d{1,18}|-1")
 
 
 class _Shape(NamedTuple):
@@ -31,13 +32,33 @@ def read_libsvm(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
     path = paths[0]
     if not isinstance(choices.labels, int | None):
         raise InputError(f"{path}: LIBSVM numbers its labels; `labels` can only be their count.")
+    if choices.text or choices.groups or choices.task == "regression":
+        raise InputError(
+            f"{path}: LIBSVM holds only numbered features and labels. For `text`, `groups` or "
+            "regression, use a table or ARFF."
+        )
     rows, label_lists = SparseRows(), list[list[int]]()
     shapes = [shape for part in paths if (shape := _read_rows(part, rows, label_lists))]
     n_features = max((shape.features for shape in shapes), default=0)
     n_labels = max([abs(choices.labels or 0), *(shape.labels for shape in shapes)])
     X, feature_names, categories = _features(path, rows, n_features, choices)
     Y, label_names = _labels(path, label_lists, n_labels)
-    return Dataset(name, X, Y, feature_names, label_names, categories, rows.test_rows())
+    reading = Reading([part.name for part in paths], ignored=[c.strip() for c in choices.ignore])
+    return Dataset(
+        name, X, Y, feature_names, label_names, categories, rows.test_rows(), reading=reading
+    )
+
+
+def libsvm_columns(path: Path, wanted: Sequence[str]) -> NumberTable:
+    """The features that occur, and those wanted by number: one that never occurs is all zero."""
+    rows = SparseRows()
+    _read_rows(path, rows, [])
+    numbers = sorted(
+        {*rows.columns_seen(), *(int(n) for n in wanted if re.fullmatch(r"\d{1,7}", n))}
+    )
+    names = [str(number) for number in range(max(numbers, default=0) + 1)]
+    cells = rows.matrix(names)[:, numbers]
+    return NumberTable(path, [names[n] for n in numbers], cells, [None] * len(numbers), rows.place)
 
 
 def _read_rows(path: Path, rows: SparseRows, label_lists: list[list[int]]) -> _Shape | None:
@@ -67,7 +88,7 @@ def _parse(line: str, place: str) -> tuple[list[int], dict[int, float | None]]:
     tokens = re.sub(r"\s*,\s*", ",", " ".join(line.partition("#")[0].split())).split()
     labels = tokens.pop(0).rstrip(",").split(",") if tokens and ":" not in tokens[0] else []
     for label in labels:
-        if not _INDEX.fullmatch(label):
+        if not _LABEL.fullmatch(label):
             raise InputError(
                 f'{place}: label "{label[:40]}" is not a LIBSVM label number (0, 1, ...).'
             )
@@ -106,8 +127,7 @@ def _features(
     names = tuple(all_names[column] for column in kept)
     nominal = sorted(set(find_columns(path, names, choices.nominal, "nominal")))
     X, recoded = with_nominal(rows.matrix(all_names, numbers.start)[:, kept], nominal)
-    n_not_bits = np.bincount(X.indices[(X.data != 1) & ~np.isnan(X.data)], minlength=len(names))
-    categories = tuple(recoded.get(c, None if n else BINARY) for c, n in enumerate(n_not_bits))
+    categories = tuple(recoded.get(c, found) for c, found in enumerate(inferred_categories(X)))
     return X.sorted_indices(), names, categories
 
 
@@ -115,6 +135,10 @@ def _labels(
     path: Path, label_lists: list[list[int]], declared_count: int
 ) -> tuple[Bits, tuple[str, ...]]:
     limits.check_shape(path, labels=declared_count)
+    if any(-1 in labels for labels in label_lists):
+        if declared_count > 1 or any(labels not in ([-1], [1]) for labels in label_lists):
+            raise InputError(f"{path}: -1 is a LIBSVM label only if every row has just -1 or +1.")
+        return (np.array(label_lists) == 1).astype(np.uint8), ("1",)
     numbers = _numbering(sorted(set().union(*label_lists)), declared_count)
     limits.check_shape(path, rows=len(label_lists), labels=len(numbers))
     if not numbers:

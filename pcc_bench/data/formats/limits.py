@@ -8,7 +8,7 @@ MAX_BYTES = 2**30  # of one file, once decompressed
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 5_000_000
 MAX_LABELS = 100_000
-MAX_TABLE_CELLS = 100_000_000  # of a CSV or TSV file, whose zeros are all read
+MAX_TABLE_CELLS = 100_000_000  # of a table, whose zeros are all read
 MAX_LABEL_CELLS = 1_000_000_000  # labels are held densely, a byte each
 
 
@@ -24,3 +24,8 @@ def check_shape(
     ):
         if count > limit:
             raise InputError(f"{place}: {count:,} {what} is past the limit of {limit:,}.")
+
+
+def check_size(path: Path, n_bytes: int) -> None:
+    if n_bytes > MAX_BYTES:
+        raise InputError(f"{path}: its content is past the limit of {MAX_BYTES:,} bytes.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from pcc_bench.data.dataset import Reading, Task
 from pcc_bench.data.formats.files import reading
 from pcc_bench.errors import InputError, suggestion
 
@@ -19,6 +20,9 @@ class Choices(NamedTuple):
     labels: Labels | None = None
     nominal: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    groups: str | None = None
+    task: Task = "classification"
 
 
 class Roles(NamedTuple):
@@ -27,24 +31,50 @@ class Roles(NamedTuple):
     features: list[int]
     labels: list[int]
     nominal: set[int]
+    text: list[int]
+    group: int | None
+    ignored: list[int]
+
+    def reading(self, paths: Sequence[Path], names: Sequence[str]) -> Reading:
+        return Reading(
+            files=[path.name for path in paths],
+            label_columns=[names[column] for column in self.labels],
+            ignored=[names[column] for column in self.ignored],
+            group_column=None if self.group is None else names[self.group],
+            as_written=[names[column] for column in self.features if column in self.nominal],
+        )
 
 
 def assign_roles(path: Path, names: Sequence[str], choices: Choices) -> Roles:
     ignored = set(find_columns(path, names, choices.ignore, "ignore"))
-    kept = [column for column in range(len(names)) if column not in ignored]
-    labels = set(_label_columns(path, names, kept, choices.labels)) - ignored
+    nominal = set(find_columns(path, names, choices.nominal, "nominal"))
+    text = set(find_columns(path, names, choices.text, "text"))
+    groups = set(find_columns(path, names, [choices.groups] if choices.groups else [], "groups"))
+    set_aside = ignored | text | groups
+    kept = [column for column in range(len(names)) if column not in set_aside]
+    labels = set(_label_columns(path, names, kept, choices)) - ignored
+    for keys, shared in (
+        ("`text` and `ignore`", text & ignored),
+        ("`text` and `nominal`", text & nominal),
+        ("`text` and `labels`", text & labels),
+        ("`text` and `groups`", text & groups),
+        ("`groups` and `labels`", groups & labels),
+    ):
+        if shared:
+            raise InputError(f'{path}: "{names[min(shared)]}" is under both {keys}; choose one.')
     features = [column for column in kept if column not in labels]
     if not labels:
         raise InputError(f"{path}: no column is left as a label; check `labels` and `ignore`.")
-    if not features:
+    if not features and not text:
         raise InputError(f"{path}: no column is left as a feature; check `labels` and `ignore`.")
-    nominal = set(find_columns(path, names, choices.nominal, "nominal"))
-    return Roles(features, sorted(labels), nominal)
+    group = min(groups, default=None)
+    return Roles(features, sorted(labels), nominal, sorted(text), group, sorted(ignored))
 
 
 def _label_columns(
-    path: Path, names: Sequence[str], kept: list[int], labels: Labels | None
+    path: Path, names: Sequence[str], kept: list[int], choices: Choices
 ) -> list[int]:
+    labels = choices.labels
     if labels is None:
         raise InputError(
             f"{path}: nothing says which columns are labels. Give `labels`: their names, "
@@ -54,7 +84,7 @@ def _label_columns(
         return find_columns(path, names, read_label_xml(labels), labels.name)
     if not isinstance(labels, int):
         return find_columns(path, names, labels, "labels")
-    if not 0 < abs(labels) < len(kept):
+    if not 0 < abs(labels) <= len(kept) - (not choices.text):
         raise InputError(
             f"{path}: `labels` is {labels}, but there are {len(kept)} columns, "
             "and a dataset needs at least one label and one feature."
@@ -71,7 +101,7 @@ def find_columns(path: Path, names: Sequence[str], wanted: Sequence[str], asker:
     for name in wanted:
         matches = exact.get(name) or loose.get(folded(name), [])
         if not matches:
-            hint = suggestion(name, names, f"the columns are {_sample(names)}")
+            hint = suggestion(name, names, f"the columns are {listed(names)}")
             raise InputError(f'{path}: there is no column "{name}" (named in {asker}); {hint}')
         if len(matches) > 1:
             numbers = " and ".join(str(column + 1) for column in matches)
@@ -82,6 +112,7 @@ def find_columns(path: Path, names: Sequence[str], wanted: Sequence[str], asker:
 
 def folded(name: str) -> str:
     """A name without its case, padding, or the way its accents are composed."""
+    name = name.replace("\\'", "'")  # a Mulan XML file may keep the escape of its ARFF file
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
@@ -92,7 +123,8 @@ def _columns_by(keys: Iterable[str]) -> dict[str, list[int]]:
     return columns
 
 
-def _sample(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
+    """Names for a message; of many, the first and last few."""
     return ", ".join(names if len(names) <= 8 else [*names[:4], "...", *names[-4:]])
 
 

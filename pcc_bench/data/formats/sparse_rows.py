@@ -1,14 +1,14 @@
 """Gathering a file's rows without ever holding its zeros."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
-from pcc_bench.arrays import Ints, Matrix
-from pcc_bench.data.dataset import Categories
+from pcc_bench.arrays import Floats, Ints, Matrix
+from pcc_bench.data.dataset import BINARY, Categories
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.values import as_nominal
 from pcc_bench.errors import InputError
@@ -72,12 +72,23 @@ class SparseRows:
 
 def with_nominal(X: Matrix, columns: Sequence[int]) -> tuple[Matrix, dict[int, Categories]]:
     """A CSR matrix with these numeric columns recoded as nominal, and the values of each."""
-    if not columns:
-        return X, {}
     block = X[:, columns].toarray()
-    categories = {}
-    for i, column in enumerate(columns):
-        block[:, i], categories[column] = as_nominal(block[:, i])
-    others = np.setdiff1d(np.arange(X.shape[1]), columns)
-    joined = sparse.hstack([X[:, others], sparse.csr_matrix(block)], format="csr")
-    return joined[:, np.argsort(np.r_[others, columns])], categories
+    recoded = {column: as_nominal(block[:, i]) for i, column in enumerate(columns)}
+    X = with_columns(X, {column: codes for column, (codes, _) in recoded.items()})
+    return X, {column: categories for column, (_, categories) in recoded.items()}
+
+
+def with_columns(X: Matrix, columns: Mapping[int, Floats]) -> Matrix:
+    """A CSR matrix with these columns replaced."""
+    if not columns:
+        return X
+    block = sparse.csr_matrix(np.column_stack(list(columns.values())))
+    others = np.setdiff1d(np.arange(X.shape[1]), list(columns))
+    joined = sparse.hstack([X[:, others], block], format="csr")
+    return joined[:, np.argsort(np.r_[others, list(columns)])]
+
+
+def inferred_categories(X: Matrix) -> list[Categories]:
+    """For a CSR matrix from a format that declares no types: a column of 0 and 1 is nominal."""
+    n_not_bits = np.bincount(X.indices[(X.data != 1) & ~np.isnan(X.data)], minlength=X.shape[1])
+    return [None if n else BINARY for n in n_not_bits]

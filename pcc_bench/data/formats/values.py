@@ -1,22 +1,21 @@
-"""What a cell means as a label or as a nominal value, in every format."""
+"""What a cell means as a label, a nominal value or a group, in every format."""
 
 import math
-from collections.abc import Iterable
-from typing import NoReturn
+from collections.abc import Callable, Iterable
 
 import numpy as np
+import pandas as pd
 
-from pcc_bench.arrays import Floats
+from pcc_bench.arrays import Array, Floats, Ints
 from pcc_bench.data.dataset import BINARY, Categories
+from pcc_bench.data.formats.roles import folded
 from pcc_bench.errors import InputError
 
+Place = Callable[[int], str]  # names the file and the line of a row, for a message
+
 TRUTH_WORDS = {"false": 0, "no": 0, "true": 1, "yes": 1}
-
-
-def label_bit(text: str) -> int | None:
-    """0 or 1, or None if the text says neither."""
-    number = as_number(text)
-    return int(number) if number in (0, 1) else TRUTH_WORDS.get(text.strip().casefold())
+MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+NO_VALUE = ("", "?")  # all that is missing in a column that is taken as written
 
 
 def as_number(text: str) -> float:
@@ -25,13 +24,6 @@ def as_number(text: str) -> float:
         return float(text)
     except ValueError:
         return math.nan
-
-
-def refuse_label(place: str, name: str, text: str | None) -> NoReturn:
-    found = f'"{text}"' if text else "missing"
-    raise InputError(
-        f'{place}: label "{name}" is {found}; a label must be 0/1, true/false or yes/no.'
-    )
 
 
 def in_order(values: Iterable[str]) -> tuple[str, ...]:
@@ -59,3 +51,38 @@ def as_nominal(numbers: Floats) -> tuple[Floats, Categories]:
     distinct = np.unique(numbers[~np.isnan(numbers)])
     codes = np.where(np.isnan(numbers), np.nan, np.searchsorted(distinct, numbers))
     return codes, tuple(map(number_text, distinct))
+
+
+def as_written(cells: Array, numbers: Floats | None = None) -> tuple[Floats, Categories]:
+    """A column under `nominal`, where 1.10 is not 1.1. `numbers` are its cells, if all are such."""
+    codes, texts = pd.factorize(cells)
+    if numbers is None:
+        return coded(codes, [None if text in NO_VALUE else text for text in texts])
+    number_of = np.empty(len(texts))
+    number_of[codes] = numbers
+    values = [
+        None if math.isnan(number) else text.replace(",", ".").replace("−", "-")
+        for text, number in zip(texts, number_of, strict=True)
+    ]
+    n_spellings = len(set(values) - {None})
+    if is_binary(numbers) and n_spellings == len(set(number_of[~np.isnan(number_of)])):
+        return numbers, BINARY
+    return coded(codes, values)
+
+
+def coded(codes: Ints, values: list[str | None]) -> tuple[Floats, Categories]:
+    """Cells that index `values`, as indices into the sorted values. None is a missing value."""
+    categories = in_order(value for value in values if value is not None)
+    index = {value: float(code) for code, value in enumerate(categories)}
+    return np.array([np.nan if v is None else index[v] for v in values])[codes], categories
+
+
+def group_numbers(name: str, cells: Array, place: Place) -> Ints:
+    """Groups in order of appearance. Case does not count: to join two groups leaks nothing."""
+    for row in np.flatnonzero(np.isin(cells, NO_VALUE))[:1]:
+        raise InputError(
+            f'{place(int(row))}: "{name}" is missing, but it is the `groups` column. '
+            "Give the row a group, even one of its own."
+        )
+    codes, texts = pd.factorize(cells)
+    return np.asarray(pd.factorize(np.array([folded(text) for text in texts], object))[0][codes])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.dataset import Dataset, Task
 from pcc_bench.data.known.generate import Recipe
 
 # The digits that light each segment of a seven-segment display.
@@ -26,6 +26,7 @@ class Digits(NamedTuple):
     rows: int = 1797
     features: int = 64
     labels: int = len(_SEGMENTS)
+    task: Task = "classification"
 
     def make(self, name: str) -> Dataset:
         from sklearn.datasets import load_digits  # slow to import
@@ -68,5 +69,9 @@ BUILT_INS: dict[str, Digits | Recipe] = {
     "generated-eukaryote-shape": Recipe(
         "stand-in with the shape of EukaryotePseAAC", 8,
         rows=7766, numeric=440, labels=22, cardinality=1.146, skew=0.6, tail=3.2,
+    ),
+    "generated-regression": Recipe(
+        "numeric targets; some features missing", 9,
+        rows=300, numeric=10, nominal=2, missing=0.02, labels=4, task="regression",
     ),
 }  # fmt: skip

@@ -1,6 +1,6 @@
 """Finding a locked dataset's files: in PCC_DATA_DIR, then in the cache, then by download."""
 
-import logging
+import hashlib
 import os
 from pathlib import Path
 
@@ -8,8 +8,12 @@ from pcc_bench.data.formats.files import sha256
 from pcc_bench.data.known.lock import LockedDataset, LockedFile
 from pcc_bench.errors import RunError
 from pcc_bench.paths import cache_dir
+from pcc_bench.text import write_atomically
 
 _TIMEOUT_S = 30
+_RETRIES = 4
+_BACKOFF_S = 1.0  # the first retry is at once, the next after twice this, and so on
+_LONGEST_WAIT_S = 120  # whatever Retry-After asks
 
 
 class DatasetUnavailableError(RunError):
@@ -63,23 +67,49 @@ def _download_folder(entry: LockedDataset) -> Path:
 def _download(entry: LockedDataset, file: LockedFile) -> Path:
     if os.environ.get("PCC_OFFLINE", "") not in ("", "0"):
         raise _unavailable(entry, "PCC_OFFLINE forbids downloads")
-    import pooch  # slow to import, and seldom needed
-    import requests
+    import requests  # slow to import, and seldom needed
 
-    pooch.get_logger().setLevel(logging.WARNING)
-    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_S, chunk_size=2**16)
-    folder = _download_folder(entry)
+    path = _download_folder(entry) / file.name
     try:
-        return Path(pooch.retrieve(file.url, file.sha256, file.name, folder, downloader=downloader))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        content = _get(file.url)
+        if hashlib.sha256(content).hexdigest() == file.sha256:
+            write_atomically(path, content)
+            return path
+        cause = f"the {file.name} that the server sent does not have the sha256 in datasets.lock"
     except requests.HTTPError as error:
         cause = f"the server refused {file.name} ({str(error).partition(' for url')[0]})"
     except requests.RequestException as error:
         cause = f"the download of {file.name} failed ({type(error).__name__})"
     except OSError as error:
-        cause = f"{folder} cannot be written ({error.strerror or error}); set PCC_CACHE_DIR"
-    except ValueError:
-        cause = f"the {file.name} that the server sent does not have the sha256 in datasets.lock"
+        cause = f"{path.parent} cannot be written ({error.strerror or error}); set PCC_CACHE_DIR"
     raise _unavailable(entry, cause)
+
+
+def _get(url: str) -> bytes:
+    import requests
+    from urllib3.util import Retry
+
+    retry = Retry(
+        total=_RETRIES,
+        connect=1,  # a machine with no network should hear so at once
+        status_forcelist=[429, *range(500, 600)],
+        backoff_factor=_BACKOFF_S,
+        retry_after_max=_LONGEST_WAIT_S,
+        raise_on_status=False,
+    )
+    with requests.Session() as session:
+        session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
+        while True:
+            with session.get(url, timeout=_TIMEOUT_S, stream=True) as response:
+                response.raise_for_status()
+                try:
+                    return response.content
+                except requests.RequestException:  # the adapter's retries end with the headers
+                    if not retry.total:
+                        raise
+            retry = retry.increment("GET", url)
+            retry.sleep()
 
 
 def _unavailable(entry: LockedDataset, cause: str) -> DatasetUnavailableError:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from pcc_bench.arrays import Bits, Floats
-from pcc_bench.data.dataset import BINARY, Categories, Dataset, stored
+from pcc_bench.arrays import Array, Bits, Floats
+from pcc_bench.data.dataset import BINARY, Categories, Dataset, Task, stored
 
 _FEATURE_NOISE = 0.6
 _LABEL_NOISE = 0.35
@@ -25,7 +25,7 @@ class Recipe(NamedTuple):
     seed: int
     rows: int
     labels: int
-    cardinality: float  # the mean number of labels on a row
+    cardinality: float = 0.0  # the mean number of labels on a row
     numeric: int = 0
     nominal: int = 0
     words: int = 0  # 0/1 features that are mostly 0
@@ -34,6 +34,7 @@ class Recipe(NamedTuple):
     tail: float = 0.0  # on top of that, the rarest label is e**tail times rarer
     dependence: float = 0.45  # the weight of an earlier label in a label's score
     reach: int = 5  # how many labels back that earlier one may be
+    task: Task = "classification"
 
     @property
     def features(self) -> int:
@@ -43,10 +44,19 @@ class Recipe(NamedTuple):
         random = RandomState(self.seed)
         topics = random.standard_normal((max(4, min(self.labels, self.features) // 3), self.rows))
         X, categories = _features(self, topics, random)
-        Y = _labels(self, topics, random)
+        Y: Array = (_targets if self.task == "regression" else _labels)(self, topics, random)
         feature_names = tuple(f"x{column + 1}" for column in range(self.features))
         label_names = tuple(f"y{label + 1}" for label in range(self.labels))
-        return Dataset(name, stored(X), Y, feature_names, label_names, categories, generated=True)
+        return Dataset(
+            name,
+            stored(X),
+            Y,
+            feature_names,
+            label_names,
+            categories,
+            generated=True,
+            task=self.task,
+        )
 
 
 def _signal(topics: Floats, noise: float, random: RandomState) -> Floats:
@@ -100,6 +110,16 @@ def _labels(recipe: Recipe, topics: Floats, random: RandomState) -> Bits:
         scores.append(score)
         Y[:, label] = _highest(score, count)
     return Y
+
+
+def _targets(recipe: Recipe, topics: Floats, random: RandomState) -> Floats:
+    """Each target leans on the one before it, and has a scale and a mean of its own."""
+    scores = [_signal(topics, _LABEL_NOISE, random)]
+    for _ in range(1, recipe.labels):
+        own = _signal(topics, _LABEL_NOISE, random)
+        scores.append((1 - recipe.dependence) * own + recipe.dependence * scores[-1])
+    scales = np.arange(1, recipe.labels + 1)
+    return np.asarray((np.column_stack(scores) + scales) * scales).round(5)
 
 
 def _falling_counts(

@@ -1,9 +1,10 @@
-"""`datasets.lock`: the paper's datasets, each pinned by URL, hash and shape."""
+"""`datasets.lock`: the published datasets, each pinned by URL, hash and shape."""
 
 import json
 from functools import cache
 from typing import NamedTuple
 
+from pcc_bench.data.dataset import Task
 from pcc_bench.paths import bundled
 
 
@@ -24,6 +25,10 @@ class LockedDataset(NamedTuple):
     labels: int
     citation: str
     files: tuple[LockedFile, ...]
+    task: Task = "classification"
+    in_paper: bool = False
+    published_split: bool = False  # the first file holds the training rows
+    label_columns: int | None = None  # the first n or the last -n, if no file declares them
 
 
 @cache
@@ -33,3 +38,8 @@ def read_lock() -> dict[str, LockedDataset]:
         key: LockedDataset(key, **entry | {"files": tuple(LockedFile(**f) for f in entry["files"])})
         for key, entry in entries.items()
     }
+
+
+def paper_names() -> list[str]:
+    """The paper's 20 datasets."""
+    return [key for key, entry in read_lock().items() if entry.in_paper]

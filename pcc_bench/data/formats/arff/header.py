@@ -13,13 +13,13 @@ from pcc_bench.errors import InputError
 
 Lines = Iterator[tuple[int, str]]
 
-_TYPE = re.compile(r"(numeric|real|integer|string|date|relational)\b", re.IGNORECASE)
+_TYPE = re.compile(r"(numeric|real|integer|string|date|relational|hierarchical)\b", re.IGNORECASE)
 _MEKA_LABELS = re.compile(r"(?:^|[\s:])-[Cc]\s+(-?\d{1,9})\b")
 
 
 class Attribute(NamedTuple):
     name: str
-    kind: str  # numeric, nominal, date, string or relational
+    kind: str  # numeric, nominal, date, string, relational or hierarchical
     values: tuple[str, ...] | None = None
     date_pattern: str | None = None
 
@@ -27,13 +27,17 @@ class Attribute(NamedTuple):
 class Header(NamedTuple):
     relation: str
     attributes: list[Attribute]
+    inputs: tuple[str, ...] = ()  # KEEL lists the features and the labels
+    outputs: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
         return [attribute.name for attribute in self.attributes]
 
-    def meka_labels(self) -> tuple[str, ...] | None:
-        """The labels that `-C n` in the relation name declares: the first n, or the last -n."""
+    def declared_labels(self) -> tuple[str, ...] | None:
+        """KEEL's @outputs, or MEKA's `-C n` in the relation name: the first n, or the last -n."""
+        if self.outputs:
+            return self.outputs
         match = _MEKA_LABELS.search(self.relation)
         if match is None or (n := int(match[1])) == 0:
             return None
@@ -43,6 +47,7 @@ class Header(NamedTuple):
 def read_header(path: Path, lines: Lines) -> Header:
     """Consume the numbered lines up to and including `@data`."""
     relation, attributes = "", dict[str, Attribute]()
+    inputs = outputs = tuple[str, ...]()
     for number, line in lines:
         place = f"{path}, line {number}"
         keyword, *tokens = split(line, place) or [""]
@@ -58,10 +63,14 @@ def read_header(path: Path, lines: Lines) -> Header:
                 limits.check_shape(place, columns=len(attributes))
                 if attribute.kind == "relational":
                     _skip_nested(lines, attribute.name, place)
+            case "@inputs" | "@input":
+                inputs += tuple(map(unquoted, tokens))
+            case "@outputs" | "@output":
+                outputs += tuple(map(unquoted, tokens))
             case "@data" if tokens:
                 raise InputError(f"{place}: the rows must start on the line below @data.")
             case "@data" if attributes:
-                return Header(relation, list(attributes.values()))
+                return Header(relation, list(attributes.values()), inputs, outputs)
             case _:
                 expected = "@attribute or @data" if attributes else "@relation or @attribute"
                 raise InputError(f'{place}: expected {expected}, found "{keyword[:40]}".')

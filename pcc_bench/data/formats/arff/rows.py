@@ -9,7 +9,7 @@ import arff
 from pcc_bench.data.formats.arff import dates
 from pcc_bench.data.formats.arff.header import Attribute
 from pcc_bench.data.formats.arff.tokens import split, unquoted
-from pcc_bench.errors import InputError
+from pcc_bench.errors import InputError, RunError
 
 Row = list[float | None] | dict[int, float | None]
 
@@ -23,13 +23,17 @@ class RowDecoder:
 
     A plain line goes straight to liac-arff. Any other is first rewritten as a plain one, and so is
     one that liac-arff rejects, since the rewriting can say which cell is at fault.
+
+    A cell of a `verbatim` column is kept as text: its number is an index into `texts[column]`.
     """
 
-    def __init__(self, attributes: Sequence[Attribute], used: set[int]) -> None:
-        self._attributes, self._used = attributes, used
+    def __init__(self, attributes: Sequence[Attribute], used: set[int], verbatim: set[int]) -> None:
+        _check_liac_arff()
+        self._attributes, self._used = attributes, used - verbatim
+        self.texts = {column: {_omitted(attributes[column]): 0} for column in verbatim}
         self._spellings = [_spellings(attribute) for attribute in attributes]
         has_dates = any(attribute.kind == "date" for attribute in attributes)
-        self._always_rewrite = has_dates or len(used) < len(attributes)
+        self._always_rewrite = has_dates or len(self._used) < len(attributes)
         self._line = ""
         self._restart()
 
@@ -76,11 +80,13 @@ class RowDecoder:
         return ",".join(self._cell(column, token, place) for column, token in enumerate(tokens))
 
     def _cell(self, column: int, token: str, place: str) -> str:
-        if column not in self._used:
+        if column not in self._used and column not in self.texts:
             return "0"
-        if token == "?":
-            return token
         attribute, text = self._attributes[column], unquoted(token)
+        if token == "?" or (token == "<null>" and text not in self._spellings[column]):  # KEEL's
+            return "?"
+        if (texts := self.texts.get(column)) is not None:
+            return str(texts.setdefault(text, len(texts)))
         try:
             if attribute.values:
                 return self._spellings[column][text]
@@ -91,6 +97,21 @@ class RowDecoder:
             raise InputError(
                 f'{place}: column "{attribute.name}" is "{text}", {_expectation(attribute)}.'
             ) from None
+
+
+def _check_liac_arff() -> None:
+    if not hasattr(arff, "DENSE_GEN"):
+        where = getattr(arff, "__file__", None) or "a folder of that name"
+        raise RunError(
+            f'another package called "arff" ({where}) hides liac-arff, which reads ARFF files. '
+            "Rename it if it is yours; otherwise run "
+            "`pip uninstall arff` and `pip install --force-reinstall liac-arff`."
+        )
+
+
+def _omitted(attribute: Attribute) -> str:
+    """What a sparse row means by leaving this column out."""
+    return attribute.values[0] if attribute.values else "0" * (attribute.kind == "numeric")
 
 
 def _is_plain(line: str) -> bool:
@@ -112,7 +133,8 @@ def _expectation(attribute: Attribute) -> str:
         shown = ", ".join(values[:8]) + (", ..." if len(values) > 8 else "")
         return f"which is not among its declared values {{{shown}}}"
     if attribute.date_pattern:
-        return f"which cannot be read as a date of the form {attribute.date_pattern}"
+        zones = " (write a zone as UTC, GMT or an offset)" * ("z" in attribute.date_pattern.lower())
+        return f"which cannot be read as a date of the form {attribute.date_pattern}{zones}"
     return "which is not a number"
 
 

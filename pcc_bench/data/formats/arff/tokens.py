@@ -4,7 +4,9 @@ import re
 
 from pcc_bench.errors import InputError
 
-_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|%.*|[^\x00- ,{}'"%]+|['"]""")
+_TOKEN = re.compile(
+    r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|%.*|(?:\\['"]|[^\x00- ,{}'"%])+|['"]"""
+)
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|u[0-9a-fA-F]{4}|.)")
 _CONTROLS = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 
@@ -20,7 +22,9 @@ def split(line: str, place: str) -> list[str]:
 
 
 def unquoted(token: str) -> str:
-    return _ESCAPE.sub(_unescape, token[1:-1]) if token[0] in "'\"" else token
+    if token[0] in "'\"":
+        return _ESCAPE.sub(_unescape, token[1:-1])
+    return token.replace("\\'", "'").replace('\\"', '"')
 
 
 def _unescape(match: re.Match[str]) -> str:

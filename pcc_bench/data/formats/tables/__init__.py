@@ -1,1 +1,1 @@
-"""CSV and TSV, as people and spreadsheets save them."""
+"""Tables as people and programs save them: CSV, TSV, workbooks and Parquet."""

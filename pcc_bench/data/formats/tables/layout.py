@@ -2,34 +2,66 @@
 
 import csv
 import math
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from pcc_bench.data.formats.values import as_number
+from pcc_bench.data.formats.roles import folded
+from pcc_bench.data.formats.values import MISSING, as_number
 
 SAMPLE_ROWS = 200
 
 # On a tie the earlier wins: a comma may be a decimal mark or prose, and the others seldom are.
 _SEPARATORS = "\t;,|"
+_NO_SEPARATOR = "\x1f"  # a control character, under which each line is one cell
+_BETWEEN_TAGS = re.compile(r"""[,;|<>\[\](){}'"]+""")
 
 
 def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def find_separator(lines: list[str]) -> str | None:
-    """The one that cuts the most lines into the same number of cells."""
+def find_separator(lines: list[str], known: Sequence[str]) -> str | None:
+    """Of those that give a header with the known names, the one that cuts most lines alike."""
 
     def agreeing_rows(separator: str) -> int:
         widths = Counter(len(row) for row in records(lines, separator) if len(row) > 1)
         return max(widths.values(), default=0)
 
-    best = max(_SEPARATORS, key=agreeing_rows)
-    return best if agreeing_rows(best) else None
+    def gives_header(separator: str) -> bool:
+        rows = (r for r in records(lines, separator) if len(r) > 1 or separator == _NO_SEPARATOR)
+        return bool(known) and any(_n_known(row, known) == len(known) for row in rows)
+
+    fitting = [separator for separator in _SEPARATORS if gives_header(separator)]
+    if not fitting and gives_header(_NO_SEPARATOR):
+        return _NO_SEPARATOR
+    best = max(fitting or _SEPARATORS, key=agreeing_rows)
+    if agreeing_rows(best):
+        return best
+    is_lone_column = any(_n_known(row, known) for row in records(lines, _NO_SEPARATOR))
+    return _NO_SEPARATOR if is_lone_column else None
 
 
-def find_header(rows: list[list[str]]) -> int | None:
+def find_header(rows: list[list[str]], known: Sequence[str]) -> int | None:
     """Which of a table's first rows names its columns. Those above it are titles and notes."""
+    guess = _first_full_row(rows)
+    counts = [_n_known(row, known) for row in rows]
+    if any(counts) and (guess is None or counts[guess] < max(counts)):
+        best = counts.index(max(counts))
+        # One name alone, below a likely header, is more probably a cell's value.
+        if guess is None or best < guess or counts[best] > 1:
+            return best
+    if guess is None or counts[guess]:
+        return guess
+    return None if _is_data(rows[guess], rows[guess + 1 :]) else guess
+
+
+def _n_known(row: Sequence[str], known: Sequence[str]) -> int:
+    cells = {folded(cell) for cell in row} if known else set()
+    return sum(folded(name) in cells for name in known) if cells else 0
+
+
+def _first_full_row(rows: list[list[str]]) -> int | None:
     body = zip(*rows[len(rows) // 2 :], strict=True)
     in_use = [column for column, cells in enumerate(body) if 2 * cells.count("") < len(cells)]
     # The first column may hold row names, and then often has no name itself.
@@ -40,19 +72,57 @@ def find_header(rows: list[list[str]]) -> int | None:
     # A row with one gap is a note if a full row of words follows, else a header that lacks a name.
     first = candidates[0]
     complete = next((i for i in candidates if not gaps[i]), first)
-    header = first if any(map(_is_number, rows[complete][1:])) else complete
-    return None if _is_data(rows[header], rows[header + 1 :]) else header
+    return first if any(map(is_number, rows[complete][1:])) else complete
 
 
 def _is_data(row: list[str], below: list[list[str]]) -> bool:
-    """Whether each cell is a number, or a value that its column takes again."""
+    """Whether the row is of a kind with those below it."""
     cells = [(column, cell) for column, cell in enumerate(row) if cell and column]
     numbered = [int(cell) for _, cell in cells if cell.isdecimal() and len(cell) < 10]
     if len(numbered) == len(cells) > 2 and numbered == sorted(set(numbered)):
         return False  # columns named 0, 1, 2 or 2, 4, 8
     below = [other for other in below if other != row]
-    return all(_is_number(cell) or any(r[column] == cell for r in below) for column, cell in cells)
+    if all(is_number(cell) or any(r[column] == cell for r in below) for column, cell in cells):
+        return True
+    numbers, is_like_below = [], False
+    for cell, column in zip(row, zip(*below, strict=True), strict=False):
+        if not holds_numbers(column):
+            is_like_below |= bool(cell) and _resembles(cell, column)
+        elif is_number(cell):
+            numbers.append(as_number(cell.replace(",", ".")))
+        elif cell.lower() not in MISSING:
+            return False  # a word above numbers is a name
+    if not numbers:
+        return is_like_below and any(len(tag_pieces(cell)) > 1 for cell in row)
+    return is_like_below or not _are_names(numbers)
 
 
-def _is_number(cell: str) -> bool:
+def _are_names(numbers: list[float]) -> bool:
+    """Columns may be named by rising numbers: positions, years or wavelengths."""
+    is_rising = numbers == sorted(set(numbers))
+    is_counting = numbers == [numbers[0] + i for i in range(len(numbers))] and numbers[0] % 1 == 0
+    return is_rising and (
+        len(numbers) > 2 or (is_counting and (len(numbers) > 1 or not numbers[0]))
+    )
+
+
+def _resembles(cell: str, column: Sequence[str]) -> bool:
+    """Whether the column has one of this cell's tags, or this text with other digits."""
+    shape = re.sub(r"\d+", "0", cell)
+    pieces = tag_pieces(cell)
+    return any(
+        re.sub(r"\d+", "0", other) == shape or pieces & tag_pieces(other) for other in column
+    )
+
+
+def tag_pieces(cell: str) -> set[str]:
+    return {piece.strip() for piece in _BETWEEN_TAGS.split(cell)} - {""}
+
+
+def holds_numbers(cells: Iterable[str]) -> bool:
+    filled = [cell for cell in cells if cell.lower() not in MISSING]
+    return 2 * sum(map(is_number, filled)) > len(filled)
+
+
+def is_number(cell: str) -> bool:
     return not math.isnan(as_number(cell.replace(",", ".")))

@@ -1,7 +1,5 @@
-"""CSV and TSV files as a dataset. They declare no types, so each column's cells decide."""
+"""Table files as a dataset."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,39 +7,55 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pcc_bench.arrays import Floats
-from pcc_bench.data.dataset import Categories, Dataset, stored
-from pcc_bench.data.formats.roles import Choices, assign_roles, find_columns, folded
+from pcc_bench.arrays import Array
+from pcc_bench.data.dataset import Dataset, Reading, Task, stored
+from pcc_bench.data.formats.labels import LabelColumn, complete_target, label_bits
+from pcc_bench.data.formats.roles import Choices, assign_roles, find_columns, listed
 from pcc_bench.data.formats.tables.column import CellColumn
-from pcc_bench.data.formats.tables.labels import read_labels
-from pcc_bench.data.formats.tables.table import MISSING, CellTable, read_table
-from pcc_bench.data.formats.values import TRUTH_WORDS, as_nominal, in_order, is_binary
-from pcc_bench.errors import InputError
+from pcc_bench.data.formats.tables.features import read_feature
+from pcc_bench.data.formats.tables.layout import is_number
+from pcc_bench.data.formats.tables.table import CellTable, read_table
+from pcc_bench.data.formats.tables.tags import holds_tags, tag_bits
+from pcc_bench.data.formats.values import group_numbers
 
-# A number, perhaps dressed up as 1,234.50 or $5 or 12%: such a column is no set of categories.
-_NUMBER_LIKE = re.compile(
-    r"['(+−-]?[$€£¥]?\s?[+−-]?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\s?[%$€£¥)-]?"
-)
-_ROW_NAMES = ("", "Unnamed: 0")  # how R and pandas head a column of row names
+_UNNAMED = "Unnamed: 0"
+_ROW_NAMES = ("", _UNNAMED)  # how R and pandas head a column of row names
 
 
-def read_delimited(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
+def read_tables(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
     """The rows of all the files; those after the first file's are the test rows."""
-    first, *others = (_without_row_names(read_table(path)) for path in paths)
+    known = choices.labels if isinstance(choices.labels, tuple) else ()
+    whole = [read_table(path, known) for path in paths]
+    first, *others = map(_without_row_names, whole)
     ignore = tuple(c for c in choices.ignore if c not in _ROW_NAMES or c in first.names)
     tables = [first, *(_aligned(table, first) for table in others)]
     roles = assign_roles(first.path, first.names, choices._replace(ignore=ignore))
-    Y, label_names = read_labels([CellColumn(tables, column) for column in roles.labels])
-    features = [_feature(CellColumn(tables, c), c in roles.nominal) for c in roles.features]
+    reading = roles.reading(paths, first.names)
+    reading.ignored[:0] = [_UNNAMED] * (ignore != choices.ignore)
+    _remark_on_layout(whole, reading, header_is_sure=bool(known))
+    labels = [CellColumn(tables, column) for column in roles.labels]
+    Y, label_names = _outputs(labels, choices.task, reading)
+    features = [read_feature(CellColumn(tables, c), c in roles.nominal) for c in roles.features]
+    group = None if roles.group is None else CellColumn(tables, roles.group)
     return Dataset(
         name,
-        stored(np.column_stack([values for values, _ in features])),
+        stored(np.column_stack([np.empty((len(Y), 0)), *(values for values, _ in features)])),
         Y,
         tuple(first.names[column] for column in roles.features),
         label_names,
         tuple(categories for _, categories in features),
         np.arange(len(first.rows), len(Y)) if others else None,
+        task=choices.task,
+        groups=None if group is None else group_numbers(group.name, group.cells, group.place),
+        texts={first.names[c]: CellColumn(tables, c).cells for c in roles.text} or None,
+        reading=reading,
     )
+
+
+def table_columns(path: Path, needed: Sequence[str]) -> CellTable:
+    """A table whose row names, if it has them, go by pandas' name."""
+    table = read_table(path, needed)
+    return replace(table, names=[table.names[0] or _UNNAMED, *table.names[1:]])
 
 
 def _without_row_names(table: CellTable) -> CellTable:
@@ -57,43 +71,38 @@ def _aligned(table: CellTable, first: CellTable) -> CellTable:
     return replace(table, names=first.names, cells=table.cells[:, order])
 
 
-def _feature(column: CellColumn, is_nominal: bool) -> tuple[Floats, Categories]:
-    try:
-        numbers = column.numbers()
-    except InputError:
-        if is_nominal or not _is_mostly_numbers(column):
-            return _text_feature(column, verbatim=is_nominal)
-        raise
-    return as_nominal(numbers) if is_nominal or is_binary(numbers) else (numbers, None)
-
-
-def _is_mostly_numbers(column: CellColumn) -> bool:
-    """By cells or by distinct values: a column of measurements may be mostly a filler like `-`."""
-    counts = Counter(text for text in column.cells if text.lower() not in MISSING)
-    numbers = [count for text, count in counts.items() if _NUMBER_LIKE.fullmatch(text)]
-    return 2 * sum(numbers) >= counts.total() or 2 * len(numbers) > len(counts)
-
-
-def _text_feature(column: CellColumn, *, verbatim: bool) -> tuple[Floats, Categories]:
-    """Under `nominal`, values stand as written: NA is one of them, and Aa is not aa."""
-    codes, texts = pd.factorize(column.cells)
-    missing = ("", "?") if verbatim else MISSING
-    values = {text: text for text in texts if text.lower() not in missing}
-    if all(text.lower() in TRUTH_WORDS for text in values):
-        values = {text: text.lower() for text in values}
-    elif not verbatim:
-        _refuse_near_twins(column, list(values))
-    categories = in_order(values.values())
-    index = {value: float(code) for code, value in enumerate(categories)}
-    coded = np.array([index[values[text]] if text in values else np.nan for text in texts])
-    return coded[codes], categories
-
-
-def _refuse_near_twins(column: CellColumn, values: list[str]) -> None:
-    seen: dict[str, str] = {}
-    for value in values:
-        if (twin := seen.setdefault(folded(value), value)) != value:
-            raise InputError(
-                f'{column.place_of(value)}: column "{column.name}" has both "{twin}" and '
-                f'"{value}". Spell them alike or, if they differ, list the column under `nominal`.'
+def _remark_on_layout(tables: list[CellTable], reading: Reading, header_is_sure: bool) -> None:
+    for table in tables:
+        reading.notes += table.notes
+        if table.names[0] in _ROW_NAMES and _UNNAMED not in reading.ignored:
+            cells = table.texts(0)
+            has_fractions = any(is_number(cell) and not cell.isdecimal() for cell in cells)
+            is_doubtful = has_fractions or len(set(cells)) < len(cells)
+            (reading.warnings if is_doubtful else reading.notes).append(
+                f"{table.path.name}: the first column has no name, so it was dropped as row names. "
+                "Name it to keep it."
             )
+        if not header_is_sure and 2 * sum(map(is_number, table.names)) >= len(table.names):
+            reading.warnings.append(
+                f"{table.path.name}: the row {listed(table.names)} was taken as the header. "
+                "If it is data, add a header; if not, `labels` given by name settles it."
+            )
+
+
+def _outputs(
+    columns: list[CellColumn], task: Task, reading: Reading
+) -> tuple[Array, tuple[str, ...]]:
+    """Targets, a column for each label, or one column of tag lists."""
+    names = tuple(column.name for column in columns)
+    if task == "regression":
+        advice = " A regression target must be a number."
+        targets = [complete_target(c.name, c.numbers(advice), c.place) for c in columns]
+        return np.column_stack(targets), names
+    if len(columns) == 1 and holds_tags(columns[0]):
+        return tag_bits(columns[0], reading)
+    return label_bits(map(_as_label, columns), columns[0].place, reading.notes), names
+
+
+def _as_label(column: CellColumn) -> LabelColumn:
+    codes, texts = pd.factorize(column.cells)
+    return LabelColumn(column.name, codes, list(texts))

@@ -1,12 +1,8 @@
-"""A delimited file as named columns of text, and their numbers under either decimal mark."""
+"""A table file as named columns of text, and their numbers under either decimal mark."""
 
-import csv
-import itertools
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +11,20 @@ import numpy as np
 import pandas as pd
 
 from pcc_bench.arrays import Array, Floats, Ints
-from pcc_bench.data.formats import limits
-from pcc_bench.data.formats.files import open_text
-from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, find_header, find_separator, records
+from pcc_bench.data.formats.files import format_suffix
+from pcc_bench.data.formats.tables.grid import (
+    PARQUET,
+    WORKBOOKS,
+    Grid,
+    parquet_grid,
+    text_grid,
+    workbook_grid,
+)
+from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, find_header, is_number
+from pcc_bench.data.formats.tables.quotes import check_quotes
+from pcc_bench.data.formats.values import MISSING as MISSING
 from pcc_bench.errors import InputError
-
-MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+from pcc_bench.text import counted
 
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?"
 _GROUPED = (
@@ -38,9 +42,13 @@ class CellTable:
     cells: Array
     rows: Ints
     separator: str
+    notes: tuple[str, ...] = ()  # what was skipped or guessed
 
     def place(self, row: int) -> str:
         return f"{self.path}, row {self.rows[row]}"
+
+    def texts(self, column: int) -> Array:
+        return self.cells[:, column]
 
     def numbers(self, column: int, advice: str = "") -> Floats:
         """The column as numbers, with NaN where one is missing. Other text is an InputError."""
@@ -88,94 +96,80 @@ def _not_a_number(texts: list[str]) -> tuple[int, str] | None:
     return next(((index, "which is not a plain number") for index in faults), None)
 
 
-def read_table(path: Path) -> CellTable:
-    """Read a CSV or TSV file, whatever its separator, past titles and blank rows and columns."""
-    separator, widths = _outline(path)
-    cells = _cells(path, separator, widths)
-    rows = np.flatnonzero((cells != "").any(axis=1))
-    header = find_header(cells[rows[:SAMPLE_ROWS]].tolist()) if len(rows) else None
-    if header is None:
-        raise InputError(
-            f"{path}: no header was found; a row above the data must name every column."
-        )
-    names, rows = cells[rows[header]], rows[header + 1 :]
-    rows = rows[(cells[rows] != names).any(axis=1)]  # joined files repeat the header
+def read_table(path: Path, known: Sequence[str] = ()) -> CellTable:
+    """Read CSV, TSV, a workbook or Parquet, past titles and blank rows and columns.
+
+    `known` are names that the header should have. They settle a doubt about where it is.
+    """
+    rows: Ints
+    if (suffix := format_suffix(path)) in PARQUET:
+        grid = parquet_grid(path)
+        header, rows, notes = 0, np.arange(1, len(grid.cells)), list(grid.notes)
+    else:
+        grid = workbook_grid(path) if suffix in WORKBOOKS else text_grid(path, known)
+        header, rows, notes = _header_and_rows(path, grid, known)
     if not len(rows):
         raise InputError(f"{path}: there are no rows below the header.")
-    cells = cells[rows]
+    names, cells = grid.cells[header], grid.cells[rows]
+    if _lacks_name_of_row_names(grid, header, rows):
+        names = np.roll(names, 1)
+        notes.append(f"{path.name}: the header is one cell short, so column 1 holds row names.")
     kept = np.flatnonzero((names != "") | (cells != "").any(axis=0))
-    table = CellTable(path, names[kept].tolist(), cells[:, kept], rows + 1, separator)
-    _check_widths(table, widths[rows], np.flatnonzero(names != "")[-1] + 1)
+    table = CellTable(
+        path, names[kept].tolist(), cells[:, kept], rows + 1, grid.separator, tuple(notes)
+    )
+    _check_widths(table, grid.widths[rows], np.flatnonzero(names != "")[-1] + 1)
     _check_names(table, kept)
-    if separator == "\t":
-        _check_no_swallowed_rows(table)
     return table
 
 
-def _outline(path: Path) -> tuple[str, Ints]:
-    """The separator, and each row's number of cells: pandas pads a short row without a word."""
-    with open_text(path) as text, _cells_of_any_length():
-        sample = list(itertools.islice(text, SAMPLE_ROWS))
-        if not "".join(sample).strip():
-            raise InputError(f"{path}: the file is empty.")
-        if (separator := find_separator(sample)) is None:
-            raise InputError(f"{path}: no comma, semicolon or tab separates its columns.")
-        rows = records(itertools.chain(sample, text), separator)
-        widths = [len(row) for row in itertools.islice(rows, limits.MAX_ROWS + 1)]
-    limits.check_shape(path, rows=len(widths), columns=max(widths), cells=len(widths) * max(widths))
-    return separator, np.array(widths)
+def _header_and_rows(path: Path, grid: Grid, known: Sequence[str]) -> tuple[int, Ints, list[str]]:
+    filled = np.flatnonzero((grid.cells != "").any(axis=1))
+    if not len(filled):
+        raise InputError(f"{path}: the file is empty.")
+    if grid.is_text:
+        check_quotes(path, grid.cells, filled, grid.separator)
+    n_above = find_header(grid.cells[filled[:SAMPLE_ROWS]].tolist(), known)
+    if n_above is None:
+        raise InputError(
+            f"{path}: no header was found; a row above the data must name every column. If the "
+            "first row does, and only looks like data, give `labels` by name."
+        )
+    header, below = int(filled[n_above]), filled[n_above + 1 :]
+    rows = below[(grid.cells[below] != grid.cells[header]).any(axis=1)]  # joined files repeat it
+    skipped = {
+        "{} above the header": n_above,
+        "{} repeating the header": len(below) - len(rows),
+        "{} with every cell empty": int(filled[-1]) - header - len(below),
+    }
+    notes = [
+        f"{path.name}: skipped {what.format(counted(n, 'row'))}."
+        for what, n in skipped.items()
+        if n
+    ]
+    return header, rows, [*grid.notes, *notes]
 
 
-@contextmanager
-def _cells_of_any_length() -> Iterator[None]:
-    """A column that is to be ignored may hold whole documents. The limit is the process's own."""
-    usual = csv.field_size_limit(limits.MAX_BYTES)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(usual)
-
-
-def _cells(path: Path, separator: str, widths: Ints) -> Array:
-    with open_text(path) as text:
-        try:
-            frame = pd.read_csv(
-                text,
-                sep=separator,
-                header=None,
-                names=range(widths.max()),
-                dtype=object,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
-        except pd.errors.ParserError:
-            raise InputError(f"{path}, row {len(widths)}: a quote is never closed.") from None
-    cells: Array = np.frompyfunc(_tidy, 1, 1)(frame.to_numpy())
-    return cells
-
-
-def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip())
+def _lacks_name_of_row_names(grid: Grid, header: int, rows: Ints) -> bool:
+    """R's write.table puts a name before each row, and nothing above those in the header."""
+    width, first = grid.widths[header], grid.cells[rows, 0]
+    if (grid.widths[rows] != width + 1).any() or not all(grid.cells[header, :width]):
+        return False
+    if not any(grid.cells[rows, width]) or not all(first) or len(set(first)) < len(first):
+        return False
+    # An unquoted decimal comma also adds a cell to every row.
+    is_counted = first.tolist() == [str(row + 1) for row in range(len(first))]
+    is_whole = grid.separator != "," and all(map(str.isdecimal, first))
+    return is_counted or is_whole or not any(map(is_number, first))
 
 
 def _check_widths(table: CellTable, widths: Ints, n_named: int) -> None:
     for row in np.flatnonzero(widths < n_named)[:1]:
+        spans_lines = any("\n" in cell for cell in table.cells[row])
         raise InputError(
-            f"{table.place(int(row))}: the header has {n_named} cells, "
-            f"but this row has {widths[row]}."
+            f"{table.place(int(row))}: the header has {n_named} cells, but this row has "
+            f"{widths[row]}.{' A quote in it runs on into the next rows.' * spans_lines}"
         )
-
-
-def _check_no_swallowed_rows(table: CellTable) -> None:
-    """TSV is often written unquoted, so a stray quote joins all the rows up to the next one."""
-    for index, cell in enumerate(table.cells.flat):
-        if "\n" in cell and "\t" in cell:
-            row, column = divmod(index, len(table.names))
-            raise InputError(
-                f'{table.place(row)}: column "{table.names[column]}" opens a quote that runs on '
-                "into the next rows. Close it or remove it."
-            )
 
 
 def _check_names(table: CellTable, file_columns: Ints) -> None:

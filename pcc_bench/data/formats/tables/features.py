@@ -1,0 +1,68 @@
+"""A table's column as a feature. A table declares no types, so the cells decide."""
+
+import re
+from collections import Counter
+
+import pandas as pd
+
+from pcc_bench.arrays import Floats
+from pcc_bench.data.dataset import BINARY, Categories
+from pcc_bench.data.formats.roles import folded
+from pcc_bench.data.formats.tables.column import CellColumn
+from pcc_bench.data.formats.values import (
+    MISSING,
+    NO_VALUE,
+    TRUTH_WORDS,
+    as_written,
+    coded,
+    is_binary,
+)
+from pcc_bench.errors import InputError
+
+_ADVICE = " If the column holds categories, list it under `nominal`; `ignore` drops it."
+# A number, perhaps dressed up as 1,234.50 or $5 or 12%: such a column is no set of categories.
+_NUMBER_LIKE = re.compile(
+    r"['(+−-]?[$€£¥]?\s?[+−-]?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\s?[%$€£¥)-]?"
+)
+
+
+def read_feature(column: CellColumn, is_nominal: bool) -> tuple[Floats, Categories]:
+    try:
+        numbers = column.numbers(_ADVICE)
+    except InputError:
+        if is_nominal or not _is_mostly_numbers(column):
+            return _text_feature(column, verbatim=is_nominal)
+        raise
+    if is_nominal:
+        return as_written(column.cells, numbers)
+    return numbers, BINARY if is_binary(numbers) else None
+
+
+def _is_mostly_numbers(column: CellColumn) -> bool:
+    """By cells or by distinct values: a column of measurements may be mostly a filler like `-`."""
+    counts = Counter(text for text in column.cells if text.lower() not in MISSING)
+    numbers = [count for text, count in counts.items() if _NUMBER_LIKE.fullmatch(text)]
+    return 2 * sum(numbers) >= counts.total() or 2 * len(numbers) > len(counts)
+
+
+def _text_feature(column: CellColumn, *, verbatim: bool) -> tuple[Floats, Categories]:
+    """Under `nominal`, values stand as written: NA is one of them, and Aa is not aa."""
+    codes, texts = pd.factorize(column.cells)
+    missing = NO_VALUE if verbatim else MISSING
+    values = {text: text for text in texts if text.lower() not in missing}
+    if all(text.lower() in TRUTH_WORDS for text in values):
+        values = {text: text.lower() for text in values}
+    elif not verbatim:
+        _refuse_near_twins(column, list(values))
+    return coded(codes, [values.get(text) for text in texts])
+
+
+def _refuse_near_twins(column: CellColumn, values: list[str]) -> None:
+    seen: dict[str, str] = {}
+    for value in values:
+        if (twin := seen.setdefault(folded(value), value)) != value:
+            raise InputError(
+                f'{column.place_of(value)}: column "{column.name}" has both "{twin}" and '
+                f'"{value}". Spell them alike, or list the column under `nominal` if they differ, '
+                "under `text` if it is free text, or under `ignore`."
+            )

@@ -1,0 +1,136 @@
+import csv
+import io
+import json
+import random
+import warnings
+
+import pytest
+
+from pcc_bench.data.source import DataWarning, load_dataset
+from pcc_bench.errors import InputError
+
+
+@pytest.fixture
+def labelled(write):
+    """Loads a table whose last column has these cells."""
+
+    def labelled(*cells, **options):
+        text = io.StringIO()
+        csv.writer(text).writerows([("x", "y"), *((i * i + 0.5, c) for i, c in enumerate(cells))])
+        return load_dataset(write("a.csv", text.getvalue()), labels="y", **options)
+
+    return labelled
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("<oak><pine>", "<pine>", ""),
+        ("<oak> <pine>", "<pine>", "<>"),
+        ("&lt;oak&gt;&lt;pine&gt;", "&lt;pine&gt;", ""),
+        ("|oak|pine|", "|pine|", ""),
+        ("[oak][pine]", "[pine]", "[]"),
+        ("[oak]; [pine]", "[pine]", ""),
+        ('c("oak", "pine")', "pine", "character(0)"),
+        ("c('oak','pine')", '"pine"', "c()"),
+        ('list("oak", "pine")', 'list("pine")', "list()"),
+        ("{'oak', 'pine'}", "{'pine'}", "set()"),
+        ("frozenset({'oak', 'pine'})", "frozenset({'pine'})", "frozenset()"),
+        ("('oak', 'pine')", "('pine',)", "()"),
+        ("['oak' 'pine']", "['pine']", "[]"),
+        ("[u'oak', u'pine']", '["pin\\u0065"]', "[]"),
+        ("[np.str_('oak'), np.str_('pine')]", "[np.str_('pine')]", "[]"),
+        ("array(['oak', 'pine'], dtype=object)", "array(['pine'], dtype='<U4')", "array([])"),
+        ("ARRAY['oak','pine']", "WrappedArray(pine)", "{}"),
+        ('{oak,"pine"}', "{pine}", "{}"),
+        ("{'oak': 1, 'pine': 1}", "{'oak': 0, 'pine': True}", '{"oak": false, "pine": 0}'),
+        ("[{'id': 3, 'name': 'oak'}, {'id': 8, 'name': 'pine'}]", '[{"Name": "pine"}]', "[]"),
+    ],
+    ids=lambda cells: cells[0],
+)
+def test_lists_of_tags_read_alike_in_any_syntax(labelled, cells):
+    dataset = labelled(*cells)
+    assert dataset.label_names == ("oak", "pine")
+    assert dataset.Y.tolist() == [[1, 1], [0, 1], [0, 0]]
+
+
+def test_ordinary_punctuation_stays_in_a_tag(labelled):
+    dataset = labelled("Children's|Mercury (planet)|c++", "(no genres listed)", "<18|a > b")
+    expected = {"Children's", "Mercury (planet)", "c++", "no genres listed", "<18", "a > b"}
+    assert set(dataset.label_names) == expected
+
+
+@pytest.mark.parametrize("write_list", [json.dumps, repr])
+@pytest.mark.parametrize("seed", range(10))
+def test_any_tag_survives_in_a_quoted_list(labelled, write_list, seed):
+    rng = random.Random(seed)
+    tags = [f"t{i}" + "".join(rng.choices("aé ,;|'\"\\[]{}()<>:", k=4)) + "z" for i in range(5)]
+    rows = [tags, *(rng.sample(tags, rng.randrange(4)) for _ in range(8))]
+    dataset = labelled(*map(write_list, rows))
+    assert dataset.label_names == tuple(tags)
+    assert dataset.Y.tolist() == [[tag in row for tag in tags] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (("<oak><pine", "<oak>"), "bracket or quote"),
+        (("['oak', 'pi", "['oak']"), "bracket or quote"),
+        (('oak;"pine', "oak"), "bracket or quote"),
+        (("Tag(oak);Tag(pine)", "Tag(oak)"), "bracket or quote"),
+        (("[('oak', 0.9), ('pine', 0.1)]", "[]"), "bracket or quote"),
+        (("['oak', 'pine'], ['elm']", "[]"), "list of lists"),
+        (("[nan]", "['oak', 'pine']"), "missing value"),
+        (("[{'id': 3}]", "[]"), 'objects with no "name"'),
+        (("{'oak': 0.7, 'pine': 0.3}", "{}"), 'objects with no "name"'),
+        (("0101", "1100", "0011"), "a value for each label"),
+        (("101", "1100", "11"), "a value for each label"),
+        (("YNN", "NYY"), "a value for each label"),
+        (("[1, 0]", "[0, 1]"), "a value for each label"),
+        (("1 -1 -1", "-1 1 -1"), "a value for each label"),
+        (("oak:1;pine:0", "oak:0;pine:1"), "a value for each label"),
+        (("0.25", "0.7", "0.9"), "task: regression"),
+        (("0,25", "0,7", "0,9"), "task: regression"),
+        (("12.5%", "7%"), "task: regression"),
+        (("[0.2, 0.8]", "[0.6, 0.4]"), "task: regression"),
+        (tuple(range(100, 120)), "task: regression"),
+        (("1", "0", "-1"), "-1 may mean unknown"),
+        (("Y", "N", "maybe"), 'label "y" is "maybe"'),
+    ],
+    ids=str,
+)
+def test_what_only_looks_like_tags_is_refused(labelled, cells, message):
+    with pytest.raises(InputError, match=rf"a.csv, row \d+: .*{message}"):
+        labelled(*cells)
+
+
+@pytest.mark.parametrize(
+    ("no", "yes"),
+    [("-1", "1"), ("−1", "+1"), ("-1.0", "1.0"), ("N", "Y"), ("f", "t"), ("n", "Yes")],
+)
+def test_one_column_of_two_opposites_is_one_label(labelled, write, no, yes):
+    dataset = labelled(no, yes, no)
+    assert (dataset.label_names, dataset.Y.tolist()) == (("y",), [[0], [1], [0]])
+    two = write("b.csv", f"x,a,b\n0.5,{no},{yes}\n7.5,{yes},{no}\n")
+    assert load_dataset(two, labels=-2).Y.tolist() == [[0, 1], [1, 0]]
+
+
+def test_minus_one_beside_zero_in_another_label_is_not_guessed(write):
+    with pytest.raises(InputError, match='row 2: label "a" is -1, but labels are also 0'):
+        load_dataset(write("a.csv", "x,a,b\n0.5,-1,1\n7.5,1,0\n"), labels=-2)
+
+
+def test_numbers_may_still_be_tags(labelled):
+    assert labelled("3.0", "3", "3,4").Y.tolist() == [[1, 0], [1, 0], [1, 1]]
+    assert labelled("250.0;401.9", "250").label_names == ("250", "250.0", "401.9")
+
+
+@pytest.mark.parametrize("cells", [("ja", "nein", "ja"), ("F", "M", "F"), ("a/b", "b", "b")])
+def test_a_column_with_one_value_in_each_row_gets_a_warning(labelled, cells):
+    with pytest.warns(DataWarning, match='No row has more than one tag in "y"'):
+        assert labelled(*cells).Y.shape == (3, 2)
+
+
+def test_lists_of_tags_get_no_warning(labelled):
+    with warnings.catch_warnings(action="error"):
+        assert labelled("a;b", "b").Y.shape == (2, 2)
