@@ -11,7 +11,8 @@ import pytest
 from pcc_bench.chain.plan import Plan
 from pcc_bench.data.source import load_dataset
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.measures.sets import evaluate
+from pcc_bench.measures.catalog import MEASURES
+from pcc_bench.measures.evaluation import evaluate
 from tests.fitting import C45, fit_chain
 
 REFERENCE = {
@@ -57,5 +58,5 @@ def test_trees_predictions_and_measures_are_the_authors(key, method):
     assert [np.flatnonzero(row).tolist() for row in labels] == expected["test_predictions"]
 
     measures = {name: math.nan if v is None else v for name, v in expected["metrics"].items()}
-    found = evaluate(Y_test, labels, scores, measures)
+    found = evaluate(Y_test, labels, scores, map(MEASURES.get, measures))
     assert found == pytest.approx(measures, rel=1e-12, abs=1e-12, nan_ok=True)

@@ -19,6 +19,7 @@ from pydantic import (
 from pcc_bench.config import fields
 from pcc_bench.config.datasets import declared_shape, parse_source, source_as_json
 from pcc_bench.config.fields import Name, WorkerCounts
+from pcc_bench.config.measures import measure_as_json, parse_measures
 from pcc_bench.config.methods import (
     LearnerField,
     MethodEntry,
@@ -30,9 +31,18 @@ from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.source import Source
 from pcc_bench.errors import InputError
 from pcc_bench.learners.spec import DEFAULT_LEARNER
-from pcc_bench.measures.catalog import MEASURES, PAPER_MEASURES, ZERO_CONVENTION
+from pcc_bench.measures.catalog import Convention, Measure
 from pcc_bench.paths import bundled
-from pcc_bench.validation import Real, Section, Whole, explain, one_of, plain_keys, without_repeats
+from pcc_bench.validation import (
+    ANY_CASE,
+    Real,
+    Section,
+    Whole,
+    explain,
+    one_of,
+    plain_keys,
+    without_repeats,
+)
 
 MAX_JOBS = 1_000_000
 
@@ -42,8 +52,10 @@ _Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 
 
 class Config(Section):
-    """Paths are absolute, `seeds` is spelled out, and `metrics` holds all that is stored."""
+    """Paths are absolute, `seeds` is spelled out, and `measures` holds all that is stored."""
 
+    task: Annotated[Literal["classification", "regression"], ANY_CASE] = "classification"
+    convention: Convention = "mulan"
     datasets: Annotated[tuple[Annotated[Source, PlainValidator(parse_source)], ...], _FILLED, _LIST]
     name: Name
     methods: Annotated[
@@ -54,7 +66,9 @@ class Config(Section):
     split: Literal["random", "stratified"] = "random"
     split_seed: _Seed = 0
     seeds: Annotated[tuple[_Seed, ...], _FILLED, AfterValidator(without_repeats)] = (0,)
-    metrics: tuple[str, ...] = (*PAPER_MEASURES, *ZERO_CONVENTION.values())
+    measures: Annotated[tuple[Measure, ...], PlainValidator(parse_measures)] = Field(
+        None, alias="metrics", validate_default=True
+    )
     learner: LearnerField = DEFAULT_LEARNER
     backend: Literal["processes", "threads"] = "processes"
     alpha: Annotated[Real, Field(gt=0, lt=1)] = 0.01
@@ -67,7 +81,9 @@ class Config(Section):
 
     def resolved(self) -> dict[str, Any]:
         """Plain data for study.json, with every default filled in."""
-        return self.model_dump(mode="json", exclude={"datasets", "methods", "learner"}) | {
+        parsed = {"datasets", "methods", "learner", "measures"}
+        return self.model_dump(mode="json", exclude=parsed) | {
+            "metrics": [measure_as_json(measure) for measure in self.measures],
             "datasets": [source_as_json(source) for source in self.datasets],
             "methods": [variant.resolved() for variant in self.variants()],
             "learner": self.learner.resolved(),
@@ -122,17 +138,11 @@ class Config(Section):
         is_count = not isinstance(value, list) and len(words) == 1
         return _first_seeds(words[0]) if is_count else words
 
-    @field_validator("metrics", mode="before")
+    @field_validator("convention", mode="before")
     @classmethod
-    def _stored_measures(cls, value: Any) -> Any:
-        words = [
-            str(word).replace("-", "_").replace(" ", "_") for word in fields.as_word_list(value)
-        ]
-        names = without_repeats(tuple(one_of("metric", w, [*MEASURES, "all"]) for w in words))
-        if not names:
-            raise InputError('give at least one metric, or "all".')
-        always = tuple(ZERO_CONVENTION.values())
-        return (*(n for n in (MEASURES if "all" in names else names) if n not in always), *always)
+    def _known_convention(cls, value: Any) -> str:
+        word = "sklearn" if str(value).lower() == "scikit-learn" else value
+        return one_of("convention", word, ("mulan", "sklearn"))
 
     @field_validator("split", mode="before")
     @classmethod

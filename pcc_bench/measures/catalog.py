@@ -1,47 +1,107 @@
-"""The names of the measures, and which way each one points. `metrics` computes them."""
+"""What each measure is called and which way it points. `evaluation` computes them."""
 
-from typing import NamedTuple
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Convention = Literal["mulan", "sklearn"]
+Needs = Literal["labels", "scores"]
 
 
-class Measure(NamedTuple):
-    """`short` is the paper's abbreviation, or one in its manner."""
-
+@dataclass(frozen=True)
+class Measure:
+    name: str  # its column in runs.csv
     title: str
-    short: str
+    short: str  # the paper's abbreviation, or one in its manner
     lower_is_better: bool = False
+    needs: Needs = "labels"
+    convention: Convention = "mulan"  # "sklearn" only where that can change the value
+    function_path: str | None = None  # None unless it is the user's
+
+    @property
+    def key(self) -> str:
+        """The name under which a value is stored. Equal keys mean equal values."""
+        if self.function_path:
+            return f"{self.name}@{self.function_path}({self.needs})"
+        return self.name if self.convention == "mulan" else f"{self.name}@{self.convention}"
 
 
-MEASURES: dict[str, Measure] = {
-    "hamming_loss": Measure("Hamming loss", "HL", lower_is_better=True),
-    "subset_accuracy": Measure("Subset accuracy", "SA"),
-    "example_precision": Measure("Example-based precision", "ExP"),
-    "example_recall": Measure("Example-based recall", "ExR"),
-    "example_f1": Measure("Example-based F", "ExF"),
-    "example_jaccard": Measure("Example-based Jaccard index", "ExJ"),
-    "example_specificity": Measure("Example-based specificity", "ExS"),
-    "micro_precision": Measure("Micro precision", "MiP"),
-    "micro_recall": Measure("Micro recall", "MiR"),
-    "micro_f1": Measure("Micro F", "MiF"),
-    "micro_specificity": Measure("Micro specificity", "MiS"),
-    "macro_precision": Measure("Macro precision", "MaP"),
-    "macro_recall": Measure("Macro recall", "MaR"),
-    "macro_f1": Measure("Macro F", "MaF"),
-    "macro_specificity": Measure("Macro specificity", "MaS"),
-    "average_precision": Measure("Average precision", "AvP"),
-    "coverage": Measure("Coverage", "Cov", lower_is_better=True),
-    "one_error": Measure("One-error", "OE", lower_is_better=True),
-    "is_error": Measure("Is-error", "IsE", lower_is_better=True),
-    "error_set_size": Measure("Error set size", "ESS", lower_is_better=True),
-    "ranking_loss": Measure("Ranking loss", "RL", lower_is_better=True),
-    "mean_average_precision": Measure("Mean average precision", "MeanAP"),
-    "geometric_mean_average_precision": Measure("Geometric mean average precision", "GMeanAP"),
-    "micro_auc": Measure("Micro AUC", "MiAUC"),
-    "macro_auc": Measure("Macro AUC", "MaAUC"),
-    "example_f1_zero": Measure("Example-based F (0/0 as 0)", "ExF0"),
-    "macro_f1_zero": Measure("Macro F (0/0 as 0)", "MaF0"),
-}
+def _by_name(*measures: Measure) -> dict[str, Measure]:
+    return {measure.name: measure for measure in measures}
+
+
+# What `metrics: all` means, under Mulan's convention.
+MEASURES = _by_name(
+    Measure("hamming_loss", "Hamming loss", "HL", lower_is_better=True),
+    Measure("subset_accuracy", "Subset accuracy", "SA"),
+    Measure("example_precision", "Example-based precision", "ExP"),
+    Measure("example_recall", "Example-based recall", "ExR"),
+    Measure("example_f1", "Example-based F", "ExF"),
+    Measure("example_jaccard", "Example-based Jaccard index", "ExJ"),
+    Measure("example_specificity", "Example-based specificity", "ExS"),
+    Measure("micro_precision", "Micro precision", "MiP"),
+    Measure("micro_recall", "Micro recall", "MiR"),
+    Measure("micro_f1", "Micro F", "MiF"),
+    Measure("micro_specificity", "Micro specificity", "MiS"),
+    Measure("macro_precision", "Macro precision", "MaP"),
+    Measure("macro_recall", "Macro recall", "MaR"),
+    Measure("macro_f1", "Macro F", "MaF"),
+    Measure("macro_specificity", "Macro specificity", "MaS"),
+    Measure("average_precision", "Average precision", "AvP", needs="scores"),
+    Measure("coverage", "Coverage", "Cov", lower_is_better=True, needs="scores"),
+    Measure("one_error", "One-error", "OE", lower_is_better=True, needs="scores"),
+    Measure("is_error", "Is-error", "IsE", lower_is_better=True, needs="scores"),
+    Measure("error_set_size", "Error set size", "ESS", lower_is_better=True, needs="scores"),
+    Measure("ranking_loss", "Ranking loss", "RL", lower_is_better=True, needs="scores"),
+    Measure("mean_average_precision", "Mean average precision", "MeanAP", needs="scores"),
+    Measure(
+        "geometric_mean_average_precision",
+        "Geometric mean average precision",
+        "GMeanAP",
+        needs="scores",
+    ),
+    Measure("micro_auc", "Micro AUC", "MiAUC", needs="scores"),
+    Measure("macro_auc", "Macro AUC", "MaAUC", needs="scores"),
+    Measure("example_f1_zero", "Example-based F (0/0 as 0)", "ExF0"),
+    Measure("macro_f1_zero", "Macro F (0/0 as 0)", "MaF0"),
+)
+REGRESSION_MEASURES = _by_name(
+    Measure("arrmse", "Average relative RMSE", "aRRMSE", lower_is_better=True),
+    Measure("rmse", "Root mean squared error", "RMSE", lower_is_better=True),
+    Measure("mae", "Mean absolute error", "MAE", lower_is_better=True),
+    Measure("r2", "R²", "R2"),
+)
 
 PAPER_MEASURES = ("hamming_loss", "subset_accuracy", "example_f1", "micro_f1", "macro_f1")
 
 # Mulan counts F as 1 when nothing is true and nothing is predicted; scikit-learn counts it 0.
 ZERO_CONVENTION = {"example_f1": "example_f1_zero", "macro_f1": "macro_f1_zero"}
+
+_AT_K = re.compile(r"(precision|ndcg)_at_([1-9][0-9]{0,8})")
+_SAME_IN_BOTH = {
+    "hamming_loss", "subset_accuracy", "example_specificity", "micro_specificity",
+    "macro_specificity", "micro_auc", *ZERO_CONVENTION.values(),
+}  # fmt: skip
+
+
+def find_measure(name: str, convention: Convention = "mulan") -> Measure | None:
+    """A built-in measure of either task, by its exact name."""
+    if top := top_k(name):
+        title, short = ("Precision", "P") if top[0] == "precision" else ("nDCG", "nDCG")
+        found = Measure(name, f"{title} at {top[1]}", f"{short}@{top[1]}", needs="scores")
+    elif name in MEASURES:
+        found = MEASURES[name]
+    else:
+        return REGRESSION_MEASURES.get(name)
+    return replace(found, convention=convention) if depends_on_convention(name) else found
+
+
+def depends_on_convention(name: str) -> bool:
+    """Whether Mulan's convention and scikit-learn's can give this measure different values."""
+    return bool(top_k(name)) or (name in MEASURES and name not in _SAME_IN_BOTH)
+
+
+def top_k(name: str) -> tuple[str, int] | None:
+    """("ndcg", 5) for ndcg_at_5."""
+    match = _AT_K.fullmatch(name)
+    return (match[1], int(match[2])) if match else None

@@ -6,44 +6,82 @@ from functools import cached_property
 import numpy as np
 
 from pcc_bench.arrays import Array, Bits, Floats, Ints
+from pcc_bench.measures.catalog import Convention, top_k
+from pcc_bench.measures.regression import mean_of_defined
 
-TIE = 1e-6  # scores this close are tied when a row's labels are ranked
+TIE = 1e-6  # to Mulan, scores this close are tied when a row's labels are ranked
 
 
 class _Ranked:
-    """Lists of items, best first, reduced to where their relevant items stand."""
+    """Lists of items, best first, reduced to where their relevant items stand.
 
-    def __init__(self, relevant: Array) -> None:
-        self._n_lists, length = relevant.shape
-        self._list, self._place = np.divmod(np.flatnonzero(relevant), length)
+    If the sorted scores are given, equal ones share their places. An item then has the places
+    from `_first` up to `_end`, and ranks no better than any that it is tied with.
+    """
+
+    def __init__(self, relevant: Array, sorted_scores: Floats | None = None) -> None:
+        self._n_lists, self._length = relevant.shape
+        cells = np.flatnonzero(relevant)
+        first, end = (cells, cells + 1) if sorted_scores is None else _ties(sorted_scores, cells)
+        self._list = cells // self._length
+        self._first, self._end = (place - self._list * self._length for place in (first, end))
         self.n_relevant = np.bincount(self._list, minlength=self._n_lists)
-        self.n_pairs = self.n_relevant * (length - self.n_relevant)
-        first = np.cumsum(self.n_relevant) - self.n_relevant
-        self._relevant_above = np.arange(len(self._list)) - first[self._list]
+        self.n_pairs = self.n_relevant * (self._length - self.n_relevant)
+        in_earlier_lists = np.cumsum(self.n_relevant) - self.n_relevant
+        self._relevant_so_far = np.searchsorted(cells, end) - in_earlier_lists[self._list]
 
-    def misses_top(self) -> Array:
-        return np.logical_not(self._sum(self._place == 0))
-
-    def last_place(self) -> Floats:
-        return self._sum(self._place * (self._relevant_above == self.n_relevant[self._list] - 1))
+    def worst_rank(self) -> Ints:
+        """0 for a list with no relevant item."""
+        ranks = np.zeros(self._n_lists, np.int64)
+        np.maximum.at(ranks, self._list, self._end)
+        return ranks
 
     def wrong_pairs(self) -> Floats:
-        return self._sum(self._place - self._relevant_above)
+        return self._sum(self._end - self._relevant_so_far)
 
-    def average_precisions(self) -> Floats:
-        """Of the lists that have a relevant item."""
-        sums = self._sum((self._relevant_above + 1) / (self._place + 1))
-        return np.divide(sums[self.n_relevant > 0], self.n_relevant[self.n_relevant > 0])
+    def average_precisions(self, if_none_relevant: float) -> Floats:
+        sums = self._sum(self._relevant_so_far / self._end)
+        return np.where(self.n_relevant, sums / np.maximum(self.n_relevant, 1), if_none_relevant)
+
+    def precisions_at(self, k: int) -> Floats:
+        return self._gains(np.minimum(np.arange(self._length + 1), k)) / k
+
+    def ndcgs_at(self, k: int) -> Floats:
+        ranks = np.arange(1, self._length + 1)
+        gain_up_to = np.cumsum(np.append(0, (ranks <= k) / np.log2(ranks + 1)))
+        return np.asarray(self._gains(gain_up_to) / gain_up_to[np.maximum(self.n_relevant, 1)])
+
+    def _gains(self, gain_up_to: Array) -> Floats:
+        """Each relevant item gains the mean of the places that it shares."""
+        shared = gain_up_to[self._end] - gain_up_to[self._first]
+        return self._sum(shared / (self._end - self._first))
 
     def _sum(self, values: Array) -> Floats:
         return np.bincount(self._list, values, self._n_lists).astype(np.float64)
 
 
+def _ties(sorted_scores: Floats, cells: Ints) -> tuple[Ints, Ints]:
+    """Where the run of equal scores around each cell starts and ends, as flat positions."""
+    starts_run = np.ones(sorted_scores.shape, bool)
+    starts_run[:, 1:] = sorted_scores[:, 1:] != sorted_scores[:, :-1]
+    bounds = np.append(np.flatnonzero(starts_run), starts_run.size)
+    after = np.searchsorted(bounds, cells, side="right")
+    return bounds[after - 1], bounds[after]
+
+
 class Rankings:
     """One sort for each direction, made when the first measure needs it."""
 
-    def __init__(self, Y_true: Bits, scores: Floats) -> None:
-        self._truth, self._scores = Y_true, scores
+    def __init__(self, truth: Bits, scores: Floats, convention: Convention) -> None:
+        self._truth, self._scores, self._as_mulan = truth, scores, convention == "mulan"
+
+    def value(self, name: str) -> float:
+        if not self.defined:
+            return np.nan
+        if top := top_k(name):
+            rule = self.by_row.precisions_at if top[0] == "precision" else self.by_row.ndcgs_at
+            return mean_of_defined(rule(top[1]))
+        return mean_of_defined(np.atleast_1d(_RULES[name](self)))
 
     @cached_property
     def defined(self) -> bool:
@@ -51,29 +89,48 @@ class Rankings:
 
     @cached_property
     def by_row(self) -> _Ranked:
-        return _Ranked(np.take_along_axis(self._truth != 0, _best_first(self._scores), axis=1))
+        if self._as_mulan:
+            return _Ranked(np.take_along_axis(self._truth != 0, _best_first(self._scores), axis=1))
+        return _Ranked(*_sorted(self._truth, self._scores))
 
-    @cached_property
-    def by_label(self) -> _Ranked:
-        return _Ranked(self._sorted_labels[0])
+    def coverages(self) -> Ints:
+        ranks = self.by_row.worst_rank()
+        return np.maximum(ranks - 1, 0) if self._as_mulan else ranks
+
+    def row_precisions(self) -> Floats:
+        return self.by_row.average_precisions(np.nan if self._as_mulan else 1.0)
+
+    def label_precisions(self) -> Floats:
+        relevant, losses = self._sorted_labels
+        if self._as_mulan:
+            return _Ranked(relevant).average_precisions(np.nan)
+        return _Ranked(relevant, losses).average_precisions(0.0)
+
+    def geometric_mean_precision(self) -> float:
+        if not self._truth.any(axis=0).all():
+            return np.nan
+        return float(np.exp(np.log(self.label_precisions()).mean()))
+
+    def label_aucs(self) -> Floats:
+        return np.array([_auc(row, row[r]) for r, row in zip(*self._sorted_labels, strict=True)])
 
     def macro_auc(self) -> float:
-        if not self.by_label.n_pairs.all():
-            return np.nan
-        relevant, losses = self._sorted_labels
-        return _mean(np.array([_auc(row, row[r]) for r, row in zip(relevant, losses, strict=True)]))
+        aucs = self.label_aucs()
+        return float(aucs.mean()) if self._as_mulan else mean_of_defined(aucs)
 
     def micro_auc(self) -> float:
         return _auc(np.sort(-self._scores, axis=None), -self._scores[self._truth != 0])
 
     @cached_property
     def _sorted_labels(self) -> tuple[Array, Floats]:
-        """For each label, the truth and the negated scores of the rows, best first."""
-        losses = np.ascontiguousarray(-self._scores.T)
-        order = np.argsort(losses, axis=1, kind="stable")
-        return np.take_along_axis(self._truth.T != 0, order, 1), np.take_along_axis(
-            losses, order, 1
-        )
+        return _sorted(self._truth.T, self._scores.T)
+
+
+def _sorted(truth: Bits, scores: Floats) -> tuple[Array, Floats]:
+    """Each row's truth and negated scores, best first."""
+    losses = np.ascontiguousarray(-scores)
+    order = np.argsort(losses, axis=1, kind="stable")
+    return np.take_along_axis(truth != 0, order, 1), np.take_along_axis(losses, order, 1)
 
 
 def _best_first(scores: Floats) -> Ints:
@@ -109,25 +166,16 @@ def _auc(sorted_losses: Floats, relevant_losses: Floats) -> float:
     return float(1 - wrong_pairs / n_pairs)
 
 
-def _geometric_mean_average_precision(rankings: Rankings) -> float:
-    if not rankings.by_label.n_relevant.all():
-        return np.nan
-    return float(np.exp(np.log(rankings.by_label.average_precisions()).mean()))
-
-
-def _mean(values: Array) -> float:
-    return float(values.mean()) if len(values) else np.nan
-
-
-RANKING_MEASURES: dict[str, Callable[[Rankings], float]] = {
-    "average_precision": lambda r: _mean(r.by_row.average_precisions()),
-    "coverage": lambda r: _mean(r.by_row.last_place()),
-    "one_error": lambda r: _mean(r.by_row.misses_top()),
-    "is_error": lambda r: _mean(r.by_row.wrong_pairs() > 0),
-    "error_set_size": lambda r: _mean(r.by_row.wrong_pairs()),
-    "ranking_loss": lambda r: _mean(r.by_row.wrong_pairs() / np.maximum(r.by_row.n_pairs, 1)),
-    "mean_average_precision": lambda r: _mean(r.by_label.average_precisions()),
-    "geometric_mean_average_precision": _geometric_mean_average_precision,
+# Each measure is the mean of these values, less those that are undefined.
+_RULES: dict[str, Callable[[Rankings], Array | float]] = {
+    "average_precision": Rankings.row_precisions,
+    "coverage": Rankings.coverages,
+    "one_error": lambda r: 1 - r.by_row.precisions_at(1),
+    "is_error": lambda r: r.by_row.wrong_pairs() > 0,
+    "error_set_size": lambda r: r.by_row.wrong_pairs(),
+    "ranking_loss": lambda r: r.by_row.wrong_pairs() / np.maximum(r.by_row.n_pairs, 1),
+    "mean_average_precision": Rankings.label_precisions,
+    "geometric_mean_average_precision": Rankings.geometric_mean_precision,
     "micro_auc": Rankings.micro_auc,
     "macro_auc": Rankings.macro_auc,
 }

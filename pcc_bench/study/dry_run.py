@@ -26,7 +26,7 @@ def plan_study(request: Request) -> tuple[list[Planned], dict[str, list[str]]]:
     """The jobs, and by dataset the URLs that would be requested."""
     plan, config = StudyPlan(request), request.config
     with stored_jobs(request.folder) as journal:
-        stored = journal.finished(config.metrics)
+        stored = journal.finished([measure.key for measure in config.measures])
     planned, downloads = list[Planned](), {}
     for source in config.datasets:
         if urls := pending_downloads(source):

@@ -144,7 +144,7 @@ def _first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> M
         "methods": stored_methods(config),
         "seeds": list(config.seeds),
         "split": {"kind": config.split, "seed": config.split_seed},
-        "measures": list(config.metrics),
+        "measures": [measure.name for measure in config.measures],
         "datasets": [],
         "waiting": [],
         "unavailable": {},

@@ -101,7 +101,7 @@ class _Run:
         self._outcome = Outcome()
         self._history = plan.manifest["history"]
         self._started_at = timestamp()
-        self._stored = journal.finished(request.config.metrics)
+        self._stored = journal.finished([measure.key for measure in request.config.measures])
         self._in_flight: dict[str, Job] = {}
         sources = request.config.datasets
         self._total = {source.name: plan.n_jobs(source) for source in sources}
@@ -175,7 +175,7 @@ class _Run:
                 folds[fold][1],
                 seed,
                 tuple(missing[job] for job in jobs[first:] + jobs[:first]),
-                config.metrics,
+                config.measures,
                 config.backend,
                 self._request.oversubscribe,
             )

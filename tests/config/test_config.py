@@ -47,7 +47,7 @@ def test_defaults(load):
     config = load("")
     assert (config.name, config.folds, config.seeds) == ("study", 5, (0,))
     assert names(config) == ["BR", "CC", "PCC-2"]
-    assert config.metrics == (*PAPER_MEASURES, "example_f1_zero", "macro_f1_zero")
+    assert config.resolved()["metrics"] == [*PAPER_MEASURES, "example_f1_zero", "macro_f1_zero"]
     assert config.learner.build() == C45Learner()
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from pcc_bench.arrays import Ints
 from pcc_bench.config.methods import Variant
 from pcc_bench.data.dataset import Dataset
+from pcc_bench.measures.catalog import Measure
 from pcc_bench.store.journal import Record
 
 
@@ -25,7 +26,7 @@ class Batch:
     test_rows: Ints
     seed: int
     tasks: tuple[Task, ...]
-    measures: tuple[str, ...]
+    measures: tuple[Measure, ...]
     backend: str
     oversubscribe: bool
 

@@ -17,7 +17,7 @@ from pcc_bench.data.dataset import Dataset
 from pcc_bench.errors import RunError, WorkerDiedError
 from pcc_bench.learners.base import Form, Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.measures.sets import evaluate
+from pcc_bench.measures.evaluation import evaluate
 from pcc_bench.methods.base import Build, few_rows
 from pcc_bench.store.journal import Record
 from pcc_bench.study.machine import host_label
