@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from pcc_bench.cli import main
 from pcc_bench.stats.analysis import analyse_study
-from pcc_bench.stats.settings import Choices
+from pcc_bench.stats.settings import AnalysisOptions
 from pcc_bench.store.study import load_study
 
 ROOT = Path(__file__).parents[1]
@@ -34,7 +34,9 @@ def test_it_opens_whole_and_gives_the_published_ranks(tmp_path):
 
 @pytest.mark.parametrize("page", ["README.md", "docs/reproduction.md"])
 def test_the_docs_count_its_verdicts(page):
-    counts = Counter(v.outcome for v in analyse_study(load_study(REFERENCE), Choices()).verdicts)
+    counts = Counter(
+        v.outcome for v in analyse_study(load_study(REFERENCE), AnalysisOptions()).verdicts
+    )
     stated = re.search(r"(\d+) hold, (\d+) do not, and (\d+) are not", (ROOT / page).read_text())
     outcomes = "holds", "does not hold", "not measurable here"
     assert [int(n) for n in stated.groups()] == [counts[outcome] for outcome in outcomes]

@@ -6,21 +6,21 @@ from typing import Any
 import click
 
 from pcc_bench.cli.stats import analysis_parameters, writing_to
-from pcc_bench.stats.settings import Choices
+from pcc_bench.stats.settings import AnalysisOptions
 
 
 @click.command(short_help="Write one HTML page, and LaTeX and Markdown tables.")
 @analysis_parameters
-def report(path: Path, out: Path | None, **choices: Any) -> None:
+def report(path: Path, out: Path | None, **options: Any) -> None:
     """Write report.html and the LaTeX and Markdown tables in tables/, and print the page's path.
 
     PATH is a study folder, a folder of them (default: results), or a CSV of scores.
     """
     from pcc_bench.report.page import write_page
-    from pcc_bench.report.table_files import write_tables
+    from pcc_bench.report.tables.files import write_tables
     from pcc_bench.stats.inputs import analyse_path
 
-    for analysis, root in analyse_path(path, Choices(**choices), out):
+    for analysis, root in analyse_path(path, AnalysisOptions(**options), out):
         with writing_to(root):
             click.echo(f"Tables are in {write_tables(analysis, root)}", err=True)
             page = write_page(analysis, root)

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from pcc_bench.errors import RunError
-from pcc_bench.stats.settings import POSTHOC_TITLES, Choices
+from pcc_bench.stats.settings import POSTHOC_TITLES, AnalysisOptions
 
 
 def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
@@ -74,18 +74,18 @@ def writing_to(folder: Path) -> Iterator[None]:
 @click.command(short_help="Rank the methods, test them and judge the paper's claims.")
 @analysis_parameters
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
-def stats(path: Path, out: Path | None, as_json: bool, **choices: Any) -> None:
+def stats(path: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     """Rank the methods, test their differences and judge the paper's claims.
 
     PATH is a study folder, a folder of them (default: results), or a CSV of scores with a row
     per dataset and a column per method. The numbers are also saved in stats/ as CSV and JSON.
     """
-    from pcc_bench.stats import export
+    from pcc_bench.report import export
+    from pcc_bench.report.terminal import print_analysis
     from pcc_bench.stats.inputs import analyse_path, holds_studies
-    from pcc_bench.stats.terminal import print_analysis
 
     printed = {}
-    for analysis, root in analyse_path(path, Choices(**choices), out):
+    for analysis, root in analyse_path(path, AnalysisOptions(**options), out):
         try:
             with writing_to(root):
                 click.echo(f"Saved in {export.write_stats(analysis, root)}", err=True)

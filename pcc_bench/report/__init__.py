@@ -1,1 +1,1 @@
-"""Figures, publication tables and the HTML page."""
+"""What people and scripts read of an analysis: the terminal, exports, figures and the page."""

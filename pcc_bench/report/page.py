@@ -5,14 +5,14 @@ from pathlib import Path
 
 import jinja2
 
-from pcc_bench.report.canvas import Chart, render
-from pcc_bench.report.figures import paper_figure, plan_charts
+from pcc_bench.report.figures.canvas import Chart, render
+from pcc_bench.report.figures.files import paper_figure, plan_charts
 from pcc_bench.report.provenance import datasets_table, describe_study
-from pcc_bench.stats import verdict_tables
+from pcc_bench.report.tables import verdicts
+from pcc_bench.report.tables.measures import measure_tables
+from pcc_bench.report.tables.summaries import check_tables, overview_table
+from pcc_bench.report.tables.table import Strong
 from pcc_bench.stats.analysis import Analysis
-from pcc_bench.stats.measure_tables import measure_tables
-from pcc_bench.stats.summary_tables import check_tables, overview_table
-from pcc_bench.stats.table import Strong
 from pcc_bench.text import write_atomically
 
 
@@ -29,9 +29,9 @@ def _render_page(analysis: Analysis) -> str:
     return _template().render(
         analysis=analysis,
         basis=analysis.basis(datasets),
-        summary=verdict_tables.verdict_summary(analysis),
-        central=verdict_tables.central_verdicts(analysis),
-        topics=verdict_tables.by_topic(analysis),
+        summary=verdicts.verdict_summary(analysis),
+        central=verdicts.central_verdicts(analysis),
+        topics=verdicts.by_topic(analysis),
         overview=overview_table(analysis),
         charts=plan_charts(analysis, analysis.headline),
         tables={c.scores.heading: measure_tables(analysis, c) for c in analysis.shown},
@@ -53,7 +53,7 @@ def _template() -> jinja2.Template:
     environment.filters |= {
         "data_url": _data_url,
         "paper_figure": paper_figure,
-        "tally": verdict_tables.tally,
+        "tally": verdicts.tally,
     }
     environment.tests["strong"] = lambda cell: isinstance(cell, Strong)
     return environment.get_template("page.html")

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from pcc_bench.stats.table import Table, make_table
+from pcc_bench.report.tables.table import TextTable, make_table
 from pcc_bench.stats.wording import by_reason
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
 
-def datasets_table(study: Study) -> Table:
+def datasets_table(study: Study) -> TextTable:
     header = ["Dataset", "Rows", "Features", "Labels", "Folds", "Data", "Hash"]
     rows = [
         [

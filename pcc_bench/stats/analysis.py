@@ -7,11 +7,11 @@ import pandas as pd
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import PAPER_MEASURES, ZERO_CONVENTION
 from pcc_bench.stats import wording
-from pcc_bench.stats.claims import Claims, Verdict, claims_path, judge_claims, load_claims
+from pcc_bench.stats.claims.verdicts import Claims, Verdict, claims_path, judge_claims, load_claims
 from pcc_bench.stats.effects import Effect, measure_effects
 from pcc_bench.stats.ranking import Ranking, rank_methods
 from pcc_bench.stats.scores import TIMES, Scores, metric_scores, time_scores
-from pcc_bench.stats.settings import Choices, Settings
+from pcc_bench.stats.settings import AnalysisOptions, AnalysisSettings
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
@@ -32,7 +32,7 @@ class Comparison:
 @dataclass(frozen=True)
 class Analysis:
     name: str
-    settings: Settings
+    settings: AnalysisSettings
     comparisons: dict[str, Comparison]
     study: Study | None = None  # None for a score table
     runs: pd.DataFrame = field(default_factory=pd.DataFrame)  # those of complete datasets
@@ -64,17 +64,17 @@ class Analysis:
         return f"{count} ({generated} generated)" if generated else count
 
 
-def analyse_table(name: str, scores: Scores, choices: Choices) -> Analysis:
-    settings = choices.settle(list(scores.means.columns), {})
+def analyse_table(name: str, scores: Scores, options: AnalysisOptions) -> Analysis:
+    settings = options.settle(list(scores.means.columns), {})
     return Analysis(name, settings, {scores.key: _compare(scores, settings, [])})
 
 
-def analyse_study(study: Study, choices: Choices) -> Analysis:
-    if choices.lower_is_better:
+def analyse_study(study: Study, options: AnalysisOptions) -> Analysis:
+    if options.lower_is_better:
         raise InputError("--lower-is-better is for a CSV of scores; a study knows its measures.")
     info = study.info
     methods = [method["name"] for method in info["methods"]]
-    settings = choices.settle(methods, info["config"])
+    settings = options.settle(methods, info["config"])
     runs = _complete_runs(study)
     scores = {key: metric_scores(runs, key, methods) for key in info["measures"]}
     scores |= {key: time_scores(runs, key, methods) for key in TIMES}
@@ -106,7 +106,7 @@ def _unranked_in_time(study: Study, baseline: str) -> list[str]:
     return [m["name"] for m in methods if m["kind"] == "br" and m["name"] != baseline]
 
 
-def _compare(scores: Scores, settings: Settings, unranked: list[str]) -> Comparison:
+def _compare(scores: Scores, settings: AnalysisSettings, unranked: list[str]) -> Comparison:
     ranked = scores.means.drop(columns=unranked, errors="ignore")
     return Comparison(
         scores,

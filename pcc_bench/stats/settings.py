@@ -15,7 +15,7 @@ POSTHOC_TITLES = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class AnalysisSettings:
     alpha: float
     posthoc: str
     baseline: str
@@ -23,7 +23,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Choices:
+class AnalysisOptions:
     """The command line's options. None leaves a choice to the study's config."""
 
     alpha: float | None = None
@@ -32,8 +32,8 @@ class Choices:
     margin: float | None = None
     lower_is_better: bool = False
 
-    def settle(self, methods: list[str], config: dict[str, Any]) -> Settings:
-        return Settings(
+    def settle(self, methods: list[str], config: dict[str, Any]) -> AnalysisSettings:
+        return AnalysisSettings(
             alpha=self.alpha or config.get("alpha", 0.01),
             posthoc=self.posthoc,
             baseline=_find_baseline(self.baseline or config.get("baseline"), methods),

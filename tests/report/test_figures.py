@@ -8,18 +8,18 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from pcc_bench.cli import main
-from pcc_bench.report.canvas import compose, house_style
-from pcc_bench.report.figures import paper_figure, plan_charts
-from pcc_bench.report.rank_diagram import bars
+from pcc_bench.report.figures.canvas import compose, house_style
+from pcc_bench.report.figures.files import paper_figure, plan_charts
+from pcc_bench.report.figures.rank_diagram import bars
 from pcc_bench.stats.ranking import Pair, Ranking, rank_methods
 from tests.stats.studies import AWKWARD, analysed, make_study, save, set_metric
 
 RIVALS = ("LP", "PS", "EPS", "RAkEL", "RAkELd", "HOMER", "EBR", "ECC", "EPCC-2", "EPCC-4")
 
 
-def charts(study, **choices):
+def charts(study, **options):
     save(study)
-    analysis = analysed(study, **choices)
+    analysis = analysed(study, **options)
     return {c.key: c for topic in plan_charts(analysis, analysis.shown).values() for c in topic}
 
 

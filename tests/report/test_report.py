@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 from pcc_bench.cli import main
-from pcc_bench.report import latex, markdown
-from pcc_bench.stats.table import Strong, make_table
+from pcc_bench.report.tables import latex, markdown
+from pcc_bench.report.tables.table import Strong, make_table
 from tests.stats.studies import AWKWARD, make_study, save
 
 

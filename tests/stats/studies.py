@@ -7,7 +7,7 @@ import pandas as pd
 
 from pcc_bench.measures.catalog import PAPER_MEASURES, ZERO_CONVENTION
 from pcc_bench.stats.analysis import analyse_study
-from pcc_bench.stats.settings import Choices
+from pcc_bench.stats.settings import AnalysisOptions
 from pcc_bench.store.manifest import write_manifest
 from pcc_bench.store.study import Study
 from pcc_bench.text import write_csv
@@ -40,8 +40,8 @@ def make_study(folder, datasets=6, methods=SIX, *, metrics=METRICS, cores=2, **c
     return Study(folder, info, runs)
 
 
-def analysed(study, **choices):
-    return analyse_study(study, Choices(**choices))
+def analysed(study, **options):
+    return analyse_study(study, AnalysisOptions(**options))
 
 
 def set_metric(study, metric, value_of):

@@ -5,7 +5,7 @@ import pytest
 
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import MEASURES, PAPER_MEASURES
-from pcc_bench.stats.summary_tables import convention_table, gap_table
+from pcc_bench.report.tables.summaries import convention_table, gap_table
 from tests.stats.studies import SIX, analysed, make_study, set_metric
 
 

@@ -2,8 +2,8 @@ import pytest
 
 from pcc_bench.data.source import known_names
 from pcc_bench.errors import InputError
-from pcc_bench.stats.claims import claims_path, load_claims
-from pcc_bench.stats.verdict_tables import verdict_summary
+from pcc_bench.report.tables.verdicts import verdict_summary
+from pcc_bench.stats.claims.verdicts import claims_path, load_claims
 from tests.stats.studies import SIX, analysed, make_study, set_metric
 
 

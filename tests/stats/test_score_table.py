@@ -1,7 +1,7 @@
 import pytest
 
 from pcc_bench.errors import InputError
-from pcc_bench.stats.score_table import read_scores
+from pcc_bench.stats.score_tables.reading import read_scores
 
 EXPECTED = {"BR": {"yeast": 0.5, "20ng": 0.25}, "CC": {"yeast": 0.75, "20ng": 0.5}}
 

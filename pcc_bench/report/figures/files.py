@@ -2,13 +2,17 @@
 
 from pathlib import Path
 
-from pcc_bench.report.boxplots import build_share_chart, time_variation_chart, variation_chart
-from pcc_bench.report.canvas import Chart, render
-from pcc_bench.report.rank_diagram import rank_chart
-from pcc_bench.report.speedup import speedup_chart
-from pcc_bench.report.timeline import timeline_chart
+from pcc_bench.report.figures.boxplots import (
+    build_share_chart,
+    time_variation_chart,
+    variation_chart,
+)
+from pcc_bench.report.figures.canvas import Chart, render
+from pcc_bench.report.figures.rank_diagram import rank_chart
+from pcc_bench.report.figures.speedup import speedup_chart
+from pcc_bench.report.figures.timeline import timeline_chart
+from pcc_bench.report.outputs import output_folder
 from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.outputs import output_folder
 from pcc_bench.stats.scores import EVERY_KEY
 from pcc_bench.text import write_atomically
 

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from pcc_bench.report import latex
-from pcc_bench.report.markdown import to_markdown
+from pcc_bench.report.outputs import output_folder
 from pcc_bench.report.provenance import datasets_table
+from pcc_bench.report.tables import latex
+from pcc_bench.report.tables.markdown import to_markdown
+from pcc_bench.report.tables.measures import measure_tables
+from pcc_bench.report.tables.summaries import check_tables, overview_table
+from pcc_bench.report.tables.verdicts import verdict_tables
 from pcc_bench.stats.analysis import Analysis
-from pcc_bench.stats.measure_tables import measure_tables
-from pcc_bench.stats.outputs import output_folder
 from pcc_bench.stats.scores import EVERY_KEY
-from pcc_bench.stats.summary_tables import check_tables, overview_table
-from pcc_bench.stats.verdict_tables import verdict_tables
 from pcc_bench.text import write_atomically
 
 

@@ -1,16 +1,16 @@
 """The tables that span all measures of a study."""
 
 from pcc_bench.measures.catalog import ZERO_CONVENTION
+from pcc_bench.report.tables.measures import describe_gaps
+from pcc_bench.report.tables.table import TextTable, make_table, strong_if
 from pcc_bench.stats import wording
 from pcc_bench.stats.analysis import LONG_BUILD_S, Analysis, Comparison
-from pcc_bench.stats.measure_tables import describe_gaps
 from pcc_bench.stats.scores import TIMES
 from pcc_bench.stats.settings import POSTHOC_TITLES
-from pcc_bench.stats.table import Table, make_table, strong_if
 from pcc_bench.text import counted
 
 
-def overview_table(analysis: Analysis) -> Table:
+def overview_table(analysis: Analysis) -> TextTable:
     settings = analysis.settings
     header = ["Measure", "Datasets", "Best mean rank", "Friedman p", "Pairs that differ"]
     header.append(f"Equivalent to {settings.baseline}")
@@ -54,7 +54,7 @@ def _why_absent(comparison: Comparison) -> str:
     return " ".join([f"{scores.heading} has no values.", *describe_gaps(scores)])
 
 
-def convention_table(analysis: Analysis) -> Table | None:
+def convention_table(analysis: Analysis) -> TextTable | None:
     """The decisions on F under both conventions for 0/0."""
     rows, changed = [], []
     for key, zero_key in ZERO_CONVENTION.items():
@@ -80,7 +80,7 @@ def _outcome(comparison: Comparison) -> object:
     return ranking.rejects, ranking.wins, [effect.equivalent for effect in comparison.effects]
 
 
-def gap_table(analysis: Analysis) -> Table | None:
+def gap_table(analysis: Analysis) -> TextTable | None:
     """How far measured build times lie above ideal ones, in the jobs that have both."""
     if analysis.runs.empty:
         return None
@@ -106,5 +106,5 @@ def gap_table(analysis: Analysis) -> Table | None:
     return make_table("time_gap", "Measured against ideal build time", header, rows, notes)
 
 
-def check_tables(analysis: Analysis) -> list[Table]:
+def check_tables(analysis: Analysis) -> list[TextTable]:
     return [table for table in (gap_table(analysis), convention_table(analysis)) if table]

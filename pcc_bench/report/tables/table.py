@@ -11,7 +11,7 @@ class Strong(str):
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     key: str  # ours, never a user's text: it names files, anchors and LaTeX labels
     title: str
     header: tuple[str, ...]
@@ -27,10 +27,10 @@ def make_table(
     rows: Iterable[Sequence[str]],
     notes: Iterable[str] = (),
     prose: tuple[int, ...] = (),
-) -> Table:
+) -> TextTable:
     cells = tuple(tuple(type(cell)(one_line(cell)) for cell in row) for row in rows)
     note = one_line(" ".join(filter(None, notes)))
-    return Table(key, one_line(title), tuple(map(one_line, header)), cells, note, prose)
+    return TextTable(key, one_line(title), tuple(map(one_line, header)), cells, note, prose)
 
 
 def strong_if(condition: bool, text: str) -> str:

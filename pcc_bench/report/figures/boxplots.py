@@ -10,16 +10,16 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import ScalarFormatter
 
-from pcc_bench.report.canvas import COLOURS, INK, MUTED, WIDTH, Chart, label, text_width
-from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.effects import variations
-from pcc_bench.stats.measure_tables import (
+from pcc_bench.report.figures.canvas import COLOURS, INK, MUTED, WIDTH, Chart, label, text_width
+from pcc_bench.report.tables.measures import (
     TIMING_NOTES,
     describe_gaps,
     describe_test,
     describe_undefined,
     describe_variation,
 )
+from pcc_bench.stats.analysis import Analysis, Comparison
+from pcc_bench.stats.effects import variations
 from pcc_bench.text import counted
 
 _LEGEND = "Boxes span the quartiles, a line marks the median and a cross the mean."

@@ -10,7 +10,7 @@ from pcc_bench.config.yaml_file import read_yaml
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import MEASURES, ZERO_CONVENTION
 from pcc_bench.paths import bundled
-from pcc_bench.stats.rules import Evidence, Finding, NotMeasurableError, Rule
+from pcc_bench.stats.claims.rules import Evidence, Finding, NotMeasurableError, Rule
 from pcc_bench.stats.scores import TIMES, Scores
 from pcc_bench.stats.settings import POSTHOC_TITLES
 from pcc_bench.validation import Section, explain, one_of

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pcc_bench.report.canvas import COLOURS, INK, WIDTH, Chart, text_width
+from pcc_bench.report.figures.canvas import COLOURS, INK, WIDTH, Chart, text_width
 from pcc_bench.stats.analysis import Analysis
 
 _MOST_LABELS = 60  # beyond this, the blocks are too thin to tell apart

@@ -10,16 +10,16 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from pcc_bench.stats.analysis import Analysis
-from pcc_bench.stats.measure_tables import measure_tables
-from pcc_bench.stats.summary_tables import check_tables, overview_table
-from pcc_bench.stats.table import Strong, Table
-from pcc_bench.stats.verdict_tables import (
+from pcc_bench.report.tables.measures import measure_tables
+from pcc_bench.report.tables.summaries import check_tables, overview_table
+from pcc_bench.report.tables.table import Strong, TextTable
+from pcc_bench.report.tables.verdicts import (
     central_verdicts,
     our_value,
     verdict_summary,
     verdict_tables,
 )
+from pcc_bench.stats.analysis import Analysis
 from pcc_bench.stats.wording import one_line
 
 _PIPED_WIDTH = 160
@@ -52,7 +52,7 @@ def print_analysis(analysis: Analysis) -> None:
         console.print(Text(one_line(values)), soft_wrap=True)
 
 
-def _print_table(console: Console, table: Table) -> None:
+def _print_table(console: Console, table: TextTable) -> None:
     console.print(Text(f"\n{table.title}", "bold"))
     for columns in _panels(table, console.width):
         headers = [_column(table, column) for column in columns]
@@ -67,7 +67,7 @@ def _print_table(console: Console, table: Table) -> None:
     console.print(Text(table.note, "dim"), soft_wrap=True)
 
 
-def _column(table: Table, column: int) -> rich.table.Column:
+def _column(table: TextTable, column: int) -> rich.table.Column:
     """Beside columns of prose, a short one keeps its width and leaves the wrapping to them."""
     is_prose = column in table.prose
     is_short = all(cell_len(row[column]) <= _SHORT_CELL for row in table.rows)
@@ -85,7 +85,7 @@ def _cell(text: str, is_number: bool) -> Text:
     return Text(_MARK + text if is_number else text, "bold")
 
 
-def _panels(table: Table, width: int) -> Iterator[list[int]]:
+def _panels(table: TextTable, width: int) -> Iterator[list[int]]:
     """Split a wide table of numbers into runs of columns that fit, each led by the first."""
     needs = [
         max(map(cell_len, column)) + len(_MARK) + _COLUMN_GAP

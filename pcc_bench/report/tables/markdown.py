@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from pcc_bench.stats.table import Strong, Table
+from pcc_bench.report.tables.table import Strong, TextTable
 
 # An underscore inside a word, as in stackex_chess, is already text.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&$~#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
@@ -13,7 +13,7 @@ def escape(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
 
 
-def to_markdown(table: Table) -> str:
+def to_markdown(table: TextTable) -> str:
     columns = range(len(table.header))
     rule = ["---:" if column and column not in table.prose else ":---" for column in columns]
     rows = [map(escape, table.header), rule, *(map(_cell, row) for row in table.rows)]

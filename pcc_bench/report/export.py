@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
+from pcc_bench.report.outputs import output_folder
 from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.claims import Verdict
+from pcc_bench.stats.claims.verdicts import Verdict
 from pcc_bench.stats.effects import variations
 from pcc_bench.stats.friedman import Friedman, round_off
-from pcc_bench.stats.outputs import output_folder
 from pcc_bench.stats.scores import EVERY_KEY
 from pcc_bench.text import write_atomically, write_csv
 

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pcc_bench.report.canvas import COLOURS, MUTED, WIDTH, Chart, label, text_width
+from pcc_bench.report.figures.canvas import COLOURS, MUTED, WIDTH, Chart, label, text_width
+from pcc_bench.report.tables.measures import TIMING_NOTES, describe_gaps
 from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.measure_tables import TIMING_NOTES, describe_gaps
 from pcc_bench.store.manifest import StoredMethod
 
 _NAME_POINTS = 7.5

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pcc_bench.report.canvas import COLOURS, INK, MUTED, WIDTH, Chart, label, text_width
+from pcc_bench.report.figures.canvas import COLOURS, INK, MUTED, WIDTH, Chart, label, text_width
+from pcc_bench.report.tables.measures import TIMING_NOTES, describe_gaps, describe_test
 from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.measure_tables import TIMING_NOTES, describe_gaps, describe_test
 from pcc_bench.stats.ranking import Ranking
 
 # Heights in inches, which is also the unit of the vertical axis; 0 is the rank axis.

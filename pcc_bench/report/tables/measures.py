@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from pcc_bench.measures.catalog import MEASURES
+from pcc_bench.report.tables.table import TextTable, make_table, strong_if
 from pcc_bench.stats import wording
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.stats.effects import Effect, Estimate
 from pcc_bench.stats.ranking import Ranking
 from pcc_bench.stats.scores import Scores
 from pcc_bench.stats.settings import POSTHOC_TITLES
-from pcc_bench.stats.table import Table, make_table, strong_if
 
 TIMING_NOTES = {
     "measured": "Measured wall times, preparation included.",
@@ -21,7 +21,7 @@ TIMING_NOTES = {
 }
 
 
-def measure_tables(analysis: Analysis, comparison: Comparison) -> list[Table]:
+def measure_tables(analysis: Analysis, comparison: Comparison) -> list[TextTable]:
     tables = [_means_table(analysis, comparison)]
     if comparison.ranking.friedman:
         tables.append(_pairs_table(analysis, comparison))
@@ -60,7 +60,7 @@ def describe_gaps(scores: Scores) -> list[str]:
     return [*left_out, *scores.notes]
 
 
-def _means_table(analysis: Analysis, comparison: Comparison) -> Table:
+def _means_table(analysis: Analysis, comparison: Comparison) -> TextTable:
     scores, ranking = comparison.scores, comparison.ranking
     rows = [[dataset, *_mean_cells(scores, dataset)] for dataset in scores.means.index]
     ranks = [ranking.mean_ranks.get(method) for method in scores.means.columns]
@@ -108,7 +108,7 @@ def _decimals(scores: Scores, values: Iterable[float]) -> int:
     return min(max(digits - 1 - math.floor(math.log10(smallest)), 0), 12)
 
 
-def _pairs_table(analysis: Analysis, comparison: Comparison) -> Table:
+def _pairs_table(analysis: Analysis, comparison: Comparison) -> TextTable:
     scores, ranking = comparison.scores, comparison.ranking
     friedman, methods = ranking.friedman, list(ranking.mean_ranks)
     assert friedman is not None
@@ -132,7 +132,7 @@ def _pairs_table(analysis: Analysis, comparison: Comparison) -> Table:
     return make_table(f"{scores.key}_pairs", title, ["Method", *methods[:-1]], rows, notes)
 
 
-def _effects_table(analysis: Analysis, comparison: Comparison) -> Table:
+def _effects_table(analysis: Analysis, comparison: Comparison) -> TextTable:
     scores, settings = comparison.scores, analysis.settings
     unit = _unit(scores)
     decimals = _decimals(scores, [unit * effect.difference.mean for effect in comparison.effects])

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from pcc_bench.report.tables.table import TextTable, make_table, strong_if
 from pcc_bench.stats.analysis import Analysis
-from pcc_bench.stats.claims import OUTCOMES, Outcome, Verdict
+from pcc_bench.stats.claims.verdicts import OUTCOMES, Outcome, Verdict
 from pcc_bench.stats.settings import POSTHOC_TITLES
-from pcc_bench.stats.table import Table, make_table, strong_if
 from pcc_bench.text import counted
 
 
@@ -22,7 +22,7 @@ def tally(verdicts: Iterable[Verdict]) -> dict[Outcome, int]:
     return {outcome: counts[outcome] for outcome in OUTCOMES}
 
 
-def verdict_tables(analysis: Analysis) -> list[Table]:
+def verdict_tables(analysis: Analysis) -> list[TextTable]:
     """One for each topic, so that each fits a printed page."""
     header = ["Claim", "Paper", "Ours", "Rule", "Verdict"]
     tables = []

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
-from pcc_bench.stats.table import Strong, Table
+from pcc_bench.report.tables.table import Strong, TextTable
 
 _SYMBOLS = {
     "α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "ζ": "zeta", "η": "eta",
@@ -42,7 +42,7 @@ def escape(text: str) -> str:
     return re.sub(r"([-,'])(?=\1)", r"\1{}", escaped)  # doubled, these would form a ligature
 
 
-def to_latex(table: Table) -> str:
+def to_latex(table: TextTable) -> str:
     """A float cannot break across pages, so a long table continues in further floats."""
     n_floats = max(1, math.ceil(len(table.rows) / _ROWS_ON_A_PAGE))
     size = math.ceil(len(table.rows) / n_floats)
@@ -53,7 +53,7 @@ def to_latex(table: Table) -> str:
     return "".join(_float(part, continued if i else caption) for i, part in enumerate(parts))
 
 
-def _float(table: Table, caption: str) -> str:
+def _float(table: TextTable, caption: str) -> str:
     lines = [
         r"\begin{table}[htbp]",
         r"\centering\small",
@@ -77,7 +77,7 @@ def document(stems: Iterable[str]) -> str:
     return f"{_PREAMBLE}{inputs}\\end{{document}}\n"
 
 
-def _column_types(table: Table) -> str:
+def _column_types(table: TextTable) -> str:
     """Columns of prose share the line in proportion to their text, within limits."""
     lengths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
     weights = [min(max(length, 10), 40) + 3 for length in lengths]
@@ -89,7 +89,7 @@ def _column_types(table: Table) -> str:
     )
 
 
-def _row(table: Table, row: tuple[str, ...]) -> str:
+def _row(table: TextTable, row: tuple[str, ...]) -> str:
     cells = []
     for column, cell in enumerate(row):
         text = rf"\textbf{{{escape(cell)}}}" if isinstance(cell, Strong) else escape(cell)

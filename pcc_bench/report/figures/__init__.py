@@ -1,0 +1,1 @@
+"""The figures, one kind to a file."""

@@ -1,0 +1,1 @@
+"""Tables of plain text, and their LaTeX and Markdown."""

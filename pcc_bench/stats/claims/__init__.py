@@ -1,0 +1,1 @@
+"""A paper's claims, the rules that decide them, and the verdicts."""

@@ -1,0 +1,1 @@
+"""Scores from a file, in the shapes that papers print and programs write."""
