@@ -10,8 +10,9 @@ from scipy import stats
 from pcc_bench.arrays import Floats
 from pcc_bench.stats import corrections
 
-# Up to here scipy visits every pattern of signs if sizes tie, and takes a second for each pair.
-_MOST_ENUMERATED = 13
+# Wilcoxon's p-value is exact up to this many datasets. The rule is ours, since scipy's differs
+# between its versions.
+_MOST_EXACT_WITH_TIES, _MOST_EXACT = 13, 50
 
 
 class PairTests(NamedTuple):
@@ -23,13 +24,14 @@ class PairTests(NamedTuple):
 
 
 def compare_pairs(posthoc: str, gains: Floats, ranks: Floats) -> PairTests:
-    """`gains` and `ranks` are datasets × methods; a higher gain is better."""
+    """`gains` and `ranks` are datasets × methods; a higher gain is better, and a DNF is −∞."""
     if posthoc == "wilcoxon-holm":
-        return _wilcoxon_holm(gains)
+        lead, p = np.array([_signed_ranks(a, b) for a, b in combinations(gains.T, 2)]).T
+        return PairTests(lead, p, corrections.holm(p))
     n, k = ranks.shape
     sums = ranks.sum(axis=0)
-    gaps = np.array([sums[b] - sums[a] for a, b in combinations(range(k), 2)]) / n
-    z = gaps / _standard_error(n, k)
+    z = np.array([sums[b] - sums[a] for a, b in combinations(range(k), 2)]) / n
+    z /= _standard_error(n, k)
     p = 2 * stats.norm.sf(np.abs(z))
     match posthoc:
         case "shaffer":
@@ -39,9 +41,13 @@ def compare_pairs(posthoc: str, gains: Floats, ranks: Floats) -> PairTests:
         case "bergmann-hommel":
             adjusted = corrections.bergmann_hommel(p, k)
         case "nemenyi":
-            # The integral gives out near 1e-16. The raw and Bonferroni values bound it there.
-            tail = stats.studentized_range.sf(np.abs(z) * math.sqrt(2), k, np.inf)
-            adjusted = np.clip(tail, p, p * len(p))
+            # The studentized range adjusts for all pairs by itself. Its integral gives out near
+            # 1e-16, where the raw and Bonferroni values bound it.
+            adjusted = np.clip(_scikit_posthocs("nemenyi", ranks), p, p * len(p))
+        case "conover":
+            # It adjusts nothing unless asked, and divides by 0 where all datasets agree.
+            p = np.where(z == 0, 1.0, np.nan_to_num(_scikit_posthocs("conover", ranks)))
+            adjusted = corrections.holm(p)
         case _:
             raise ValueError(f"unknown post-hoc test {posthoc!r}")
     return PairTests(z, p, adjusted)
@@ -57,27 +63,29 @@ def _standard_error(n: int, k: int) -> float:
     return math.sqrt(k * (k + 1) / (6 * n))
 
 
-def _wilcoxon_holm(gains: Floats) -> PairTests:
-    tests = [_signed_ranks(a, b) for a, b in combinations(gains.T, 2)]
-    lead, p = np.array(tests).T
-    return PairTests(lead, p, corrections.holm(p))
+def _scikit_posthocs(test: str, ranks: Floats) -> Floats:
+    import scikit_posthocs  # it takes seconds, with seaborn and statsmodels
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        p: Floats = getattr(scikit_posthocs, f"posthoc_{test}_friedman")(ranks).to_numpy()
+    return p[np.triu_indices(len(p), 1)]
 
 
 def _signed_ranks(a: Floats, b: Floats) -> tuple[float, float]:
     """The sum of the signed ranks, and Wilcoxon's p-value. Tied datasets are dropped."""
-    differences = (a - b)[a != b]
-    if not len(differences):
-        return 0.0, 1.0
+    differences = a[a != b] - b[a != b]
     # 0.3 - 0.2 and 0.2 - 0.1 are one size, though not in floating point.
     sizes = stats.rankdata([float(f"{size:.9g}") for size in np.abs(differences)])
-    signed = np.sign(differences) * sizes
-    p = _exact_p(signed) if len(signed) <= _MOST_ENUMERATED else stats.wilcoxon(signed).pvalue
-    return float(signed.sum()), float(p)
+    total = float(np.sum(np.sign(differences) * sizes))
+    if len(sizes) <= (_MOST_EXACT if len(set(sizes)) == len(sizes) else _MOST_EXACT_WITH_TIES):
+        return total, _exact_p(sizes, total)
+    # The sum of the squared ranks is the variance with the correction for ties.
+    return total, float(2 * stats.norm.sf(abs(total) / math.sqrt(np.sum(sizes**2))))
 
 
-def _exact_p(signed: Floats) -> float:
+def _exact_p(sizes: Floats, total: float) -> float:
     """The share of all patterns of signs whose sum is as far from 0."""
-    sums = np.zeros(1)
-    for rank in signed:
-        sums = np.concatenate([sums + rank, sums - rank])
-    return float(np.mean(np.abs(sums) >= abs(signed.sum())))
+    shares = np.ones(1)  # of each sum of the positive ranks, counted in halves
+    for halves in np.rint(2 * sizes).astype(int):
+        shares = (np.pad(shares, (0, halves)) + np.pad(shares, (halves, 0))) / 2
+    return float(shares[np.abs(np.arange(len(shares)) - sizes.sum()) >= abs(total)].sum())

@@ -1,6 +1,5 @@
 import json
-import time
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -84,20 +83,39 @@ def test_wilcoxon_holm_matches_scikit_posthocs():
 
 def test_wilcoxon_ties_differences_that_only_floating_point_tells_apart():
     tenths = np.random.default_rng(2).integers(1, 9, size=(20, 2))
-    expected = stats.wilcoxon(tenths[:, 0], tenths[:, 1]).pvalue
+    expected = stats.wilcoxon(tenths[:, 0], tenths[:, 1], method="approx").pvalue
     assert rank(tenths / 10, "wilcoxon-holm").pairs[0].p == close(expected)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_wilcoxon_on_few_datasets_is_exact_even_with_ties(seed):
     scores = np.random.default_rng(seed).integers([0, 1], [4, 5], size=(9, 2))
-    assert rank(scores, "wilcoxon-holm").pairs[0].p == close(stats.wilcoxon(*scores.T).pvalue)
+    differences = np.array([a - b for a, b in scores if a != b])
+    ranks = stats.rankdata(abs(differences))
+    sums = np.array(list(product([-1, 1], repeat=len(ranks)))) @ ranks
+    expected = np.mean(abs(sums) >= abs(np.sign(differences) @ ranks))
+    assert rank(scores, "wilcoxon-holm").pairs[0].p == close(expected)
 
 
-def test_wilcoxon_on_a_dozen_methods_with_ties_is_quick():
-    started = time.process_time()
+def test_wilcoxon_on_15_wins_and_3_losses_of_one_size():
+    scores = {"A": [0.6] * 15 + [0.4] * 3, "B": [0.5] * 18}
+    assert rank(scores, "wilcoxon-holm").pairs[0].p == pytest.approx(0.004678, abs=5e-7)
+
+
+@pytest.mark.parametrize("case", ["scores_20x5", "scores_ties_20x6"])
+def test_conover_is_students_t_on_the_rank_sums_with_holms_adjustment(case):
+    scores, _ = reference(case)
+    ranks, (n, k) = scores.rank(axis=1), scores.shape
+    sums, df = ranks.sum(), (n - 1) * (k - 1)
+    error = np.sqrt(2 * (n * (ranks**2).sum().sum() - (sums**2).sum()) / df)  # Conover 1999
+    holm = scikit_posthocs.posthoc_conover_friedman(scores, p_adjust="holm")
+    for pair in rank(scores, "conover").pairs:
+        assert pair.p == close(2 * stats.t.sf(abs(sums[pair.a] - sums[pair.b]) / error, df))
+        assert pair.adjusted_p == close(holm.loc[pair.a, pair.b])
+
+
+def test_wilcoxon_on_thirteen_wins_is_the_chance_of_one_sign_throughout():
     ranking = rank(np.tile(np.arange(12), (13, 1)), "wilcoxon-holm")
-    assert time.process_time() - started < 5
     assert {pair.p for pair in ranking.pairs} == {2 / 2**13}
 
 

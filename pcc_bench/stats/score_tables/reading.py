@@ -1,94 +1,146 @@
-"""A user's CSV of scores: a row per dataset and a column per method."""
+"""A user's file of scores, as a table with a row per dataset and a column per method."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pcc_bench.arrays import Array, Floats
-from pcc_bench.data.formats.tables.table import MISSING, CellTable, read_table
+from pcc_bench.data.formats.tables.table import CellTable, read_table
+from pcc_bench.data.known.lock import read_lock
 from pcc_bench.errors import InputError
+from pcc_bench.stats.score_tables import shapes, summaries
+from pcc_bench.stats.score_tables.cells import LAYOUT, holds_scores, read_cells
 from pcc_bench.stats.scores import Scores
+from pcc_bench.stats.settings import find_name
 from pcc_bench.text import unescape_cell
 
-_NAMES_HEADER = re.compile(r"data[ _-]?sets?", re.IGNORECASE)
-_SUMMARY = re.compile(
-    r"((mean|average|avg|median|grand|total|sum|rank(ing)?s?|wins|std|dev)[\W_]*)+", re.IGNORECASE
-)
-_STARTS_AS_NUMBER = re.compile(r"[\W_]*\d")
-_LAYOUT = " A score table has a row per dataset and a column of numbers per method."
-_LARGEST_SCORE = 1e100  # its square must not overflow
+_TALLY = re.compile(r"\d+(\s*[/:|–-]\s*\d+){1,2}")  # wins, ties and losses
+_SUMMARY = "a summary, not a dataset"
 
 
-def read_scores(path: Path, lower_is_better: bool) -> Scores:
-    """Rows with an empty cell, rows of means and columns of remarks are left out by name."""
-    table = read_table(path)
-    named_by = _name_column(table)
-    names = [f"row {row}" for row in table.rows]
-    if named_by is not None:
-        names = [unescape_cell(cell) for cell in table.cells[:, named_by]]
-    left_out = {name: "a summary, not a dataset" for name in names if _SUMMARY.fullmatch(name)}
-    is_dataset = np.array([name not in left_out for name in names])
-    table = replace(table, cells=table.cells[is_dataset], rows=table.rows[is_dataset])
-    datasets = [name for name in names if name not in left_out]
-    _check_names(table, datasets)
+def read_scores(path: Path, lower_is_better: bool, without: Collection[str] = ()) -> Scores:
+    """Whatever is left out or guessed is named in the result's `left_out` and `notes`."""
+    table, known = read_table(path), set(read_lock())
+    notes = list(table.notes)
+    if long := shapes.long_columns(table, known):
+        means, steps = _read_long(table, *long, notes)
+    else:
+        means, steps = _read_wide(table, known, notes)
 
-    # A column with no header holds the row numbers of pandas or R.
-    others = {
-        unescape_cell(name): c for c, name in enumerate(table.names) if name and c != named_by
-    }
-    methods = {name: c for name, c in others.items() if _has_numbers(table.cells[:, c])}
-    if not methods:
-        raise InputError(f"{path}: it holds no scores.{_LAYOUT}")
-    means = pd.DataFrame({name: _scores(table, c) for name, c in methods.items()}, index=datasets)
+    unwanted = [find_name("--without", name, [*means.columns, *means.index]) for name in without]
+    deviations, column_notes = summaries.deviation_columns(means)
+    means = means.drop(columns=deviations)
+    totals = summaries.summary_columns(means, steps)
+    means = means.drop(columns=totals)
+    for what, names in [("deviations", deviations), ("summaries", totals)]:
+        notes += [f"Columns of {what}, left out: {', '.join(names)}."] if names else []
+
+    rows, row_notes = summaries.summary_rows(means, steps[means.columns], known)
+    left_out = dict.fromkeys(rows, _SUMMARY)
+    means = means.drop(index=[*rows, *unwanted], columns=unwanted, errors="ignore")
+    if means.columns.empty:
+        raise InputError(f"{path}: no method is left to compare.")
     for dataset, gaps in means.isna().iterrows():
         if gaps.any():
             left_out[str(dataset)] = f"no score for {', '.join(gaps.index[gaps])}"
-    skipped = [name for name in others if name not in methods]
-    notes = (f"Columns with no scores: {', '.join(skipped)}.",) if skipped else ()
-    return Scores("score", "Score", lower_is_better, means.dropna(), left_out=left_out, notes=notes)
+    notes += [note for name, note in (column_notes | row_notes).items() if name not in unwanted]
+    return Scores(
+        "score", "Score", lower_is_better, means.dropna(), left_out=left_out, notes=tuple(notes)
+    )
 
 
-def _name_column(table: CellTable) -> int | None:
-    """The one headed "dataset"; or the first, unless it holds row numbers or scores."""
-    for column, header in enumerate(table.names):
-        if _NAMES_HEADER.fullmatch(header):
-            return column
-    first = [cell for cell in table.cells[:, 0] if cell.lower() not in MISSING]
-    if not all(re.fullmatch(r"[\d.,eE+−-]+", cell) for cell in first):
-        return 0
-    for column, cells in enumerate(table.cells.T):
-        if all(cells) and len(set(cells)) == len(cells) and not _has_numbers(cells):
-            return column
-    if table.names[0] and all(map(str.isdecimal, first)):
+def _read_wide(
+    table: CellTable, known: Collection[str], notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    named_by = shapes.name_column(table)
+    names = [f"row {row}" for row in table.rows] if named_by is None else _names(table, named_by)
+    tallies = [
+        sum(bool(_TALLY.fullmatch(cell)) for cell in row[1:]) >= max(1, len(row) - 2)
+        for row in table.cells
+    ]
+    notes += [f'"{n}" counts wins, and is left out.' for n in np.array(names)[tallies]]
+    table, names = _rows(table, names, [not tally for tally in tallies])
+    remarks = [row for row, name in enumerate(names) if summaries.named_as_summary(name)]
+    _check_names(table, names, remarks)
+    values, steps = _numbers(table, [named_by], remarks, notes)
+    values.index = steps.index = pd.Index(names)
+    values, steps = (frame[~frame.index.duplicated()] for frame in (values, steps))
+    if named_by is None or not shapes.is_turned(table.names[named_by], names, [*values], known):
+        return values, steps
+    notes.append(
+        "The table was turned round, since its rows look like methods and its columns like "
+        'datasets. If the rows are datasets, head their names "dataset".'
+    )
+    return values.T, steps.T
+
+
+def _read_long(
+    table: CellTable, datasets: int, methods: int, notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    pairs = list(zip(_names(table, datasets), _names(table, methods), strict=True))
+    _check_names(table, [" on ".join(pair[::-1]) if all(pair) else "" for pair in pairs], [])
+    values, steps = _numbers(table, [datasets, methods], [], notes)
+    scores = values.columns.drop(summaries.deviation_columns(values)[0])
+    shape = f'a row for each "{table.names[datasets]}" and "{table.names[methods]}"'
+    if len(scores) > 1:
         raise InputError(
-            f'{table.path}: column "{table.names[0]}" could be scores or the datasets\' numbers. '
-            'Head the column that names the datasets "dataset".'
+            f"{table.path}: it has {shape}, and several columns of numbers ({', '.join(scores)}). "
+            "Keep the one to compare by; or, if they are methods, keep one row per dataset, and "
+            "average its folds first."
         )
-    return None if table.names[0] else 0
+    notes.append(f'Read as {shape}, with the score in "{scores[0]}".')
+    index = pd.MultiIndex.from_tuples(pairs)
+    rows, columns = (index.unique(level) for level in (0, 1))
+    wide = [
+        frame[scores[0]].set_axis(index).unstack().loc[rows, columns] for frame in (values, steps)
+    ]
+    return wide[0], wide[1]
 
 
-def _has_numbers(cells: Array) -> bool:
-    return any(map(_STARTS_AS_NUMBER.match, cells))
+def _numbers(
+    table: CellTable, naming: list[int | None], remarks: list[int], notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    # A column with no header holds the row numbers of pandas or R.
+    others = {unescape_cell(n): c for c, n in enumerate(table.names) if n and c not in naming}
+    body = (
+        np.delete(table.cells, remarks, axis=0) if len(remarks) < len(table.cells) else table.cells
+    )
+    columns = {name: c for name, c in others.items() if _starts_with_numbers(body[:, c])}
+    if not columns:
+        raise InputError(f"{table.path}: it holds no scores.{LAYOUT}")
+    if skipped := [name for name in others if name not in columns]:
+        notes.append(f"Columns with no scores: {', '.join(skipped)}.")
+    cells = read_cells(table, list(columns.values()), remarks)
+    notes += cells.notes
+    return pd.DataFrame(cells.values, columns=[*columns]), pd.DataFrame(
+        cells.steps, columns=[*columns]
+    )
 
 
-def _check_names(table: CellTable, datasets: list[str]) -> None:
+def _starts_with_numbers(cells: Collection[str]) -> bool:
+    """Numbers that cannot be read must give an error, and not pass for remarks."""
+    return holds_scores(cells) or any(re.match(r"[\W_]*\d", cell) for cell in cells)
+
+
+def _names(table: CellTable, column: int) -> list[str]:
+    return [unescape_cell(cell) for cell in table.cells[:, column]]
+
+
+def _rows(table: CellTable, names: list[str], kept: list[bool]) -> tuple[CellTable, list[str]]:
+    table = replace(table, cells=table.cells[kept], rows=table.rows[kept])
+    return table, [name for name, keep in zip(names, kept, strict=True) if keep]
+
+
+def _check_names(table: CellTable, names: list[str], may_repeat: list[int]) -> None:
     first_row: dict[str, int] = {}
-    for row, name in enumerate(datasets):
+    for row, name in enumerate(names):
         if not name:
-            raise InputError(f"{table.place(row)}: the dataset has no name.{_LAYOUT}")
-        if (earlier := first_row.setdefault(name, row)) != row:
+            raise InputError(f"{table.place(row)}: the dataset has no name.{LAYOUT}")
+        if (earlier := first_row.setdefault(name, row)) != row and row not in may_repeat:
             raise InputError(
                 f'{table.place(row)}: "{name}" is also in row {table.rows[earlier]}. Folds of one '
-                f"dataset are not independent, so average them first.{_LAYOUT}"
+                f"dataset are not independent, so average them first.{LAYOUT}"
             )
-
-
-def _scores(table: CellTable, column: int) -> Floats:
-    scores = table.numbers(column, _LAYOUT)
-    for row in np.flatnonzero(np.abs(scores) > _LARGEST_SCORE)[:1]:
-        method = table.names[column]
-        raise InputError(f'{table.place(int(row))}: the score of "{method}" is too large.')
-    return scores

@@ -1,0 +1,83 @@
+"""Which cells of a score table name the datasets, and which the methods."""
+
+import re
+from collections.abc import Collection
+from itertools import combinations
+
+from pcc_bench.data.formats.tables.table import MISSING, CellTable
+from pcc_bench.errors import InputError
+from pcc_bench.stats.score_tables.cells import LAYOUT, holds_scores
+
+_DATASETS = re.compile(r"(data[ _-]?sets?|data|problems?|corpus|tasks?)([ _.-]?(name|id))?", re.I)
+_METHODS = re.compile(
+    r"(method|classifier|algorithm|algo|model|learner|approach|estimator|regressor)(e?s)?"
+    r"([ _.-]?(name|id))?",
+    re.I,
+)
+
+
+def name_column(table: CellTable) -> int | None:
+    """The one headed "dataset"; or the first, unless it holds row numbers or scores."""
+    if (headed := _headed(table, _DATASETS)) is not None:
+        return headed
+    first = [cell for cell in table.cells[:, 0] if cell.lower() not in MISSING]
+    if not all(holds_scores([cell]) for cell in first):
+        return 0
+    for column, cells in enumerate(table.cells.T):
+        if all(cells) and len(set(cells)) == len(cells) and not holds_scores(cells):
+            return column
+    if table.names[0] and all(map(str.isdecimal, first)):
+        raise InputError(
+            f'{table.path}: column "{table.names[0]}" could be scores or the datasets\' numbers. '
+            'Head the column that names the datasets "dataset".'
+        )
+    return None if table.names[0] else 0
+
+
+def long_columns(table: CellTable, known: Collection[str]) -> tuple[int, int] | None:
+    """The columns of datasets and of methods, if the table has a row for each pair of them."""
+    datasets, methods = _headed(table, _DATASETS), _headed(table, _METHODS)
+    texts = [
+        column
+        for column, cells in enumerate(table.cells.T)
+        if column in (datasets, methods) or (all(cells) and not holds_scores(cells))
+    ]
+    if datasets is not None and methods is not None:
+        return datasets, methods
+    for a, b in combinations(texts, 2):
+        firsts, seconds = table.cells[:, a], table.cells[:, b]
+        if len(set(zip(firsts, seconds, strict=True))) == max(len(set(firsts)), len(set(seconds))):
+            continue  # one only describes the other, as a domain does a dataset
+        if any(len(set(table.cells[:, column])) == len(table.cells) for column in texts):
+            continue  # another column names each row
+        if a == datasets or b == methods or _mostly_known(firsts, known):
+            return a, b
+        if b == datasets or a == methods or _mostly_known(seconds, known):
+            return b, a
+        raise InputError(
+            f'{table.path}: it has a row for each "{table.names[a]}" and "{table.names[b]}". '
+            f'Head one of them "dataset" and the other "method".{LAYOUT}'
+        )
+    return None
+
+
+def is_turned(corner: str, rows: list[str], columns: list[str], known: Collection[str]) -> bool:
+    """Are the rows methods, and the columns datasets?"""
+    if _DATASETS.fullmatch(corner) or _mostly_known(rows, known):
+        return False
+    heads_rows = re.split(r"\s*[\\/]\s*", corner)[0]  # as in "Method \ Dataset"
+    return bool(_METHODS.fullmatch(heads_rows)) or _mostly_known(columns, known)
+
+
+def _headed(table: CellTable, header: re.Pattern[str]) -> int | None:
+    """A column of scores under such a header is a method of that name."""
+    for column, name in enumerate(table.names):
+        cells = table.cells[:, column]
+        are_scores = holds_scores([cell for cell in cells if not cell.isdecimal()])
+        if header.fullmatch(name) and (column == 0 or not are_scores):
+            return column
+    return None
+
+
+def _mostly_known(names: Collection[str], known: Collection[str]) -> bool:
+    return 2 * sum(name.lower() in known for name in names) >= len(names) > 0

@@ -1,0 +1,156 @@
+"""Rows and columns of a score table that describe the scores: means, ranks, wins, deviations."""
+
+import re
+import warnings
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pandas as pd
+
+from pcc_bench.arrays import Floats
+
+_SURE = r"mean|average|avg|median|rank(ing)?s?|wins|std|stdev|p.?values?"
+_ALWAYS = re.compile(rf"(({_SURE}|grand|total|sum|dev)[\W_]*)+", re.IGNORECASE)
+# These could also name a dataset, so they count only at the foot of a table.
+_AT_THE_FOOT = re.compile(
+    rf"(.*[ .#(])?({_SURE}|overall|deviation)([ .:(].*)?"
+    r"|(\W*(all|ave?|best|worst|max|min|win|tie|draw|loss|sd|se|[wtdl]\b|no|of|times)(e?s)?)+\W*",
+    re.IGNORECASE,
+)
+_DEVIATION = re.compile(
+    r"(?<![a-z])(sd|se|sem|std|std?.?(dev|err)\w*|dev(iation)?|var(iance)?|ci|err|sigma)(?![a-z])"
+    r"|±|σ|\+/?-",
+    re.IGNORECASE,
+)
+_LONGEST_FOOT = 12
+_MANY_METHODS = 4  # in as many columns, no dataset comes near a summary by chance
+
+
+def named_as_summary(name: str) -> bool:
+    return bool(_ALWAYS.fullmatch(name) or _AT_THE_FOOT.fullmatch(name))
+
+
+def summary_rows(
+    scores: pd.DataFrame, steps: pd.DataFrame, known: Collection[str]
+) -> tuple[list[str], dict[str, str]]:
+    """The rows to leave out, and notes on rows that stay though they look like summaries.
+
+    `steps` holds the value of each cell's last digit, and `known` names that are surely datasets.
+    """
+    always = [name for name in scores.index if _ALWAYS.fullmatch(name)]
+    names = [name for name in scores.index if name not in always]
+
+    def summarised(name: str, others: list[str], roughly: bool) -> str | None:
+        slack = _finest(steps.loc[others].to_numpy()) / 2 if roughly else 0
+        row, step = scores.loc[name].to_numpy(), _finest(steps.loc[name].to_numpy())
+        return _statistic_of(row, scores.loc[others].to_numpy(), step, slack)
+
+    def is_summary(name: str, above: list[str]) -> bool:
+        if name.lower() in known or _numbered_like(name, above):
+            return False
+        roughly = scores.shape[1] >= _MANY_METHODS
+        return named_as_summary(name) or summarised(name, above, roughly) is not None
+
+    starts = range(max(1, len(names) - _LONGEST_FOOT), len(names))
+    foot = next((i for i in starts if all(is_summary(n, names[:i]) for n in names[i:])), len(names))
+    kept, notes = names[:foot], {}
+    for place, name in enumerate(kept):
+        if name.lower() in known or _numbered_like(name, kept) or 0 < place < len(kept) - 4:
+            continue
+        what = summarised(name, kept[:place] or kept[1:], roughly=place == len(kept) - 1)
+        if what or named_as_summary(name):
+            notes[name] = (
+                f'"{name}" counts as a dataset, but looks like {what or "a summary"} of other '
+                "rows. If it is, leave it out with --without."
+            )
+    return always + names[foot:], notes
+
+
+def _finest(steps: Floats) -> float:
+    """A spreadsheet drops trailing zeros, so the longest number tells how many digits there are."""
+    return float(np.fmin.reduce(steps, axis=None, initial=1.0))
+
+
+def _numbered_like(name: str, others: list[str]) -> bool:
+    """As set5 is after set4."""
+    stem = re.sub(r"\d+", "0", name)
+    return any(other != name and re.sub(r"\d+", "0", other) == stem for other in others)
+
+
+def _statistic_of(row: Floats, rows: Floats, step: float, slack: float) -> str | None:
+    """What `row` is of `rows`, to the digits shown. `slack` allows for their own rounding."""
+    k, complete = len(row), rows[~np.isnan(rows).any(axis=1)]
+    if k < 2 or len(complete) < 2 or np.isnan(row).any():
+        return None
+    if (np.ptp(complete, axis=0) <= step + 2 * slack).all() and _near(row, complete[0], step):
+        return None  # rows that are all alike equal their mean
+    for what, values, is_rounded in (*_statistics(complete), *_statistics(rows)):
+        if _near(row, values, step / 2 + slack * is_rounded):
+            return what
+    # Ranks from unrounded scores differ from ours, but they still add up as ranks do.
+    are_ranks = (
+        row.min() >= 1 and row.max() <= k and _near(row.sum(), k * (k + 1) / 2, k * step / 2)
+    )
+    return "the ranks" if are_ranks and (complete.max() <= 1 or complete.min() > k) else None
+
+
+def _near(a: Floats | float, b: Floats | float, tolerance: float) -> bool:
+    return bool(np.all(np.abs(a - b) <= tolerance * (1 + 1e-9)))
+
+
+def _statistics(rows: Floats) -> Iterator[tuple[str, Floats, bool]]:
+    """Each with its name, and whether rounding the rows moves it by part of a digit."""
+    table, found = pd.DataFrame(rows), []
+    with warnings.catch_warnings(action="ignore"):  # the logarithm of 0
+        if len(rows) > 2:  # a third dataset lies midway between two too easily
+            geometric = np.exp(table.apply(np.log).mean())
+            found += [("the mean", table.mean(), True), ("the mean", geometric, True)]
+            found += [("the median", table.median(), True), ("the sum", table.sum(), True)]
+            found += [("the deviation", table.std(ddof=ddof), True) for ddof in (0, 1)]
+    for gains in (table, -table):
+        ranks, lowest = (gains.rank(axis=1, method=ties) for ties in ("average", "min"))
+        for values in (ranks.mean(), lowest.mean(), ranks.sum(), ranks.mean().rank()):
+            found.append(("the ranks", values, False))
+        found += [("the wins", (each == 1).sum(), False) for each in (ranks, lowest)]
+    for what, values, is_rounded in found:
+        # Counts and ranks are small whole numbers, which a row of zeros or ones would match.
+        if is_rounded or np.ptp(values) or values.max() > 1:
+            yield what, np.asarray(values, dtype=float), is_rounded
+
+
+def deviation_columns(scores: pd.DataFrame) -> tuple[list[str], dict[str, str]]:
+    """Those that both name and values give away, and notes on those where only one does."""
+    sizes = scores.abs().median()
+    named = [name for name in scores.columns if _DEVIATION.search(name)]
+    usual = sizes.drop(named).min()
+    if np.isnan(usual):
+        usual = sizes.max()
+    sure = [str(name) for name in named if sizes[name] < usual / 2]
+    # A deviation stands to the right of its mean, and is a small part of it.
+    rest, doubtful = scores.drop(columns=sure), []
+    means, spreads = rest.iloc[:, 0::2], rest.iloc[:, 1::2]
+    if means.shape == spreads.shape and not (spreads.to_numpy() > means.to_numpy() / 4).any():
+        doubtful = list(spreads) if not (spreads.to_numpy() < 0).any() else []
+    stems = {str(name).lower() for name in rest}
+    doubtful += [
+        name
+        for name in named
+        if name in rest and _DEVIATION.sub("", str(name)).strip(" _-.()").lower() in stems
+    ]
+    advice = "counts as a method, but looks like deviations. If so, leave it out with --without."
+    return sure, {str(name): f'"{name}" {advice}' for name in doubtful}
+
+
+def summary_columns(scores: pd.DataFrame, steps: pd.DataFrame) -> list[str]:
+    """A method may be called Mean, so both the name and the values must tell."""
+    named = [name for name in scores.columns if named_as_summary(name)]
+    others, slack = scores.drop(columns=named).dropna(), _finest(steps.to_numpy()) / 2
+    if others.shape[1] < 2 or others.empty:
+        return []
+    statistics = [others.agg(how, axis=1).to_numpy() for how in ("mean", "median", "max", "min")]
+    return [
+        name
+        for name in named
+        for tolerance in [_finest(steps[name].to_numpy()) / 2 + slack]
+        if any(_near(scores.loc[others.index, name].to_numpy(), s, tolerance) for s in statistics)
+    ]
