@@ -36,7 +36,11 @@ def read_own_files(name: str, paths: Sequence[Path], choices: Choices) -> Datase
     def read(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
         dataset = _READERS[kind](name, paths, choices)
         if dataset.reading:
-            dataset.reading.warnings += [*column_warnings(dataset), *_split_warnings(dataset)]
+            dataset.reading.warnings += [
+                *column_warnings(dataset),
+                *_split_warnings(dataset),
+                *_summary_row_warnings(dataset),
+            ]
         return dataset
 
     return read_cached(read, name, paths, choices)
@@ -51,3 +55,16 @@ def _split_warnings(dataset: Dataset) -> Iterator[str]:
             f"The given training and test rows share {counted(n_shared, 'group')}; "
             "`groups` does not change a given split."
         )
+
+
+def _summary_row_warnings(dataset: Dataset) -> Iterator[str]:
+    """A row of totals is refused among labels, but passes for an example among targets."""
+    if dataset.task != "regression" or len(dataset.Y) < 5:
+        return
+    above, last = dataset.Y[:-1], dataset.Y[-1]
+    for what, values in (("sum", above.sum(axis=0)), ("mean", above.mean(axis=0))):
+        if last.any() and above.std(axis=0).all() and np.allclose(last, values, 1e-6, 0):
+            yield (
+                f"The last row's targets are the {what} of those above. If it is a summary, "
+                "remove it."
+            )

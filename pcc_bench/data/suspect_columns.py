@@ -1,17 +1,18 @@
 """Warnings about columns that can be read, but probably not as the user means them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from pcc_bench.arrays import Floats
-from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.dataset import BINARY, Dataset
 from pcc_bench.data.formats.values import as_number
 
 _NEARLY_ALL = 0.8
 _MANY = 20  # values, or rows
+_UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 
 # What the values of a nominal column may look like, and the remedy for each.
 _LOOKS = {
@@ -27,6 +28,7 @@ _LOOKS = {
 
 def column_warnings(dataset: Dataset) -> Iterator[str]:
     """A column that the user has listed under `nominal` is taken to be meant so."""
+    yield from _near_twins("The labels include", dataset.label_names)
     meant = set(dataset.reading.as_written if dataset.reading else ())
     X = dataset.X.tocsc() if sparse.issparse(dataset.X) else dataset.X
     n_rows = X.shape[0]
@@ -34,6 +36,8 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
     for column, (name, values) in enumerate(
         zip(dataset.feature_names, dataset.categories, strict=True)
     ):
+        if values and values != BINARY and name not in meant:
+            yield from _near_twins(f'Column "{name}" has', values)
         # Two values split the rows alike, whether they are categories or numbers.
         has_few_values = values is not None and len(values) <= 2 < n_rows
         if name in meant or has_few_values or (values is None and not is_filled[column]):
@@ -43,6 +47,16 @@ def column_warnings(dataset: Dataset) -> Iterator[str]:
             yield from _nominal_warning(name, values, cells[~np.isnan(cells)])
         elif n_rows >= _MANY and (np.diff(cells) == 1).all():
             yield f'Column "{name}" counts the rows. If it is an id, list it under `ignore`.'
+
+
+def _near_twins(subject: str, values: Sequence[str]) -> Iterator[str]:
+    """Values that differ by a final full stop, or by a character that cannot be seen."""
+    seen: dict[str, str] = {}
+    for value in values:
+        bare = _UNSEEN.sub("", value).rstrip(".,;:")
+        if bare and (twin := seen.setdefault(bare, value)) != value:
+            yield f"{subject} both {twin[:40]!r} and {value[:40]!r}. Is one a misspelling?"
+            return
 
 
 def _nominal_warning(name: str, values: tuple[str, ...], codes: Floats) -> Iterator[str]:

@@ -81,3 +81,12 @@ def test_a_damaged_entry_is_rebuilt(write, reader, cache, damage):
 def test_a_cache_that_cannot_be_written_is_done_without(write, reader):
     write("cache", "A file where the folder should be stops even the superuser.")
     assert reader.load(write("a.arff", DENSE)).Y.tolist() == [[1], [0]]
+
+
+def test_an_entry_from_other_readers_is_not_served(write, reader, monkeypatch):
+    path = write("a.arff", DENSE)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("pcc_bench.data.cache._parser_version", lambda: "earlier")
+        reader.load(path)
+    reader.load(path)
+    assert reader.calls == 2

@@ -1,14 +1,19 @@
+import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import sparse
 
+from pcc_bench.data.folds import make_folds
 from pcc_bench.data.known.builtin import BUILT_INS
+from pcc_bench.data.known.fetch import absent_files
 from pcc_bench.data.known.lock import paper_names, read_lock
-from pcc_bench.data.source import load_dataset
+from pcc_bench.data.source import Source, load, load_dataset
 
 GENERATED = [name for name in BUILT_INS if name not in ("digits", "generated-regression")]
+FINGERPRINTS = json.loads(Path(__file__).with_name("fingerprints.json").read_text())
 # A label column taken for a feature, or a label read by its index, would move these.
 CARDINALITIES = {
     "stackex_coffee": 1.9867, "cal500": 26.0438, "emotions": 1.8685, "birds": 1.014,
@@ -34,6 +39,7 @@ def test_the_lock_pins_each_dataset_by_commit_and_hash():
             assert re.fullmatch(rf"https://.*/[0-9a-f]{{40}}/.*{re.escape(file.name)}", file.url)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("key", "cardinality"), CARDINALITIES.items())
 def test_a_real_dataset_has_its_published_shape_and_cardinality(real_data, key, cardinality):
     entry, dataset = read_lock()[key], load_dataset(key)
@@ -42,6 +48,24 @@ def test_a_real_dataset_has_its_published_shape_and_cardinality(real_data, key, 
     assert dataset.Y.sum() / entry.rows == pytest.approx(cardinality, abs=1e-4)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("key", FINGERPRINTS)
+def test_a_pinned_dataset_keeps_its_fingerprint(real_data, key):
+    if absent_files(read_lock()[key]):
+        pytest.skip(f"{key} is not in PCC_DATA_DIR")
+    assert load_dataset(key).fingerprint[:16] == FINGERPRINTS[key]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("key", "sizes"), [("birds", (322, 323)), ("scene", (1211, 1196))])
+def test_a_published_split(real_data, key, sizes):
+    if absent_files(read_lock()[key]):
+        pytest.skip(f"{key} is not in PCC_DATA_DIR")
+    ((train, test),) = make_folds(load(Source(key, published=True)), 5, 0, "published")
+    assert (len(train), len(test), test[0]) == (*sizes, sizes[0])
+
+
+@pytest.mark.slow
 def test_real_datasets_keep_their_quirks(real_data):
     birds, genbase = load_dataset("birds"), load_dataset("genbase")
     assert "Swainson's Thrush" in birds.label_names
@@ -85,3 +109,4 @@ def test_a_stand_in_has_the_shape_of_the_real_dataset(name, key):
 def test_generated_data_never_changes():
     assert load_dataset("generated-mixed").fingerprint.startswith("a27fb3ce16a0b0a5")
     assert load_dataset("generated-sparse").fingerprint.startswith("0060d0c760a6c6b4")
+    assert load_dataset("generated-regression").fingerprint.startswith("0f9c157cee046c9f")

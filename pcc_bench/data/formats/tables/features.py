@@ -20,6 +20,8 @@ from pcc_bench.data.formats.values import (
 from pcc_bench.errors import InputError
 
 _ADVICE = " If the column holds categories, list it under `nominal`; `ignore` drops it."
+_CODE = re.compile(r"^(0\d{2,}|\d{16,})$", re.MULTILINE)
+_SAMPLE_CELLS = 1000
 # A number, perhaps dressed up as 1,234.50 or $5 or 12%: such a column is no set of categories.
 _NUMBER_LIKE = re.compile(
     r"['(+−-]?[$€£¥]?\s?[+−-]?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\s?[%$€£¥)-]?"
@@ -36,6 +38,16 @@ def read_feature(column: CellColumn, is_nominal: bool) -> tuple[Floats, Categori
     if is_nominal:
         return as_written(column.cells, numbers)
     return numbers, BINARY if is_binary(numbers) else None
+
+
+def code_warnings(column: CellColumn) -> list[str]:
+    """Among numbers, a leading zero, or more digits than a float holds, marks a code."""
+    if code := _CODE.search("\n".join(column.cells[:_SAMPLE_CELLS])):
+        return [
+            f'Column "{column.name}" was read as numbers, but "{code[0][:40]}" looks like a code. '
+            "If it is one, list the column under `nominal` or `ignore`."
+        ]
+    return []
 
 
 def _is_mostly_numbers(column: CellColumn) -> bool:

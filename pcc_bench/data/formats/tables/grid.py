@@ -19,7 +19,7 @@ import pandas as pd
 from pcc_bench.arrays import Array, Ints
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.files import encoding_notes, open_text, parsing, read_bytes
-from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, find_separator, records
+from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, find_separator, n_known, records
 from pcc_bench.data.formats.values import number_text
 from pcc_bench.errors import InputError
 
@@ -80,21 +80,36 @@ def _cells_of_any_length() -> Iterator[None]:
         csv.field_size_limit(usual)
 
 
-def workbook_grid(path: Path) -> Grid:
-    """The first visible sheet that is not empty. A formula gives the value saved with it."""
+def workbook_grid(path: Path, known: Sequence[str]) -> Grid:
+    """The first visible sheet that holds the table. A formula gives the value saved with it."""
     import openpyxl  # slow to import
 
-    content = io.BytesIO(read_bytes(path))
+    content, sheets = io.BytesIO(read_bytes(path)), {}
     with parsing(path, "an Excel workbook"), warnings.catch_warnings(action="ignore"):
         with zipfile.ZipFile(content) as archive:
             limits.check_size(path, sum(member.file_size for member in archive.infolist()))
         book = openpyxl.load_workbook(content, read_only=True, data_only=True)
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible" and any(map(any, rows := _sheet_rows(path, sheet))):
-                others = ", ".join(f'"{name}"' for name in book.sheetnames if name != sheet.title)
-                note = f'{path.name}: read the sheet "{sheet.title}", and not {others}.'
-                return _padded(rows, [note] if others else [])
-    raise InputError(f"{path}: the workbook is empty.")
+                sheets[sheet.title] = rows
+                if _holds_table(rows, known):
+                    break
+    if not sheets:
+        raise InputError(f"{path}: the workbook is empty.")
+    fitting = (
+        t for names in (known, ()) for t, rows in sheets.items() if _holds_table(rows, names)
+    )
+    title = next(fitting, next(iter(sheets)))
+    others = ", ".join(f'"{name}"' for name in book.sheetnames if name != title)
+    note = f'{path.name}: read the sheet "{title}", and not {others}.'
+    return _padded(sheets[title], [note] if others else [])
+
+
+def _holds_table(rows: list[list[str]], known: Sequence[str]) -> bool:
+    """A cover sheet lacks the known names or, if none are known, rows of several cells."""
+    if known:
+        return any(n_known(row, known) == len(known) for row in rows[:SAMPLE_ROWS])
+    return sum(len(row) - row.count("") > 1 for row in rows[:SAMPLE_ROWS]) > 1
 
 
 def _sheet_rows(path: Path, sheet: Any) -> list[list[str]]:
@@ -155,7 +170,9 @@ def _as_text(value: object) -> str:
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip())
+    return unicodedata.normalize(
+        "NFC", cell.strip().rstrip("\0")
+    )  # fixed-width exports pad with NUL
 
 
 def _padded(rows: Sequence[Sequence[str]], notes: list[str]) -> Grid:

@@ -30,7 +30,7 @@ def find_separator(lines: list[str], known: Sequence[str]) -> str | None:
 
     def gives_header(separator: str) -> bool:
         rows = (r for r in records(lines, separator) if len(r) > 1 or separator == _NO_SEPARATOR)
-        return bool(known) and any(_n_known(row, known) == len(known) for row in rows)
+        return bool(known) and any(n_known(row, known) == len(known) for row in rows)
 
     fitting = [separator for separator in _SEPARATORS if gives_header(separator)]
     if not fitting and gives_header(_NO_SEPARATOR):
@@ -38,14 +38,14 @@ def find_separator(lines: list[str], known: Sequence[str]) -> str | None:
     best = max(fitting or _SEPARATORS, key=agreeing_rows)
     if agreeing_rows(best):
         return best
-    is_lone_column = any(_n_known(row, known) for row in records(lines, _NO_SEPARATOR))
+    is_lone_column = any(n_known(row, known) for row in records(lines, _NO_SEPARATOR))
     return _NO_SEPARATOR if is_lone_column else None
 
 
 def find_header(rows: list[list[str]], known: Sequence[str]) -> int | None:
     """Which of a table's first rows names its columns. Those above it are titles and notes."""
     guess = _first_full_row(rows)
-    counts = [_n_known(row, known) for row in rows]
+    counts = [n_known(row, known) for row in rows]
     if any(counts) and (guess is None or counts[guess] < max(counts)):
         best = counts.index(max(counts))
         # One name alone, below a likely header, is more probably a cell's value.
@@ -56,7 +56,7 @@ def find_header(rows: list[list[str]], known: Sequence[str]) -> int | None:
     return None if _is_data(rows[guess], rows[guess + 1 :]) else guess
 
 
-def _n_known(row: Sequence[str], known: Sequence[str]) -> int:
+def n_known(row: Sequence[str], known: Sequence[str]) -> int:
     cells = {folded(cell) for cell in row} if known else set()
     return sum(folded(name) in cells for name in known) if cells else 0
 

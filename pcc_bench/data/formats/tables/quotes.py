@@ -10,11 +10,11 @@ from pcc_bench.data.formats.values import MISSING
 from pcc_bench.errors import InputError
 
 
-def check_quotes(path: Path, cells: Array, filled: Ints, separator: str) -> None:
-    """`filled` are the rows that are not blank."""
+def check_quotes(path: Path, cells: Array, filled: Ints, separator: str) -> list[str]:
+    """Refuse cells that hold rows, and note those that might. `filled` rows are not blank."""
     spanning = [i for i, cell in enumerate(cells.flat) if "\n" in cell and separator in cell]
     if not spanning:
-        return
+        return []
     sample = cells[filled[1 : SAMPLE_ROWS + 1] if len(filled) > 1 else filled]
     columns = [_Usual(column) for column in sample.T]
     for index in spanning:
@@ -28,6 +28,10 @@ def check_quotes(path: Path, cells: Array, filled: Ints, separator: str) -> None
                 f"{path}, row {row + 1}: {subject} opens a quote that runs on into the next rows. "
                 "Close it or remove it."
             )
+    return [
+        f"{path.name}: took several lines as one quoted cell, first in row "
+        f"{spanning[0] // cells.shape[1] + 1} ({len(spanning):,} in all)."
+    ]
 
 
 class _Usual:

@@ -106,7 +106,7 @@ def read_table(path: Path, known: Sequence[str] = ()) -> CellTable:
         grid = parquet_grid(path)
         header, rows, notes = 0, np.arange(1, len(grid.cells)), list(grid.notes)
     else:
-        grid = workbook_grid(path) if suffix in WORKBOOKS else text_grid(path, known)
+        grid = workbook_grid(path, known) if suffix in WORKBOOKS else text_grid(path, known)
         header, rows, notes = _header_and_rows(path, grid, known)
     if not len(rows):
         raise InputError(f"{path}: there are no rows below the header.")
@@ -127,8 +127,7 @@ def _header_and_rows(path: Path, grid: Grid, known: Sequence[str]) -> tuple[int,
     filled = np.flatnonzero((grid.cells != "").any(axis=1))
     if not len(filled):
         raise InputError(f"{path}: the file is empty.")
-    if grid.is_text:
-        check_quotes(path, grid.cells, filled, grid.separator)
+    on_quotes = check_quotes(path, grid.cells, filled, grid.separator) if grid.is_text else []
     n_above = find_header(grid.cells[filled[:SAMPLE_ROWS]].tolist(), known)
     if n_above is None:
         raise InputError(
@@ -147,7 +146,7 @@ def _header_and_rows(path: Path, grid: Grid, known: Sequence[str]) -> tuple[int,
         for what, n in skipped.items()
         if n
     ]
-    return header, rows, [*grid.notes, *notes]
+    return header, rows, [*grid.notes, *on_quotes, *notes]
 
 
 def _lacks_name_of_row_names(grid: Grid, header: int, rows: Ints) -> bool:

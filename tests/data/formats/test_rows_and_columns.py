@@ -60,6 +60,7 @@ def test_prose_of_several_lines_is_no_stray_quote(write):
     text = 'body,tags\n"Hello, rock\nbye",rock;pop\n"One,two\nthree",pop\nplain,rock\n'
     dataset = load_dataset(write("a.csv", text), labels="tags", text="body")
     assert dataset.texts["body"].tolist() == ["Hello, rock\nbye", "One,two\nthree", "plain"]
+    assert "one quoted cell, first in row 2 (2 in all)" in dataset.reading.notes[0]
 
 
 @pytest.mark.parametrize("names", [("r0", "r1"), ('"1"', '"2"')])
@@ -83,6 +84,7 @@ def test_a_decimal_comma_in_every_row_is_not_taken_for_row_names(write):
         (("3 Jan 2020", "4 Jan 2020", "4 Jan 2020", "1 May 2020"), "dates or times"),
         (("[0.1, 0.2]", "[0.3, 0.2]"), "lists of numbers"),
         ([f"parcel {i} came" for i in range(9)], "9 different values in 9 rows.*`text`"),
+        (("01234", "1234", "99"), "looks like a code"),
         (range(30), "counts the rows"),
     ],
 )
@@ -93,6 +95,17 @@ def test_a_doubtful_column_gets_a_warning_also_from_the_cache(write, cells, mess
             load_dataset(path, labels=-1)
     with warnings.catch_warnings(action="error"):
         load_dataset(path, labels=-1, nominal="v")
+
+
+def test_values_that_differ_by_a_full_stop_get_a_warning(write):
+    with pytest.warns(DataWarning, match=r"both 'minor' and 'minor\.'"):
+        load_dataset(write("a.csv", with_label("minor", "minor.", "minor")), labels=-1)
+
+
+def test_a_row_of_totals_among_targets_gets_a_warning(write):
+    path = write("a.csv", "x,y\n1,2\n5,3.5\n2,4\n7,1\n15,10.5\n")
+    with pytest.warns(DataWarning, match="the sum of those above"):
+        load_dataset(path, labels=-1, task="regression")
 
 
 def test_an_unnamed_first_column_of_measurements_gets_a_warning(write):

@@ -63,14 +63,14 @@ def test_a_zip_archive_holds_one_file(write, is_clean):
         load_dataset(write("b.zip", zipped({"a.csv": TEXT, "b.csv": TEXT})))
 
 
-def test_a_workbook_gives_its_first_sheet_with_cells(tmp_path, is_clean):
+def test_a_workbook_gives_its_first_sheet_with_a_table(tmp_path, is_clean):
     with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
-        pd.DataFrame().to_excel(book, sheet_name="Blank")
+        pd.DataFrame({"About": ["Made up"]}).to_excel(book, sheet_name="Cover", index=False)
         FRAME.to_excel(book, sheet_name="Data", startrow=2, startcol=1, index=False)
         FRAME[:1].to_excel(book, sheet_name="Old")
         book.sheets["Data"]["A1"] = "Régions"
     assert is_clean(path)
-    assert 'read the sheet "Data", and not "Blank", "Old"' in read_table(path).notes[0]
+    assert 'read the sheet "Data", and not "Cover", "Old"' in read_table(path).notes[0]
 
 
 def test_an_error_in_a_workbook_is_not_taken_for_a_gap(tmp_path):
