@@ -34,6 +34,7 @@ _KINDS = [
     _Kind("an image", ".png .jpg .jpeg", rb"\x89PNG|\xff\xd8\xff"),
     _Kind("a tar archive", ".tar .tgz", rb".{257}ustar[\0 ]", _UNPACK),
     _Kind("a RAR, 7z or Zstandard archive", ".rar .7z .zst", rb"Rar!\x1a|7z\xbc|\(\xb5/", _UNPACK),
+    _Kind("UTF-16 with no byte-order mark", "", rb"\0?(?:[\t-\xff]\0){6}", "Save it as UTF-8."),
     _Kind("a Parquet file", "", rb"PAR1\x15", "End its name in .parquet."),
     _Kind("a zip archive or workbook", "", rb"PK\x03\x04", "End its name in .zip or .xlsx."),
     _Kind("compressed", "", rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ", "End its name in .gz, .bz2 or .xz."),

@@ -159,3 +159,8 @@ def test_an_unclear_matlab_file_is_refused(tmp_path, write):
         load_dataset(write("b.mat", b"MATLAB 7.3 MAT-file"))
     with pytest.raises(InputError, match="cannot be read as a MATLAB file"):
         load_dataset(write("c.mat", b"x,y\n1,0\n"))
+
+
+def test_utf16_without_its_mark_is_named(write):
+    with pytest.raises(InputError, match="UTF-16 with no byte-order mark"):
+        load_dataset(write("a.csv", TEXT.encode("utf-16-le")), labels=-2)

@@ -91,6 +91,8 @@ def test_any_tag_survives_in_a_quoted_list(labelled, write_list, seed):
         (("oak:1;pine:0", "oak:0;pine:1"), "a value for each label"),
         (("0.25", "0.7", "0.9"), "task: regression"),
         (("0,25", "0,7", "0,9"), "task: regression"),
+        (("0.25", "-", "0.9"), "task: regression"),
+        (("c(1, 3)", "1:3"), "R's short form"),
         (("12.5%", "7%"), "task: regression"),
         (("[0.2, 0.8]", "[0.6, 0.4]"), "task: regression"),
         (tuple(range(100, 120)), "task: regression"),

@@ -20,6 +20,7 @@ from pcc_bench.errors import InputError
 _TagsOf = dict[str, list[str]]  # the tags of each distinct cell
 
 _BIT_STRING = re.compile(r"(?:0b|b?')?([01]+|[yn]+|[tf]+)'?", re.IGNORECASE)
+_R_RANGE = re.compile(r"\d+:\d+")
 _OWN_COLUMNS = "a value for each label rather than a list of tags. Give each label its own column"
 _NUMBERS = (
     "and the column holds numbers rather than tags. For a numeric target, set `task: regression`; "
@@ -87,6 +88,9 @@ def _not_tags(tags_of: _TagsOf, n_rows: int) -> tuple[str, str] | None:
     """A cell that shows the column to be something else, and what."""
     for text in _indicators(tags_of) or _bit_strings(list(tags_of)):
         return text, _OWN_COLUMNS
+    if any(text.startswith("c(") for text in tags_of):
+        for text in filter(_R_RANGE.fullmatch, tags_of):
+            return text, "which is R's short form of a run of numbers. Write each tag out"
     for text in _measurements(tags_of, n_rows):
         return text, _NUMBERS
     return None
@@ -126,6 +130,9 @@ def _measurements(tags_of: _TagsOf, n_rows: int) -> list[str]:
         are_distinct = "," not in "".join(texts) and len(texts) >= max(10, 0.8 * n_rows)
         return fractions or leading_zeros or commas * are_decimal or texts * are_distinct
     lists = list(tags_of.values())
+    reals = [text for text in texts if as_number(text) % 1 > 0]
+    if 2 * len(reals) > len(texts) and not any(map(SEPARATOR.search, texts)):
+        return reals  # among a few fillers, such as - or "unknown"
     if len({len(tags) for tags in lists}) == 1 and all(is_number(t) for ts in lists for t in ts):
         return [text for text, tags in tags_of.items() if any(as_number(t) % 1 > 0 for t in tags)]
     return []
