@@ -28,5 +28,6 @@ split_seed: 0
 seeds: 10
 learner: c45
 backend: processes
+keep_predictions: false
 alpha: 0.01
 claims: paper

@@ -19,6 +19,8 @@ _EXPORTS = {
     ],
     "estimators.label_sets": ["HOMER", "LabelPowerset", "PrunedSets", "RAkEL"],
     "estimators.regressor": ["ParallelRegressorChain"],
+    "store.predictions": ["Predictions"],
+    "store.study": ["Study", "load_study"],
 }
 
 if TYPE_CHECKING:
@@ -42,6 +44,9 @@ if TYPE_CHECKING:
     from pcc_bench.estimators.label_sets import PrunedSets as PrunedSets
     from pcc_bench.estimators.label_sets import RAkEL as RAkEL
     from pcc_bench.estimators.regressor import ParallelRegressorChain as ParallelRegressorChain
+    from pcc_bench.store.predictions import Predictions as Predictions
+    from pcc_bench.store.study import Study as Study
+    from pcc_bench.store.study import load_study as load_study
 else:
     __all__ = sorted(name for names in _EXPORTS.values() for name in names)
 

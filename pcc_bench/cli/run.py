@@ -6,6 +6,7 @@ import os
 import shlex
 import sys
 import time
+import traceback
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ from pcc_bench.cli.signals import stop_on_signal
 from pcc_bench.errors import InputError
 
 if TYPE_CHECKING:
+    from pcc_bench.store.jobs import Job
     from pcc_bench.study.request import Request
     from pcc_bench.study.run import Outcome
 
@@ -43,6 +45,8 @@ _FOLDER = click.Path(path_type=Path)
 @click.option("--dry-run", is_flag=True, help="List the jobs and downloads, and run nothing.")
 @click.option("--oversubscribe", is_flag=True, help="Use k real workers even on fewer cores.")
 @click.option("--replay", metavar="STUDY", type=_FOLDER, help="Rebuild that study's models.")
+@click.option("--rerun", metavar="METHOD", multiple=True, help="Run its jobs again. Repeatable.")
+@click.option("--debug", is_flag=True, help="Show the full traceback of each kind of failure.")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler's address or file.")
 def run(config: str, dry_run: bool, **flags: Any) -> None:
     """Run the jobs of a study that are not yet done.
@@ -58,6 +62,8 @@ def run(config: str, dry_run: bool, **flags: Any) -> None:
         f"  pcc {shlex.join(sys.argv[1:])}"
     )
     os.environ["OMP_NUM_THREADS"] = "1"  # a limit set later would hold in one thread only
+    if flags["debug"]:
+        os.environ["PYTHONFAULTHANDLER"] = "1"  # a child process that crashes says where
     with stop_on_signal(message, INTERRUPTED):
         request = _request(config, **flags)
         from pcc_bench.study.run import run_study
@@ -75,6 +81,7 @@ def _request(
     only: tuple[str, ...],
     seeds: int | None,
     folds: int | None,
+    rerun: tuple[str, ...],
     **flags: Any,
 ) -> Request:
     from pcc_bench.config.study import load_config
@@ -83,18 +90,34 @@ def _request(
 
     if flags["scheduler"] is not None and flags["jobs"] > 1:
         raise InputError("--jobs is for local runs; with --scheduler, start more Dask workers.")
-    config = load_config(name)
+    try:
+        config = load_config(name)
+    except InputError as error:
+        if flags["debug"] and error.__cause__:
+            traceback.print_exception(error.__cause__)
+        raise
     folder = out or Path("results", safe_filename(config.name))
-    return Request(config.narrowed(only, seeds, folds), config.datasets, folder, **flags)
+    narrowed, methods = config.narrowed(only, seeds, folds), config.named_methods(rerun)
+    return Request(narrowed, config, folder, seeds is not None, rerun=methods, **flags)
 
 
 def _print_plan(request: Request) -> None:
-    from pcc_bench.study.dry_run import plan_study
+    from rich.filesize import decimal
 
-    planned, downloads = plan_study(request)
+    from pcc_bench.study.dry_run import dry_run
+
+    found = dry_run(request)
+    planned, downloads = found.planned, found.downloads
+    for note in found.notes:
+        click.echo(note, err=True)
     print_columns(["Dataset", "Method", "Folds", "Seeds", "Done", "To run"], planned, left=(0, 1))
     done, to_run = sum(row.done for row in planned), sum(row.to_run for row in planned)
     click.echo(f"\n{done + to_run} jobs in {request.folder}: {done} done, {to_run} to run.")
+    if size := found.prediction_bytes:
+        click.echo(
+            f"Their predictions need at most {decimal(size)} of disk; those of trees take about a "
+            "tenth of that. `keep_predictions: false` stores none."
+        )
     click.echo("To download:" if downloads else "Nothing to download.")
     for dataset, urls in downloads.items():
         for url in urls:
@@ -112,11 +135,17 @@ def _print_outcome(outcome: Outcome, request: Request) -> None:
 
 def _problems(outcome: Outcome, request: Request) -> Iterator[str]:
     yield from outcome.unavailable.values()
-    causes = Counter((job.method, job.dataset, cause) for job, cause in outcome.failures)
-    for (method, dataset, cause), count in causes.most_common(_CAUSES_SHOWN):
-        yield f"{method} on {dataset}, {count} failed: {cause}"
-    if causes:
-        yield "runs.csv has the cause of each failure. The next run tries those jobs again."
+    yield from _by_cause(outcome.failures, "failed")
+    if outcome.failures:
+        yield (
+            "runs.csv has the cause of each failure, and --debug shows the traceback. The next run "
+            "tries those jobs again."
+        )
+    yield from _by_cause(outcome.not_finished, "did not finish")
+    if outcome.not_finished:
+        yield "They count as DNF, which ranks last. A longer timeout, or --rerun, tries them again."
+    if outcome.remeasured:
+        yield f"Note: {outcome.remeasured} jobs got new measures from their stored predictions."
     if outcome.never_run:
         yield (
             f"{outcome.never_run} jobs were left out: {request.replay} has no finished job with "
@@ -134,3 +163,11 @@ def _problems(outcome: Outcome, request: Request) -> Iterator[str]:
             f"Warning: the study holds times from {len(outcome.hosts)} machines "
             f"({', '.join(sorted(outcome.hosts))}), which may not be comparable."
         )
+
+
+def _by_cause(jobs: list[tuple[Job, str]], what: str) -> Iterator[str]:
+    causes = Counter((job.method, job.dataset, cause) for job, cause in jobs)
+    for (method, dataset, cause), count in causes.most_common(_CAUSES_SHOWN):
+        yield f"{method} on {dataset}, {count} {what}: {cause}"
+    if len(causes) > _CAUSES_SHOWN:
+        yield f"... and {len(causes) - _CAUSES_SHOWN} more of this kind."

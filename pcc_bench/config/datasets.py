@@ -10,7 +10,7 @@ from pcc_bench.config.fields import Name, as_list, existing_file
 from pcc_bench.data.formats.files import uncompressed
 from pcc_bench.data.known.builtin import BUILT_INS
 from pcc_bench.data.known.lock import read_lock
-from pcc_bench.data.source import Source, known_names
+from pcc_bench.data.source import Source, check_source, known_names
 from pcc_bench.errors import InputError
 from pcc_bench.validation import Section, one_of
 
@@ -40,6 +40,8 @@ class _DatasetEntry(Section):
     labels: Annotated[tuple[str, ...] | Path | int, PlainValidator(_labels)] | None = None
     nominal: _Columns = ()
     ignore: _Columns = ()
+    text: _Columns = ()
+    groups: Name | None = None
 
 
 def parse_source(value: Any, info: ValidationInfo) -> Source:
@@ -53,12 +55,19 @@ def parse_source(value: Any, info: ValidationInfo) -> Source:
         raise InputError('"path" is missing: it names the data file.')
     else:
         name = one_of("dataset", entry.name, known_names())
-    return Source(name, entry.path, entry.test, entry.labels, entry.nominal, entry.ignore)
+    given: dict[str, Any] = vars(entry) | {"name": name}
+    source = Source(
+        **given,
+        task=info.data.get("task", "classification"),  # these two are validated first
+        published=info.data.get("split") == "published",
+    )
+    check_source(source)
+    return source
 
 
 def declared_shape(source: Source) -> tuple[int, int] | None:
     """The numbers of rows and labels, where they are known without loading."""
-    if source.path or source.ignore:
+    if source.path:
         return None
     known = read_lock().get(source.name) or BUILT_INS[source.name]
     return known.rows, known.labels

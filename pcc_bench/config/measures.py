@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import ValidationInfo
 
 from pcc_bench.config.fields import Name, as_word_list
+from pcc_bench.config.own_code import code_hashes
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import (
     MEASURES,
@@ -111,4 +112,5 @@ def _function_measure(entry: _FunctionEntry) -> Measure:
             f'"{name}" is already a column of runs.csv or a built-in measure; give {path} '
             'another "name".'
         )
-    return Measure(name, name, name, entry.lower_is_better, entry.needs, function_path=path)
+    code = "".join(code_hashes([path]).values())
+    return Measure(name, name, name, entry.lower_is_better, entry.needs, "mulan", path, code)

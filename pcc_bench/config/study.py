@@ -26,6 +26,7 @@ from pcc_bench.config.methods import (
     Variant,
     parse_method,
 )
+from pcc_bench.config.own_code import import_from
 from pcc_bench.config.yaml_file import read_yaml
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.source import Source
@@ -56,6 +57,7 @@ class Config(Section):
 
     task: Annotated[Literal["classification", "regression"], ANY_CASE] = "classification"
     convention: Convention = "mulan"
+    split: Literal["random", "stratified", "published"] = "random"
     datasets: Annotated[tuple[Annotated[Source, PlainValidator(parse_source)], ...], _FILLED, _LIST]
     name: Name
     methods: Annotated[
@@ -63,7 +65,7 @@ class Config(Section):
     ] = Field(default_factory=lambda: tuple(map(parse_method, ("br", "cc", "pcc"))))
     k: WorkerCounts = (2,)
     folds: Annotated[Whole, Field(ge=2)] = 5
-    split: Literal["random", "stratified"] = "random"
+    repeats: Annotated[Whole, Field(ge=1, le=MAX_JOBS)] = 1
     split_seed: _Seed = 0
     seeds: Annotated[tuple[_Seed, ...], _FILLED, AfterValidator(without_repeats)] = (0,)
     measures: Annotated[tuple[Measure, ...], PlainValidator(parse_measures)] = Field(
@@ -71,6 +73,8 @@ class Config(Section):
     )
     learner: LearnerField = DEFAULT_LEARNER
     backend: Literal["processes", "threads"] = "processes"
+    timeout: Annotated[Real, Field(gt=0, allow_inf_nan=False)] | None = None
+    keep_predictions: bool = True
     alpha: Annotated[Real, Field(gt=0, lt=1)] = 0.01
     margin: Annotated[Real, Field(gt=0, allow_inf_nan=False)] = 0.01
     baseline: Name | None = None
@@ -78,6 +82,27 @@ class Config(Section):
 
     def variants(self) -> list[Variant]:
         return [each for entry in self.methods for each in entry.variants(self.k, self.learner)]
+
+    def named_methods(self, names: Iterable[str]) -> frozenset[str]:
+        """The variants that these names mean: "PCC" is each of PCC-2 and PCC-4."""
+        variants = self.variants()
+        known = dict.fromkeys(name for each in variants for name in (each.name, each.family))
+        wanted = {one_of("method", name, known) for name in names}
+        return frozenset(each.name for each in variants if {each.name, each.family} & wanted)
+
+    def timeout_of(self, variant: Variant) -> float | None:
+        return getattr(variant, "timeout", None) or self.timeout
+
+    def code_paths(self) -> list[str]:
+        """Every class and function that the config names."""
+        functions = [measure.function_path for measure in self.measures if measure.function_path]
+        return [*(path for each in self.variants() for path in class_paths(each)), *functions]
+
+    def n_folds(self, source: Source) -> int:
+        return 1 if source.test or source.published else self.folds
+
+    def first_seeds(self, count: int) -> tuple[int, ...]:
+        return _first_seeds(count, self.seeds)
 
     def resolved(self) -> dict[str, Any]:
         """Plain data for study.json, with every default filled in."""
@@ -100,7 +125,7 @@ class Config(Section):
         config = self.model_copy(
             update={
                 "datasets": tuple(source for source in self.datasets if source.name in wanted),
-                "seeds": self.seeds if seeds is None else _first_seeds(seeds, self.seeds),
+                "seeds": self.seeds if seeds is None else self.first_seeds(seeds),
                 "folds": folds or self.folds,
             }
         )
@@ -123,9 +148,9 @@ class Config(Section):
 
     def _check_size(self) -> None:
         for source in self.datasets:
-            if shape := declared_shape(source):
-                self._check_shape(source.name, *shape)
-        splits = sum(1 if source.test else self.folds for source in self.datasets)
+            if not source.ignore and (shape := declared_shape(source)):
+                self._check_shape(source.name, None if source.published else shape[0], shape[1])
+        splits = sum(n * self.repeats if n > 1 else 1 for n in map(self.n_folds, self.datasets))
         if (jobs := splits * len(self.seeds) * len(self.variants())) > MAX_JOBS:
             raise InputError(
                 f"datasets × folds × seeds × methods make {jobs:,} jobs; the limit is {MAX_JOBS:,}."
@@ -147,7 +172,7 @@ class Config(Section):
     @field_validator("split", mode="before")
     @classmethod
     def _known_split(cls, value: Any) -> str:
-        return one_of("split", value, ("random", "stratified"))
+        return one_of("split", value, ("random", "stratified", "published"))
 
     @field_validator("backend", mode="before")
     @classmethod
@@ -176,20 +201,30 @@ class Config(Section):
                 without_repeats(tuple(each.name for each in named))
             except InputError as error:
                 raise InputError(f'{key}: {error} Remove one, or give it its own "name".') from None
+        if self.split == "published" and self.repeats > 1:
+            raise InputError("a published split is the same each time: use seeds, not repeats.")
         self._check_size()
         return self
+
+
+def class_paths(variant: Variant) -> list[str]:
+    import re
+
+    return re.findall(r"'class': '([^']*[.:][^']*)'", repr(variant.resolved()))
 
 
 def load_config(path_or_name: str | Path) -> Config:
     """From a file, or by the name of a packaged config. Any mistake is an InputError."""
     path = _locate(Path(path_or_name))
     content = read_yaml(path)
+    import_from(path.parent)
     try:
         if isinstance(content, dict):
             content = {"name": path.stem} | plain_keys(content)
         return Config.model_validate(content, context=path.parent)
     except ValidationError as error:
-        raise InputError(f"{path}: {explain(error)}") from None
+        cause = error.errors()[0].get("ctx", {}).get("error")  # for --debug
+        raise InputError(f"{path}: {explain(error)}") from cause
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

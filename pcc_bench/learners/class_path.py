@@ -37,10 +37,10 @@ def build_estimator(
 def import_class(class_path: str, needs: tuple[str, ...] = _OF_A_PREDICTOR) -> type:
     try:
         found = pkgutil.resolve_name(class_path)
-    except Exception as error:  # importing runs the user's module
+    except (Exception, SystemExit) as error:  # importing runs the user's module
         raise InputError(
             f'cannot import "{class_path}": {error}. Give a class as package.module.Class, '
-            "installed or on PYTHONPATH."
+            "in a module that is installed or lies beside the config."
         ) from error
     if not (isinstance(found, type) and all(hasattr(found, name) for name in needs)):
         raise InputError(

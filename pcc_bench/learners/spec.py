@@ -18,6 +18,11 @@ class LearnerSpec:
     class_path: str  # or "c45"
     params: dict[str, Any]
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it runs code other than ours, which may crash the interpreter."""
+        return self.class_path != _C45
+
     def build(self) -> Learner:
         if self.class_path == _C45:
             return C45Learner.checked(self.params)

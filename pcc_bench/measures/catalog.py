@@ -17,12 +17,13 @@ class Measure:
     needs: Needs = "labels"
     convention: Convention = "mulan"  # "sklearn" only where that can change the value
     function_path: str | None = None  # None unless it is the user's
+    code: str = ""  # a hash of the user's own modules behind the function
 
     @property
     def key(self) -> str:
         """The name under which a value is stored. Equal keys mean equal values."""
         if self.function_path:
-            return f"{self.name}@{self.function_path}({self.needs})"
+            return f"{self.name}@{self.function_path}({self.needs}){self.code}"
         return self.name if self.convention == "mulan" else f"{self.name}@{self.convention}"
 
 

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pcc_bench.store.exports import JOB_COLUMNS
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
-
-_JOB = ["dataset", "method", "fold", "seed"]
 
 
 class Move(NamedTuple):
@@ -19,6 +18,7 @@ class Move(NamedTuple):
     method: str
     metric: str
     jobs: int
+    repeat: int
     fold: int
     seed: int
     a: float
@@ -26,9 +26,10 @@ class Move(NamedTuple):
 
     def __str__(self) -> str:
         a, b = ("undefined" if np.isnan(value) else f"{value:.12g}" for value in (self.a, self.b))
+        repeat = f"repeat {self.repeat}, " if self.repeat else ""
         return (
             f"{self.dataset}, {self.method}: {self.metric} moved in {counted(self.jobs, 'job')}; "
-            f"most in fold {self.fold}, seed {self.seed}, from {a} to {b}"
+            f"most in {repeat}fold {self.fold}, seed {self.seed}, from {a} to {b}"
         )
 
 
@@ -71,7 +72,7 @@ def _replays(study: Study, other: Study) -> bool:
 
 
 def _finished(study: Study) -> pd.DataFrame:
-    return study.runs[study.runs["status"] == "ok"].set_index(_JOB)
+    return study.runs[study.runs["status"] == "ok"].set_index(JOB_COLUMNS)
 
 
 def _moves(metric: str, a: pd.Series, b: pd.Series, tolerance: float) -> list[Move]:
@@ -79,7 +80,7 @@ def _moves(metric: str, a: pd.Series, b: pd.Series, tolerance: float) -> list[Mo
     moved = pd.DataFrame({"a": a, "b": b, "distance": distance})[distance > tolerance].reset_index()
     moves = []
     for _, jobs in moved.groupby(["dataset", "method"], sort=False):
-        dataset, method, *largest = jobs.iloc[jobs["distance"].argmax()][[*_JOB, "a", "b"]]
+        dataset, method, *largest = jobs.iloc[jobs["distance"].argmax()][[*JOB_COLUMNS, "a", "b"]]
         moves.append(Move(dataset, method, metric, len(jobs), *largest))
     return moves
 
@@ -89,7 +90,7 @@ def _unfinished(study: Study) -> list[str]:
 
 
 def _failures(study: Study) -> list[str]:
-    counts = study.runs.loc[study.runs["status"] != "ok", "dataset"].value_counts(sort=False)
+    counts = study.runs.loc[study.runs["status"] == "failed", "dataset"].value_counts(sort=False)
     return [
         f"{name}: {counted(count, 'job')} failed in {study.folder}"
         for name, count in counts.items()
@@ -110,6 +111,8 @@ def _extras(study: Study, other: Study) -> list[str]:
 
 def _causes(a: Study, b: Study) -> list[str]:
     causes = ["the split differs"] if a.info["split"] != b.info["split"] else []
+    if a.info["convention"] != b.info["convention"]:
+        causes.append("the convention of the measures differs")
     datasets = {dataset["name"]: dataset for dataset in b.info["datasets"]}
     for dataset in a.info["datasets"]:
         other = datasets.get(dataset["name"], dataset)

@@ -1,6 +1,7 @@
-"""A study's jobs: one for each dataset, fold, seed and method."""
+"""A study's jobs: one for each dataset, repeat, fold, seed and method."""
 
 import hashlib
+import itertools
 import json
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,6 +16,7 @@ class Job(NamedTuple):
     fold: int
     seed: int
     job_id: str
+    repeat: int
 
 
 def digest(*parts: object) -> str:
@@ -28,17 +30,29 @@ def study_jobs(manifest: Manifest) -> Iterator[Job]:
 
 
 def dataset_jobs(manifest: Manifest, dataset: StoredDataset) -> Iterator[Job]:
-    """Jobs by fold, seed and method. Names are no part of an id, so renaming reruns nothing."""
-    folds = _folds_key(manifest, dataset)
+    """Names are no part of an id, so renaming reruns nothing."""
+    folds = folds_key(manifest, dataset)
     replay = manifest["replay"] and manifest["replay"]["key"]
-    for fold in range(dataset["folds"]):
-        for seed in manifest["seeds"]:
-            for method in manifest["methods"]:
-                job_id = digest(folds, fold, seed, method["key"], replay)
-                yield Job(dataset["name"], method["name"], method["k"], fold, seed, job_id)
+    repeats = range(count_repeats(manifest, dataset["folds"]))
+    for repeat, fold, seed, method in itertools.product(
+        repeats, range(dataset["folds"]), manifest["seeds"], manifest["methods"]
+    ):
+        job_id = digest(folds, fold, seed, method["key"], replay, *([repeat] if repeat else []))
+        yield Job(dataset["name"], method["name"], method["k"], fold, seed, job_id, repeat)
 
 
-def _folds_key(manifest: Manifest, dataset: StoredDataset) -> str:
+def count_repeats(manifest: Manifest, n_folds: int) -> int:
+    """A given test split is the same each time, so it is run once."""
+    return manifest["repeats"] if n_folds > 1 else 1
+
+
+def count_jobs(manifest: Manifest, n_folds: int) -> int:
+    """Of a dataset with so many folds."""
+    n_splits = count_repeats(manifest, n_folds) * n_folds
+    return n_splits * len(manifest["seeds"]) * len(manifest["methods"])
+
+
+def folds_key(manifest: Manifest, dataset: StoredDataset) -> str:
     same_data = [other for other in manifest["datasets"] if other["hash"] == dataset["hash"]]
     copy = same_data.index(dataset)  # the same data under two names is run twice
     split = manifest["split"] if dataset["folds"] > 1 else None

@@ -1,99 +1,124 @@
-"""The SQLite journal. Records are only ever added, each in a commit that outlives a SIGKILL."""
+"""The SQLite journal. Nothing is ever removed from it, and each commit outlives a SIGKILL."""
 
 import contextlib
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pcc_bench.errors import RunError
+from pcc_bench.store.folder import is_on_network
+from pcc_bench.store.predictions import Predictions, unpack
+from pcc_bench.store.records import Record
 
 JOURNAL = "journal.sqlite"
 
-_SCHEMA = """CREATE TABLE IF NOT EXISTS records (
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS records (
     number INTEGER PRIMARY KEY, job_id TEXT NOT NULL, cells TEXT NOT NULL, builds TEXT NOT NULL
-)"""
-
-
-class Record(NamedTuple):
-    """One attempt at a job. It holds no names: those come from study.json."""
-
-    job_id: str
-    cells: dict[str, Any]  # its row of runs.csv, from `status` on
-    builds: str = ""  # its lines of builds.csv.gz, from `member` on
-
-
-class Entry(NamedTuple):
-    """A stored record, less its bulky builds."""
-
-    number: int
-    cells: dict[str, Any]
-
-    @property
-    def ok(self) -> bool:
-        return bool(self.cells["status"] == "ok")
+);
+CREATE TABLE IF NOT EXISTS predictions (number INTEGER PRIMARY KEY, packed BLOB NOT NULL);
+"""
+_CHECKSUM = "#"  # a key among a record's cells; format 1 had none
+_IN_EVERY_RECORD = {"status", "started_at", "cores"}
+_OF_THE_DISK = ("BUSY", "CANTOPEN", "FULL", "IOERR", "LOCKED", "PERM", "PROTOCOL", "READONLY")
 
 
 class Journal:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self._tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
 
     def add(self, records: Iterable[Record]) -> None:
         """Commit all of the records or none."""
-        rows = ((job_id, json.dumps(cells), builds) for job_id, cells, builds in records)
-        with self._connection:
-            self._connection.executemany("INSERT INTO records VALUES (NULL, ?, ?, ?)", rows)
+        with self._connection as connection:
+            for record in records:
+                row = record.job_id, _encode(record), record.builds
+                added = connection.execute("INSERT INTO records VALUES (NULL, ?, ?, ?)", row)
+                if record.predictions:
+                    packed = added.lastrowid, record.predictions
+                    connection.execute("INSERT INTO predictions VALUES (?, ?)", packed)
 
-    def is_empty(self) -> bool:
-        tables = self._connection.execute("SELECT 1 FROM sqlite_master").fetchall()
-        return not (tables and self._connection.execute("SELECT 1 FROM records LIMIT 1").fetchall())
+    def add_measures(self, record: Record, values: dict[str, float]) -> None:
+        cells = _encode(record._replace(cells=record.cells | values))
+        with self._connection as connection:
+            connection.execute(
+                "UPDATE records SET cells = ? WHERE number = ?", (cells, record.number)
+            )
 
-    def entries(self, measures: Collection[str]) -> dict[str, Entry]:
-        """By job id, the latest success that has all the measures, or else the latest failure."""
-        successes, failures, wanted = {}, {}, set(measures)
-        query = "SELECT number, job_id, cells FROM records ORDER BY number"
-        for number, job_id, cells in self._connection.execute(query):
-            entry = Entry(number, json.loads(cells))
-            if not entry.ok:
-                failures[job_id] = entry
-            elif wanted <= entry.cells.keys():
-                successes[job_id] = entry
-        return failures | successes
+    def records(self) -> list[Record]:
+        """Every attempt, oldest first, without its bulky builds and predictions."""
+        rows = self._select("records", "number, job_id, cells", "ORDER BY number")
+        return [Record(job_id, _decode(job_id, cells), number=n) for n, job_id, cells in rows]
 
-    def finished(self, measures: Collection[str]) -> set[str]:
-        return {job_id for job_id, entry in self.entries(measures).items() if entry.ok}
+    def builds(self, record: Record) -> str:
+        return str(self._cell_of(record, "records", "builds") or record.builds)
 
-    def builds(self, entry: Entry) -> str:
-        query = "SELECT builds FROM records WHERE number = ?"
-        return str(self._connection.execute(query, (entry.number,)).fetchone()[0])
+    def packed_predictions(self, record: Record) -> bytes:
+        return bytes(self._cell_of(record, "predictions", "packed") or record.predictions)
+
+    def predictions(self, record: Record) -> Predictions:
+        try:
+            return unpack(self.packed_predictions(record))
+        except (zlib.error, TypeError) as error:
+            raise sqlite3.DatabaseError(f"the predictions of job {record.job_id}") from error
+
+    def numbers_with_predictions(self) -> set[int | None]:
+        return {number for (number,) in self._select("predictions", "number")}
+
+    def _cell_of(self, record: Record, table: str, column: str) -> Any:
+        rows = self._select(table, column, "WHERE number = ?", record.number)
+        return rows[0][0] if rows else None
+
+    def _select(self, table: str, columns: str, rest: str = "", *values: object) -> list[Any]:
+        """Format 1 has no table of predictions, and a run killed at its start has left none."""
+        if table not in self._tables:
+            return []
+        return self._connection.execute(f"SELECT {columns} FROM {table} {rest}", values).fetchall()
+
+
+def _checksum(job_id: str, cells: dict[str, Any]) -> int:
+    """SQLite does not notice a changed byte, which could be a digit of a result."""
+    return zlib.crc32(json.dumps([job_id, cells]).encode())
+
+
+def _encode(record: Record) -> str:
+    return json.dumps(record.cells | {_CHECKSUM: _checksum(record.job_id, record.cells)})
+
+
+def _decode(job_id: str, text: str) -> dict[str, Any]:
+    with contextlib.suppress(ValueError, TypeError, AttributeError):
+        cells: dict[str, Any] = json.loads(text)
+        stored = cells.pop(_CHECKSUM, None)
+        if cells.keys() >= _IN_EVERY_RECORD and stored in (None, _checksum(job_id, cells)):
+            return cells
+    raise sqlite3.DatabaseError(f"the record of job {job_id!s:.20} has changed")
 
 
 @contextlib.contextmanager
 def write_journal(folder: Path) -> Iterator[Journal]:
     with _connect(folder, "rwc") as connection:
-        # A write-ahead log commits in microseconds, and readers do not hold it up.
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute(_SCHEMA)
+        # A write-ahead log commits in microseconds and readers do not hold it up, but it needs
+        # memory that all readers share, which machines on a network drive do not have.
+        if is_on_network(folder):
+            connection.execute("PRAGMA journal_mode = DELETE")
+        else:
+            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        connection.executescript(_SCHEMA)
         try:
             yield Journal(connection)
         finally:
             with contextlib.suppress(sqlite3.Error):  # at rest, one file that opens read-only
-                connection.execute("PRAGMA busy_timeout = 0")
-                connection.execute("PRAGMA journal_mode = DELETE")
+                connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
 
 
 @contextlib.contextmanager
 def read_journal(folder: Path) -> Iterator[Journal]:
-    """The folder's journal or, if that holds nothing, an empty one in memory."""
-    if (folder / JOURNAL).exists():
-        with _connect(folder, "rw") as connection:  # "ro" could not undo a killed run's write
-            if not (journal := Journal(connection)).is_empty():
-                yield journal
-                return
-    with contextlib.closing(sqlite3.connect(":memory:")) as connection:
-        connection.execute(_SCHEMA)
+    """The folder's journal or, if it has none, an empty one."""
+    # "ro" could not undo a killed run's write.
+    with _connect(folder, "rw" if (folder / JOURNAL).exists() else "memory") as connection:
         yield Journal(connection)
 
 
@@ -104,12 +129,13 @@ def _connect(folder: Path, mode: str) -> Iterator[sqlite3.Connection]:
         uri = f"{path.resolve().as_uri()}?mode={mode}"
         with contextlib.closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
             yield connection
-    except sqlite3.OperationalError as error:
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        if getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(_OF_THE_DISK):
+            raise RunError(
+                f"{path}: {error}. Check that the disk has room and the folder is writable; "
+                "the jobs stored so far are safe."
+            ) from error
         raise RunError(
-            f"{path}: {error}. Check that the disk has room and the folder is writable; "
-            "the jobs stored so far are safe."
-        ) from error
-    except sqlite3.DatabaseError as error:
-        raise RunError(
-            f"{path} is damaged ({error}). Move it away, and the next run starts from runs.csv."
+            f"{path} is damaged ({error!s:.80}). Move it away, and the next run starts from "
+            "runs.csv."
         ) from error

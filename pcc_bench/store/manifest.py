@@ -8,11 +8,18 @@ from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from pcc_bench.errors import InputError
+from pcc_bench.store.migrations import MIGRATIONS
 from pcc_bench.text import write_atomically
 from pcc_bench.validation import explain
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "study.json"
+
+
+class StoredSweep(TypedDict):
+    family: str
+    option: str
+    value: Any
 
 
 class StoredMethod(TypedDict):
@@ -21,6 +28,8 @@ class StoredMethod(TypedDict):
     family: str  # the name without its k: "PCC"
     k: int  # 1 for a method that is not run once for each k
     key: str  # a hash of all that decides the method's results
+    sweep: StoredSweep | None
+    code: dict[str, str]  # a hash of each of the user's own modules that it rests on
 
 
 class StoredDataset(TypedDict):
@@ -31,6 +40,15 @@ class StoredDataset(TypedDict):
     labels: int
     generated: bool
     folds: int  # 1 for a given test split
+    cardinality: float | None  # None in regression, and until a format 1 study is run again
+    label_names: list[str] | None
+
+
+class StoredMeasure(TypedDict):
+    key: str  # in the journal; it differs wherever the value could, as under another convention
+    title: str
+    short: str
+    lower_is_better: bool
 
 
 class Split(TypedDict):
@@ -56,7 +74,11 @@ class Manifest(TypedDict):
     methods: list[StoredMethod]
     seeds: list[int]
     split: Split
+    repeats: int
+    task: str
+    convention: str
     measures: list[str]
+    measure_details: dict[str, StoredMeasure]
     datasets: list[StoredDataset]
     waiting: list[str]  # datasets that the run has not reached
     unavailable: dict[str, str]  # datasets that could not be had, and why
@@ -66,9 +88,17 @@ class Manifest(TypedDict):
     wall_s: float  # summed over the history
     history: list[Invocation]
     exported: bool  # False while the journal is ahead of runs.csv and builds.csv.gz
+    exported_keys: dict[str, str]  # of the measures in runs.csv as it was last written
+    # Format 1 left the user's code out of a method's key. By such a key, a hash of the code that
+    # its jobs are taken to have run: the code as this release first found it.
+    code_before_ids: dict[str, str | None]
 
 
 _SCHEMA = TypeAdapter(Manifest)
+
+
+def measure_keys(manifest: Manifest) -> dict[str, str]:
+    return {name: manifest["measure_details"][name]["key"] for name in manifest["measures"]}
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -77,21 +107,38 @@ def read_manifest(folder: Path) -> Manifest:
         content = json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"{folder} is not a study folder: it has no {MANIFEST}.") from None
-    except ValueError as error:
-        raise InputError(f"{path} is damaged: {error}.") from None
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path, f"{error}.") from None
     version = content.get("format_version") if isinstance(content, dict) else None
     if not isinstance(version, int):
-        raise InputError(f"{path} was not written by pcc: it has no format_version.")
+        raise _damaged(path, "it has no format_version.")
     if version > FORMAT_VERSION:
         raise InputError(
             f"{folder} has results format {version}, and this release reads up to format "
             f"{FORMAT_VERSION}. Upgrade pcc-bench."
         )
     try:
-        _SCHEMA.validate_python(content, strict=True)
+        for earlier in range(version, FORMAT_VERSION):
+            content = MIGRATIONS[earlier](content)
+        manifest = _SCHEMA.validate_python(content, strict=True)
     except ValidationError as error:
-        raise InputError(f"{path} is damaged: {explain(error)}") from None
+        raise _damaged(path, explain(error)) from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (KeyError, TypeError) as error:
+        raise _damaged(path, f"an entry is missing or of the wrong kind ({error}).") from None
+    if unknown := [
+        name for name in manifest["measures"] if name not in manifest["measure_details"]
+    ]:
+        raise _damaged(path, f'it does not describe the measure "{unknown[0]}".')
     return cast(Manifest, content)
+
+
+def _damaged(path: Path, cause: str) -> InputError:
+    return InputError(
+        f"{path} is damaged: {cause} Restore it from a copy, or move it away: `pcc run` then "
+        "writes it again from the config, and keeps the stored jobs."
+    )
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

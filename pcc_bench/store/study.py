@@ -1,8 +1,8 @@
 """A stored study, as every later stage sees it. It may still be running."""
 
-import contextlib
 import functools
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,15 +10,25 @@ import pandas as pd
 
 from pcc_bench.errors import InputError
 from pcc_bench.store import exports
-from pcc_bench.store.journal import Journal, read_journal
+from pcc_bench.store.contents import read_contents
+from pcc_bench.store.jobs import Job, count_jobs
+from pcc_bench.store.journal import read_journal
 from pcc_bench.store.manifest import MANIFEST, Manifest, read_manifest
+from pcc_bench.store.predictions import Predictions
+from pcc_bench.store.records import DNF, FAILED, OK, Record
+from pcc_bench.validation import one_of
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """`runs` has a row for each job, as runs.csv does, and `info` is study.json."""
+
     folder: Path
     info: Manifest
     runs: pd.DataFrame  # failed jobs included; never a job of an earlier config or data file
+
+    def __repr__(self) -> str:
+        return f"<Study {self.name!r} in {self.folder}: {len(self.runs)} jobs>"
 
     @property
     def name(self) -> str:
@@ -29,23 +39,73 @@ class Study:
         """A row per label of each build. A published study may keep those of a few jobs only."""
         if self.info["exported"]:
             return exports.read_builds(self.folder)
-        with stored_jobs(self.folder) as journal:
-            entries = exports.current_entries(journal, self.info)
-            return exports.builds_table((job, journal.builds(e)) for job, e in entries.items())
+        with read_journal(self.folder) as journal:
+            return exports.builds_table(journal, _current_records(self.folder, self.info))
 
     @functools.cached_property
     def incomplete(self) -> dict[str, str]:
-        """The datasets that must stay out of the statistics, each with the reason."""
-        info, succeeded = self.info, self.runs["status"] == "ok"
+        """The datasets that must stay out of the tests, each with the reason. A dnf is a result."""
+        info, status = self.info, self.runs["status"]
         reasons = dict.fromkeys(info["waiting"], "not started")
         reasons |= dict.fromkeys(info["unavailable"], "unavailable")
-        done = self.runs.loc[succeeded, "dataset"].value_counts()
-        failed = self.runs.loc[~succeeded, "dataset"].value_counts()
+        is_settled = ((status == OK) & self.runs["error"].isna()) | (status == DNF)
+        done = self.runs.loc[is_settled, "dataset"].value_counts()
+        failed = self.runs.loc[status == FAILED, "dataset"].value_counts()
         for dataset in info["datasets"]:
-            name = dataset["name"]
-            total = dataset["folds"] * len(info["seeds"]) * len(info["methods"])
+            name, total = dataset["name"], count_jobs(info, dataset["folds"])
             reasons[name] = _gaps(total, done.get(name, 0), failed.get(name, 0))
         return {name: reason for name, reason in reasons.items() if reason}
+
+    def without(self, names: Iterable[str]) -> "Study":
+        """The study less some of its methods and datasets."""
+        info = self.info.copy()
+        known = [each["name"] for each in (*info["methods"], *info["datasets"])]
+        known += [*info["waiting"], *info["unavailable"]]
+        gone = {one_of("method or dataset", name, known) for name in names}
+        info["methods"] = [each for each in info["methods"] if each["name"] not in gone]
+        info["datasets"] = [each for each in info["datasets"] if each["name"] not in gone]
+        info["waiting"] = [name for name in info["waiting"] if name not in gone]
+        info["unavailable"] = {n: why for n, why in info["unavailable"].items() if n not in gone}
+        is_gone = self.runs["method"].isin(gone) | self.runs["dataset"].isin(gone)
+        return Study(self.folder, info, self.runs[~is_gone].reset_index(drop=True))
+
+    def predictions(
+        self, dataset: str, method: str, fold: int = 0, seed: int | None = None, repeat: int = 0
+    ) -> Predictions:
+        """A job's test rows, with their true labels, predicted labels and scores.
+
+        Without `seed`, the job of the study's first seed.
+        """
+        seed = self.info["seeds"][0] if seed is None else seed
+        dataset = one_of("dataset", dataset, self.runs["dataset"].unique())
+        method = one_of("method", method, self.runs["method"].unique())
+        place = f"{method} on {dataset} (fold {fold}, seed {seed}, repeat {repeat})"
+        if (job_id := self._job_ids.get((dataset, method, repeat, fold, seed))) is None:
+            raise InputError(f"{self.folder} has no job of {place}.")
+        if not self.has_predictions(job_id):
+            raise InputError(
+                f"{self.folder} has no predictions of {place}. They are in the journal of a study "
+                "that was run with keep_predictions; `pcc run --rerun` makes them again."
+            )
+        with read_journal(self.folder) as journal:
+            return journal.predictions(self._with_predictions[job_id])
+
+    def has_predictions(self, job_id: str) -> bool:
+        return job_id in self._with_predictions
+
+    @functools.cached_property
+    def _job_ids(self) -> dict[tuple[object, ...], str]:
+        jobs = self.runs[exports.JOB_COLUMNS].itertuples(index=False, name=None)
+        return dict(zip(jobs, self.runs["job_id"], strict=True))
+
+    @functools.cached_property
+    def _with_predictions(self) -> dict[str, Record]:
+        """Only of the very attempts that `runs` shows: another may have given another model."""
+        shown = set(zip(self.runs["job_id"], self.runs["started_at"], strict=True))
+        with read_journal(self.folder) as journal:
+            numbers = journal.numbers_with_predictions()
+            kept = [record for record in journal.records() if record.number in numbers]
+        return {record.job_id: record for record in kept if record.attempt in shown}
 
 
 def _gaps(total: int, done: int, failed: int) -> str:
@@ -64,19 +124,14 @@ def find_studies(path: Path) -> list[Path]:
     raise InputError(f"{path} is neither a study folder (with a {MANIFEST}) nor a folder of them.")
 
 
-def load_study(folder: Path) -> Study:
+def load_study(path: str | os.PathLike[str]) -> Study:
+    """Open the folder that `pcc run` wrote. Nothing in it is changed."""
+    folder = Path(path).expanduser()
     info = read_manifest(folder)
     if info["exported"]:
-        return Study(folder, info, exports.read_runs(folder))
-    with stored_jobs(folder) as journal:
-        entries = exports.current_entries(journal, info)
-    return Study(folder, info, exports.runs_table(entries, info["measures"]))
+        return Study(folder, info, exports.read_runs(folder, info["measures"])[0])
+    return Study(folder, info, exports.runs_table(_current_records(folder, info), info))
 
 
-@contextlib.contextmanager
-def stored_jobs(folder: Path) -> Iterator[Journal]:
-    """The folder's journal, to read; where it has none, one in memory made from the exports."""
-    with read_journal(folder) as journal:
-        if journal.is_empty():
-            journal.add(exports.exported_records(folder))
-        yield journal
+def _current_records(folder: Path, info: Manifest) -> dict[Job, Record]:
+    return exports.current_records(read_contents(folder, info["exported_keys"]).records, info)

@@ -3,12 +3,18 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pcc_bench.config.datasets import declared_shape
 from pcc_bench.data.source import DatasetUnavailableError, Source, pending_downloads
-from pcc_bench.store.study import stored_jobs
+from pcc_bench.store.journal import read_journal
 from pcc_bench.study.plan import StudyPlan
 from pcc_bench.study.request import Request
+from pcc_bench.study.stored_jobs import StoredJobs
+
+_BYTES_PER_SCORE = 8  # scores that are all distinct hardly compress
+_BYTES_PER_JOB = 1000
 
 
 class Planned(NamedTuple):
@@ -16,32 +22,55 @@ class Planned(NamedTuple):
 
     dataset: str
     method: str
-    folds: int
+    folds: int  # over all repeats
     seeds: int
     done: int
     to_run: int
 
 
-def plan_study(request: Request) -> tuple[list[Planned], dict[str, list[str]]]:
-    """The jobs, and by dataset the URLs that would be requested."""
+@dataclass
+class DryRun:
+    notes: list[str]
+    planned: list[Planned] = field(default_factory=list)
+    downloads: dict[str, list[str]] = field(default_factory=dict)  # URLs, by dataset
+    prediction_bytes: int = 0  # at most, for the jobs to run
+
+
+def dry_run(request: Request) -> DryRun:
     plan, config = StudyPlan(request), request.config
-    with stored_jobs(request.folder) as journal:
-        stored = journal.finished([measure.key for measure in config.measures])
-    planned, downloads = list[Planned](), {}
+    with read_journal(request.folder) as journal:
+        measurable = journal.numbers_with_predictions()
+    records, found = plan.contents.records, DryRun(plan.notes)
+    stored = StoredJobs(records, [measure.key for measure in config.measures], measurable)
     for source in config.datasets:
         if urls := pending_downloads(source):
-            downloads[source.name] = urls
-        elif (stored or request.replay) and not source.path:  # own files have been read already
+            found.downloads[source.name] = urls
+        elif (records or request.replay) and not source.path:  # own files have been read already
             with contextlib.suppress(DatasetUnavailableError):
                 plan.load(source)
-        planned += _plan_dataset(plan, source, stored)
-    return planned, downloads
+        rows = list(_plan_dataset(plan, source, stored, request.rerun))
+        found.planned += rows
+        if config.keep_predictions:
+            found.prediction_bytes += sum(row.to_run for row in rows) * _job_bytes(plan, source)
+    return found
 
 
-def _plan_dataset(plan: StudyPlan, source: Source, stored: set[str]) -> Iterator[Planned]:
-    tasks, folds, seeds = plan.tasks(source), plan.n_folds(source), len(plan.config.seeds)
-    done = Counter(job.method for job in tasks if job.job_id in stored)
+def _plan_dataset(
+    plan: StudyPlan, source: Source, stored: StoredJobs, rerun: frozenset[str]
+) -> Iterator[Planned]:
+    tasks, folds, seeds = plan.tasks(source), plan.n_splits(source), len(plan.config.seeds)
+    kept = (job for job in tasks if job.method not in rerun)
+    done = Counter(job.method for job in kept if stored.is_done(tasks[job]))
     left_out = Counter(job.method for job in plan.jobs(source) if job not in tasks)
     for method in (variant.name for variant in plan.config.variants()):
         to_run = folds * seeds - done[method] - left_out[method]
         yield Planned(source.name, method, folds, seeds, done[method], to_run)
+
+
+def _job_bytes(plan: StudyPlan, source: Source) -> int:
+    """A given test split is counted as if it held every row."""
+    loaded = {each["name"]: (each["rows"], each["labels"]) for each in plan.manifest["datasets"]}
+    rows, labels = loaded.get(source.name) or declared_shape(source) or (0, 0)
+    tables = 3 if plan.config.task == "regression" else 1  # 0/1 tables take next to nothing
+    cells = tables * rows * labels // plan.config.n_folds(source)
+    return _BYTES_PER_JOB + _BYTES_PER_SCORE * cells

@@ -8,6 +8,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from pcc_bench.chain.workers import usable_cores
 
 _PACKAGES = ("pcc-bench", "numba", "llvmlite", "numpy", "scipy", "scikit-learn", "pandas")
@@ -23,7 +25,8 @@ def describe_machine() -> dict[str, Any]:
         "host": host_label(),
         "cpu": _cpu_model(),
         "cores": usable_cores(),
-        "memory_gb": _memory_gb(),
+        "physical_cores": min(usable_cores(), psutil.cpu_count(logical=False) or usable_cores()),
+        "memory_gb": round(psutil.virtual_memory().total / 2**30, 1),
         "system": f"{platform.system()} {platform.machine()}",
     }
 
@@ -41,9 +44,3 @@ def _cpu_model() -> str:
         if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
             return found[1]
     return platform.processor() or platform.machine()
-
-
-def _memory_gb() -> float | None:
-    if not hasattr(os, "sysconf"):
-        return None
-    return round(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30, 1)

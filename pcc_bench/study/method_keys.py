@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any
 
 from pcc_bench.config.methods import Variant
-from pcc_bench.config.study import Config
+from pcc_bench.config.own_code import code_hashes
+from pcc_bench.config.study import Config, class_paths
 from pcc_bench.store.jobs import digest
 from pcc_bench.store.manifest import StoredMethod
 
@@ -26,22 +27,34 @@ _ALWAYS_HASHED = {
 }
 
 
-def stored_methods(config: Config) -> list[StoredMethod]:
+def stored_methods(config: Config, code_before_ids: dict[str, str | None]) -> list[StoredMethod]:
+    """`code_before_ids`, the manifest's, is filled in where it waits for a first hash."""
     methods: list[StoredMethod] = []
     copies: Counter[str] = Counter()  # one method under two names is run twice
     for variant in config.variants():
         recipe = _recipe(variant, config.backend)
+        key, code = digest(recipe, copies[recipe]), code_hashes(class_paths(variant))
         methods.append(
             {
                 "name": variant.name,
                 "kind": variant.kind,
                 "family": variant.family,
                 "k": variant.k,
-                "key": digest(recipe, copies[recipe]),
+                "key": _with_code(key, code, code_before_ids),
+                "sweep": getattr(variant, "sweep", None),
+                "code": code,
             }
         )
         copies[recipe] += 1
     return methods
+
+
+def _with_code(key: str, code: dict[str, str], code_before_ids: dict[str, str | None]) -> str:
+    if not code:
+        return key
+    if code_before_ids.get(key, "") is None:
+        code_before_ids[key] = digest(code)
+    return key if code_before_ids.get(key) == digest(code) else digest(key, code)
 
 
 def _recipe(variant: Variant, backend: str) -> str:

@@ -1,24 +1,18 @@
-"""What a study consists of, from its config and from each dataset as that is loaded."""
+"""What a study consists of and what is to be run, from its config, its folder and its datasets."""
 
 import contextlib
-import os
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
 
 from pcc_bench.config.study import Config
 from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.describe import reading_lines
+from pcc_bench.data.folds import Fold, make_folds, rare_label_warning
 from pcc_bench.data.source import DatasetUnavailableError, Source, load, pending_downloads
 from pcc_bench.errors import InputError
-from pcc_bench.store.jobs import Job, dataset_jobs
-from pcc_bench.store.manifest import (
-    FORMAT_VERSION,
-    MANIFEST,
-    Manifest,
-    StoredDataset,
-    read_manifest,
-)
-from pcc_bench.study.machine import describe_machine, package_versions
-from pcc_bench.study.method_keys import stored_methods
+from pcc_bench.store.contents import read_contents
+from pcc_bench.store.jobs import Job, count_repeats, dataset_jobs
+from pcc_bench.store.manifest import MANIFEST, Manifest, read_manifest
+from pcc_bench.study.describe import first_manifest, stored_dataset, unchanged_datasets
 from pcc_bench.study.replay import Replay
 from pcc_bench.study.request import Request
 from pcc_bench.study.runners.batch import Task
@@ -37,20 +31,20 @@ class StudyPlan:
         earlier = read_manifest(folder) if (folder / MANIFEST).exists() else None
         if request.replay and earlier and not earlier["replay"]:
             raise InputError(f"{folder} holds a study. Give the replay its own folder with --out.")
-        known = {entry["name"] for entry in earlier["datasets"]} if earlier else set()
-        self.config = config
-        # A dataset that was run before stays in the study, although --only leaves it out now.
-        self._sources = tuple(s for s in request.listed if s in config.datasets or s.name in known)
-        whole = config.model_copy(update={"datasets": self._sources})
-        self.manifest = _first_manifest(whole, folder, earlier)
+        keys = earlier["exported_keys"] if earlier else {m.name: m.key for m in config.measures}
+        self.config, self.contents = config, read_contents(folder, keys)
+        whole = self._whole_study(request, earlier)
+        self._sources = whole.datasets
+        self.manifest = first_manifest(whole, folder, earlier)
         self._replay = Replay(request.replay) if request.replay else None
         self.manifest["replay"] = self._replay.identity if self._replay else None
         self.never_run: set[Job] = set()  # eager jobs that the replayed study does not have
-        self._entries = _unchanged_entries(earlier, self.manifest) if earlier else {}
+        self.notes = list(_edited_code(earlier, self.manifest)) if earlier else []
+        self._entries = unchanged_datasets(earlier, self.manifest) if earlier else {}
         self._list_datasets()
-        for source in filter(self._needs_checking, self._sources):
+        for source in filter(self._needs_loading_now, self._sources):
             with contextlib.suppress(DatasetUnavailableError):  # reported when its turn comes
-                self.load(source)
+                self._check(source, self.load(source))
 
     def load(self, source: Source) -> Dataset:
         try:
@@ -64,19 +58,28 @@ class StudyPlan:
         if source in self.config.datasets:
             self.config.check_fits(dataset)
         self.manifest["unavailable"].pop(source.name, None)
-        self._entries[source.name] = _describe(dataset, source.name, self.config.folds)
+        self._entries[source.name] = stored_dataset(dataset, source.name, self.config.folds)
         self._list_datasets()
         return dataset
 
+    def folds(self, dataset: Dataset, repeat: int = 0) -> list[Fold]:
+        config = self.config
+        return make_folds(dataset, config.folds, config.split_seed, config.split, repeat)
+
     def jobs(self, source: Source) -> list[Job]:
-        """Empty until the dataset's hash is known."""
-        entry = self._entries.get(source.name)
-        return list(dataset_jobs(self.manifest, entry)) if entry else []
+        """Those of the seeds that are to be run. Empty until the dataset's hash is known."""
+        entry, seeds = self._entries.get(source.name), set(self.config.seeds)
+        jobs = dataset_jobs(self.manifest, entry) if entry else ()
+        return [job for job in jobs if job.seed in seeds]
 
     def tasks(self, source: Source) -> dict[Job, Task]:
         """What to do for each job. A replay leaves out eager builds with no stored order."""
         variants = {variant.name: variant for variant in self.config.variants()}
-        tasks = {job: Task(job.job_id, variants[job.method]) for job in self.jobs(source)}
+        timeouts = {name: self.config.timeout_of(variant) for name, variant in variants.items()}
+        tasks = {
+            job: Task(job.job_id, variants[job.method], timeouts[job.method])
+            for job in self.jobs(source)
+        }
         if not (self._replay and tasks):
             return tasks
         orders = self._replay.finish_orders(self.manifest, self._entries[source.name])
@@ -90,18 +93,46 @@ class StudyPlan:
                 self.never_run.add(job)
         return tasks
 
-    def n_folds(self, source: Source) -> int:
-        return 1 if source.test else self.config.folds
+    def n_splits(self, source: Source) -> int:
+        """Folds, over all repeats."""
+        n_folds = self.config.n_folds(source)
+        return count_repeats(self.manifest, n_folds) * n_folds
 
     def n_jobs(self, source: Source) -> int:
-        return self.n_folds(source) * len(self.manifest["seeds"]) * len(self.manifest["methods"])
+        return self.n_splits(source) * len(self.config.seeds) * len(self.manifest["methods"])
 
-    def _needs_checking(self, source: Source) -> bool:
+    def _whole_study(self, request: Request, earlier: Manifest | None) -> Config:
+        """--only and --seeds narrow what is run. What was run before stays in the study."""
+        config, listed = request.config, request.listed
+        names, seeds = self.contents.exported_datasets, self.contents.exported_seeds
+        if earlier:
+            names = names | {entry["name"] for entry in earlier["datasets"]}
+            seeds = seeds | set(earlier["seeds"])
+        reach = max(len(listed.seeds), len(config.seeds), len(seeds) if request.seeds_given else 0)
+        wanted = seeds | set(config.seeds)
+        return config.model_copy(
+            update={
+                "datasets": tuple(
+                    s for s in listed.datasets if s in config.datasets or s.name in names
+                ),
+                "seeds": tuple(seed for seed in listed.first_seeds(reach) if seed in wanted),
+            }
+        )
+
+    def _needs_loading_now(self, source: Source) -> bool:
         if source.path:
             return True
-        ordered = any(entry.method.options.get("order") for entry in self.config.methods)
-        could_misfit = bool(ordered or source.nominal or source.ignore)
-        return could_misfit and source in self.config.datasets and not pending_downloads(source)
+        if source not in self.config.datasets:  # its turn will not come
+            return source.name not in self._entries
+        ordered = any(variant.method.options.get("order") for variant in self.config.variants())
+        could_misfit = ordered or source.nominal or source.ignore or source.groups or source.text
+        return bool(could_misfit) and not pending_downloads(source)
+
+    def _check(self, source: Source, dataset: Dataset) -> None:
+        """Say what was read, and refuse folds that cannot be made, before any job runs."""
+        if source in self.config.datasets:
+            warning = rare_label_warning(dataset, self.folds(dataset)) if source.path else None
+            self.notes += [*reading_lines(dataset), *filter(None, [warning])]
 
     def _list_datasets(self) -> None:
         names = [source.name for source in self._sources]
@@ -110,58 +141,12 @@ class StudyPlan:
         self.manifest["waiting"] = [name for name in names if name not in settled]
 
 
-def _describe(dataset: Dataset, name: str, folds: int) -> StoredDataset:
-    return {
-        "name": name,
-        "hash": dataset.fingerprint,
-        "rows": len(dataset.Y),
-        "features": dataset.X.shape[1],
-        "labels": dataset.Y.shape[1],
-        "generated": dataset.generated,
-        "folds": folds if dataset.test_rows is None else 1,
-    }
-
-
-def _unchanged_entries(earlier: Manifest, now: Manifest) -> dict[str, StoredDataset]:
-    """The earlier entries of pinned and built-in datasets that both configs give alike."""
-    names = {
-        source["name"]
-        for source in now["config"]["datasets"]
-        if "path" not in source and source in earlier["config"]["datasets"]
-    }
-    return {
-        entry["name"]: {**entry, "folds": now["config"]["folds"]}
-        for entry in earlier["datasets"]
-        if entry["name"] in names
-    }
-
-
-def _first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Manifest:
-    return {
-        "format_version": FORMAT_VERSION,
-        "name": config.name,
-        "config": _with_relative_paths(config.resolved(), folder),
-        "methods": stored_methods(config),
-        "seeds": list(config.seeds),
-        "split": {"kind": config.split, "seed": config.split_seed},
-        "measures": [measure.name for measure in config.measures],
-        "datasets": [],
-        "waiting": [],
-        "unavailable": {},
-        "replay": None,
-        "machine": earlier["machine"] if earlier else describe_machine(),
-        "versions": earlier["versions"] if earlier else package_versions(),
-        "wall_s": earlier["wall_s"] if earlier else 0.0,
-        "history": earlier["history"] if earlier else [],
-        "exported": False,
-    }
-
-
-def _with_relative_paths(resolved: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Relative to the study folder, so that a published study does not show the home folder."""
-    for section in (resolved, *resolved["datasets"]):
-        for key in section.keys() & {"path", "test", "labels", "claims"}:
-            if isinstance(section[key], str) and Path(section[key]).is_absolute():
-                with contextlib.suppress(ValueError):  # on another Windows drive
-                    section[key] = os.path.relpath(section[key], folder.resolve())
-    return resolved
+def _edited_code(earlier: Manifest, now: Manifest) -> Iterator[str]:
+    before = {method["name"]: method["code"] for method in earlier["methods"]}
+    for method in now["methods"]:
+        if (old := before.get(method["name"])) and old != method["code"]:
+            files = sorted({file for file, _ in old.items() ^ method["code"].items()})
+            yield (
+                f"{method['name']}: {', '.join(files)} changed since the last run, so its earlier "
+                "results are set aside."
+            )

@@ -42,7 +42,7 @@ class Progress:
         )
         self._dataset = ""
         self._total = self._done = self._run = 0
-        self._first_job_at = self._drawn_at = 0.0
+        self._seconds = self._drawn_at = 0.0
 
     def __enter__(self) -> Self:
         if self._console.is_interactive:
@@ -60,10 +60,11 @@ class Progress:
     def begin(self, dataset: str, *, done: int, total: int) -> None:
         """Turn to a dataset. The counts are the whole run's, and may change as data is loaded."""
         self._dataset, self._done, self._total = dataset, done, total
-        self._first_job_at = self._first_job_at or time.monotonic()
         self._draw()
 
-    def advance(self, jobs: int) -> None:
+    def advance(self, jobs: int, seconds: float) -> None:
+        """`seconds` is what the jobs added to the run, less importing and compiling."""
+        self._seconds += seconds
         self._done += jobs
         self._run += jobs
         pause = _SECONDS_BETWEEN_BARS if self._live.is_started else _SECONDS_BETWEEN_LINES
@@ -84,5 +85,5 @@ class Progress:
     def _time_left(self) -> str:
         if not self._run:
             return ""
-        pace = (time.monotonic() - self._first_job_at) / self._run
+        pace = self._seconds / self._run
         return f", about {timedelta(seconds=round(pace * (self._total - self._done)))} left"

@@ -1,31 +1,32 @@
 """One `pcc run`: give a runner the missing jobs, and store each result as it arrives."""
 
 import contextlib
+import functools
 import itertools
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-
-import filelock
 
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.folds import make_folds
+from pcc_bench.data.folds import rare_label_warning
 from pcc_bench.data.source import DatasetUnavailableError, Source
-from pcc_bench.errors import InputError, RunError
-from pcc_bench.jit import has_cached_kernels
+from pcc_bench.errors import RunError
 from pcc_bench.store import exports
+from pcc_bench.store.folder import sole_use
 from pcc_bench.store.jobs import Job, digest
-from pcc_bench.store.journal import Entry, Journal, write_journal
-from pcc_bench.store.manifest import Invocation, write_manifest
+from pcc_bench.store.journal import Journal, write_journal
+from pcc_bench.store.manifest import Invocation, measure_keys, write_manifest
+from pcc_bench.store.records import DNF, FAILED, OK, WITHDRAWN, Record
+from pcc_bench.store.remeasure import add_measures
 from pcc_bench.study.machine import describe_machine, package_versions
 from pcc_bench.study.plan import StudyPlan
 from pcc_bench.study.progress import Progress
 from pcc_bench.study.request import Request
-from pcc_bench.study.runners.batch import Batch, Runner, Task, Work, timestamp
-from pcc_bench.study.runners.local import OneAtATime, SideBySide
+from pcc_bench.study.runners.batch import Batch, Result, Runner, Task, Work, timestamp
+from pcc_bench.study.runners.choice import choose_runner
+from pcc_bench.study.stored_jobs import StoredJobs
+from pcc_bench.text import counted
 
-_LOCK = ".lock"
 _QUICK_EXPORT_JOBS = 1000  # a larger export would hold up Ctrl-C
 
 
@@ -33,10 +34,12 @@ _QUICK_EXPORT_JOBS = 1000  # a larger export would hold up Ctrl-C
 class Outcome:
     ran: int = 0
     done_before: int = 0
+    remeasured: int = 0  # got new measures from their stored predictions
     set_aside: int = 0  # finished under another config, data file or flags
     left_out: int = 0  # of a replay, for want of a finishing order
     never_run: int = 0  # those of them that the replayed study does not have at all
     failures: list[tuple[Job, str]] = field(default_factory=list)
+    not_finished: list[tuple[Job, str]] = field(default_factory=list)  # in this or an earlier run
     unavailable: dict[str, str] = field(default_factory=dict)
     hosts: set[str] = field(default_factory=set)
     wall_s: float = 0.0
@@ -51,45 +54,17 @@ def run_study(request: Request, started: float) -> Outcome:
     with contextlib.ExitStack() as stack:
         # A second run is refused before it reads anything, and bad input leaves no new folder.
         if existed := request.folder.exists():
-            stack.enter_context(_sole_use(request.folder))
+            stack.enter_context(sole_use(request.folder))
         plan = StudyPlan(request)
         progress = stack.enter_context(Progress())
-        runner = stack.enter_context(contextlib.closing(_runner(request, progress)))
+        for note in plan.notes:
+            progress.say(note)
+        runner = stack.enter_context(contextlib.closing(choose_runner(request, progress.say)))
         if not existed:
-            stack.enter_context(_sole_use(request.folder))
+            stack.enter_context(sole_use(request.folder))
         journal = stack.enter_context(write_journal(request.folder))
-        if journal.is_empty():
-            journal.add(exports.exported_records(request.folder))
+        plan.contents.move_into(journal, progress.say)
         return _Run(request, plan, journal, progress, started).complete(runner)
-
-
-@contextlib.contextmanager
-def _sole_use(folder: Path) -> Iterator[None]:
-    if folder.is_file():
-        raise InputError(f"{folder} is a file, but a study needs a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise RunError(
-            f"another `pcc run` is writing to {folder}. Wait for it, or give another --out."
-        ) from None
-    with held:
-        yield
-
-
-def _runner(request: Request, progress: Progress) -> Runner:
-    if request.scheduler is None:
-        if not has_cached_kernels():
-            progress.say("The first jobs compile the kernels, which takes about a minute, once.")
-        return OneAtATime() if request.jobs == 1 else SideBySide(request.jobs)
-    try:
-        from pcc_bench.study.runners.cluster import Cluster
-    except ImportError as error:
-        raise RunError(
-            f'--scheduler needs Dask ({error}). Install it with: pip install "pcc-bench[dask]"'
-        ) from None
-    return Cluster(request.scheduler, progress.say)
 
 
 class _Run:
@@ -101,41 +76,67 @@ class _Run:
         self._outcome = Outcome()
         self._history = plan.manifest["history"]
         self._started_at = timestamp()
-        self._stored = journal.finished([measure.key for measure in request.config.measures])
         self._in_flight: dict[str, Job] = {}
+        self._causes_shown: set[tuple[str, str]] = set()
+        keys = [measure.key for measure in request.config.measures]
+        self._stored = StoredJobs(journal.records(), keys, journal.numbers_with_predictions())
         sources = request.config.datasets
         self._total = {source.name: plan.n_jobs(source) for source in sources}
-        self._done_before = {source.name: self._count_stored(source) for source in sources}
+        self._done_before = {source.name: self._count_done(source) for source in sources}
 
     def complete(self, runner: Runner) -> Outcome:
         self._save(exported=False)
         try:
-            for records in runner.run(self._work()):
-                self._journal.add(records)
-                self._outcome.ran += len(records)
-                for job_id, cells, _ in records:
-                    self._note(self._in_flight.pop(job_id), cells.get("error"))
-                self._progress.advance(len(records))
+            self._remeasure()  # a faulty measure shows before any job runs
+            for results in runner.run(self._work()):
+                self._store(results, runner.width)
+            self._remeasure()  # for datasets that were only now recognised
         except BaseException as error:
-            large = len(self._stored) + self._outcome.ran > _QUICK_EXPORT_JOBS
+            large = len(self._stored.successes) + self._outcome.ran > _QUICK_EXPORT_JOBS
             with contextlib.suppress(OSError, RunError):  # the first error is the one to report
                 if large and isinstance(error, KeyboardInterrupt):
                     self._save(exported=False)
                 else:
                     self._export()
             raise
-        entries = self._export()
-        self._outcome.hosts = {entry.cells["host"] for entry in entries.values() if entry.ok}
-        self._outcome.set_aside = len(self._stored - {job.job_id for job in entries})
-        self._outcome.done_before = sum(self._done_before.values())
-        self._outcome.never_run = len(self._plan.never_run)
-        return self._outcome
+        return self._summed_up(self._export())
 
-    def _note(self, job: Job, error: str | None) -> None:
-        if error:
-            if not self._outcome.failures:  # at once, in case all the rest will fail alike
-                self._progress.say(f"{job.method} failed on {job.dataset}: {error}")
-            self._outcome.failures.append((job, error))
+    def _summed_up(self, records: dict[Job, Record]) -> Outcome:
+        outcome = self._outcome
+        outcome.hosts = {r.cells.get("host", "") for r in records.values() if r.status == OK}
+        outcome.not_finished = [
+            (j, r.cells["error"]) for j, r in records.items() if r.status == DNF
+        ]
+        outcome.set_aside = len(self._stored.successes - {job.job_id for job in records})
+        outcome.done_before = sum(self._done_before.values())
+        outcome.never_run = len(self._plan.never_run)
+        return outcome
+
+    def _store(self, results: list[Result], width: int) -> None:
+        self._journal.add(result.record for result in results)
+        self._outcome.ran += len(results)
+        for record, _, traceback in results:
+            job = self._in_flight.pop(record.job_id)
+            if record.status == FAILED:
+                self._note_failure(job, record.cells["error"], traceback)
+        self._progress.advance(len(results), sum(result.seconds for result in results) / width)
+
+    def _note_failure(self, job: Job, error: str, traceback: str) -> None:
+        """The first is shown at once, in case all the rest will fail alike."""
+        is_new = (job.method, error) not in self._causes_shown
+        if not self._outcome.failures or (self._request.debug and is_new):
+            self._progress.say(f"{job.method} failed on {job.dataset}: {error}")
+            self._causes_shown.add((job.method, error))
+            if self._request.debug:
+                self._progress.say(traceback)
+        self._outcome.failures.append((job, error))
+
+    def _remeasure(self) -> None:
+        """Of the whole study, whatever --only and --seeds say, since it takes no refit."""
+        if self._stored.successes:
+            records = self._current_records().values()
+            measures = self._request.config.measures
+            self._outcome.remeasured += add_measures(self._journal, records, measures)
 
     def _work(self) -> Work:
         for source in self._request.config.datasets:
@@ -147,46 +148,70 @@ class _Run:
                 self._progress.say(f"{source.name}: unavailable; the others go on.")
                 continue
             if missing := self._begin(source):
+                # The user's own files have had this warning at the start.
+                warning = not source.path and rare_label_warning(dataset, self._plan.folds(dataset))
+                if warning:
+                    self._progress.say(warning)
                 yield from ((dataset, batch) for batch in self._batches(dataset, missing))
 
     def _begin(self, source: Source) -> dict[Job, Task]:
         """The dataset's missing jobs, now that its hash is known."""
         tasks = self._plan.tasks(source)
-        missing = {job: task for job, task in tasks.items() if job.job_id not in self._stored}
+        missing = {job: task for job, task in tasks.items() if not self._is_done(job, task)}
         self._outcome.left_out += self._total[source.name] - len(tasks)
         self._total[source.name] = len(tasks)
         self._done_before[source.name] = len(tasks) - len(missing)
         self._save(exported=False)
+        self._withdraw([job for job in missing if job.method in self._request.rerun])
+        if n_lacking := sum(map(self._stored.lacks_measures, missing.values())):
+            self._progress.say(
+                f"{source.name}: running {counted(n_lacking, 'job')} again, for a new measure and "
+                "with no stored predictions."
+            )
         if missing:
             done = sum(self._done_before.values()) + self._outcome.ran
             self._progress.begin(source.name, done=done, total=sum(self._total.values()))
         return missing
 
+    def _withdraw(self, jobs: list[Job]) -> None:
+        """Else a rerun that fails, or is interrupted, would show the old results as its own."""
+        cells = {"status": WITHDRAWN, "started_at": self._started_at, "cores": 0}
+        self._journal.add(Record(job.job_id, cells) for job in jobs if job.job_id in self._stored)
+
     def _batches(self, dataset: Dataset, missing: dict[Job, Task]) -> Iterator[Batch]:
         config = self._request.config
-        folds = make_folds(dataset, config.folds, config.split_seed, config.split)
-        groups = itertools.groupby(missing, lambda job: (job.fold, job.seed))
-        for turn, ((fold, seed), group) in enumerate(groups):
-            jobs = list(group)
+        folds = functools.lru_cache(1)(lambda repeat: self._plan.folds(dataset, repeat))
+        groups = itertools.groupby(missing, lambda job: (job.repeat, job.fold, job.seed))
+        for turn, ((repeat, fold, seed), group) in enumerate(groups):
+            jobs, test_rows = list(group), folds(repeat)[fold][1]
             self._in_flight.update((job.job_id, job) for job in jobs)
             first = turn % len(jobs)  # methods take turns to go first, into a cold cache
             yield Batch(
-                digest(dataset.fingerprint, config.split, config.split_seed, len(folds), fold),
-                folds[fold][1],
+                digest(dataset.fingerprint, repeat, fold),
+                test_rows,
                 seed,
                 tuple(missing[job] for job in jobs[first:] + jobs[:first]),
                 config.measures,
+                config.keep_predictions,
                 config.backend,
                 self._request.oversubscribe,
             )
 
-    def _count_stored(self, source: Source) -> int:
-        return sum(job.job_id in self._stored for job in self._plan.jobs(source))
+    def _is_done(self, job: Job, task: Task) -> bool:
+        return job.method not in self._request.rerun and self._stored.is_done(task)
 
-    def _export(self) -> dict[Job, Entry]:
-        entries = exports.write_exports(self._request.folder, self._journal, self._plan.manifest)
+    def _count_done(self, source: Source) -> int:
+        return sum(itertools.starmap(self._is_done, self._plan.tasks(source).items()))
+
+    def _current_records(self) -> dict[Job, Record]:
+        return exports.current_records(self._journal.records(), self._plan.manifest)
+
+    def _export(self) -> dict[Job, Record]:
+        records, manifest = self._current_records(), self._plan.manifest
+        exports.write_exports(self._request.folder, self._journal, records, manifest)
+        manifest["exported_keys"] = measure_keys(manifest)
         self._save(exported=True)
-        return entries
+        return records
 
     def _save(self, *, exported: bool) -> None:
         manifest = self._plan.manifest

@@ -81,7 +81,7 @@ def test_an_option_added_later_changes_an_id_only_when_it_is_used(tmp_path, monk
     def key(options=""):
         config = tmp_path / "one.yaml"
         config.write_text(f"datasets: [digits]\nmethods: [{{method: homer, {options}}}]")
-        return stored_methods(load_config(config))[0]["key"]
+        return stored_methods(load_config(config), {})[0]["key"]
 
     class Later(homer.HomerMethod):
         rounds: int = 20

@@ -13,7 +13,7 @@ def project(tmp_path, monkeypatch, warm_kernels):
     monkeypatch.syspath_prepend(HERE)
     monkeypatch.setenv("PYTHONPATH", HERE)
     monkeypatch.delenv("PCC_HOST_LABEL", raising=False)
-    monkeypatch.setattr("pcc_bench.study.runners.executor.usable_cores", lambda: 2)
+    monkeypatch.setattr("pcc_bench.study.runners.local.usable_cores", lambda: 2)
     write_data()
     write_config()
     (tmp_path / "armed").touch()

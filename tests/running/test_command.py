@@ -86,8 +86,8 @@ def test_time_left_comes_from_the_jobs_run_now(terminal, monkeypatch, capsys):
     monkeypatch.setattr("pcc_bench.study.progress.time.monotonic", lambda: now[0])
     with Progress() as progress:
         progress.begin("[red]songs", done=50, total=100)
-        now[0] += 60
-        progress.advance(10)
+        now[0] += 600  # most of it compiling
+        progress.advance(10, seconds=60)
     shown = capsys.readouterr()
     assert "60/100 jobs, about 0:04:00 left" in shown.err
     assert "[red]songs" in shown.err

@@ -28,7 +28,8 @@ from tests.running.harness import (
 COLUMNS = (
     "dataset,method,k,fold,seed,job_id,status,error,host,cores,backend,started_at,timing,"
     "prepare_s,build_s,predict_s,total_s,ideal_build_s,ideal_total_s,"
-    "hamming_loss,subset_accuracy,example_f1,micro_f1,macro_f1,example_f1_zero,macro_f1_zero"
+    "hamming_loss,subset_accuracy,example_f1,micro_f1,macro_f1,example_f1_zero,macro_f1_zero,"
+    "repeat,chosen"
 )
 
 
@@ -67,7 +68,7 @@ def test_jobs_are_measured_up_to_the_cores_and_simulated_beyond():
     }
     simulated = table["timing"] == "simulated"
     assert table.loc[simulated, ["build_s", "total_s"]].isna().all(axis=None)
-    assert table.drop(columns=["error", "build_s", "total_s"]).notna().all(axis=None)
+    assert table.drop(columns=["error", "chosen", "build_s", "total_s"]).notna().all(axis=None)
     for total, build in (("total_s", "build_s"), ("ideal_total_s", "ideal_build_s")):
         expected = list(table[build] + table["predict_s"])
         assert list(table[total]) == pytest.approx(expected, abs=2e-9, nan_ok=True)
@@ -183,7 +184,7 @@ def test_study_json_gives_provenance_without_this_machines_name_or_paths(monkeyp
     assert str(tmp_path) not in text
     assert (OUT / info["config"]["datasets"][0]["path"]).samefile("songs.csv")
     assert {info["machine"]["host"], *runs()["host"]} == {"published"}
-    assert info["format_version"] == 1
+    assert info["format_version"] == 2
     assert info["versions"]["pandas"] == pd.__version__
     assert info["wall_s"] == info["history"][0]["wall_s"] > 0
     assert [info["datasets"][0][key] for key in ("rows", "features", "labels")] == [90, 4, 6]
@@ -207,7 +208,7 @@ def test_a_newer_format_is_refused_naming_both_versions():
     (OUT / "study.json").write_text('{"format_version": 7}')
     for result in (run(status=2), pcc("stats", OUT, status=2)):
         assert "format 7" in result.stderr
-        assert "format 1" in result.stderr
+        assert "format 2" in result.stderr
     assert (OUT / "study.json").read_text() == '{"format_version": 7}'
 
 

@@ -36,7 +36,10 @@ def test_a_finished_study_is_left_as_it_is():
         ({"methods": [WINDOW, {"method": "cc", "name": "Chain"}]}, 0, 8),
         ({"datasets": [SONGS | {"name": "renamed"}]}, 0, 12),
         ({"metrics": ["macro_f1"]}, 0, 12),
-        ({"metrics": ["coverage"]}, 12, 12),
+        ({"metrics": ["coverage"]}, 0, 12),
+        ({"convention": "sklearn"}, 0, 12),
+        ({"repeats": 2}, 12, 24),
+        ({"keep_predictions": False}, 0, 12),
         ({"seeds": 3}, 6, 18),
         ({"k": [2, 3]}, 4, 16),
         ({"methods": ["br", {"method": "cc", "learner": UNPRUNED}, WINDOW]}, 4, 12),
@@ -61,7 +64,7 @@ def test_an_edit_runs_only_what_it_changes_and_undoing_it_loses_nothing(edit, re
 
 
 @pytest.mark.parametrize(
-    ("flags", "repeated", "rows"), [(["--seeds", 1], 0, 6), (["--folds", 3], 18, 18)]
+    ("flags", "repeated", "rows"), [(["--seeds", 1], 0, 12), (["--folds", 3], 18, 18)]
 )
 def test_flags_override_the_config_and_lose_nothing(flags, repeated, rows):
     run()
@@ -122,6 +125,7 @@ def test_job_ids_are_the_same_in_every_release():
         "seeds": [0],
         "split": {"kind": "random", "seed": 0},
         "replay": None,
+        "repeats": 1,
     }
     assert next(dataset_jobs(manifest, dataset)).job_id == "d72341892141a3028970"
 

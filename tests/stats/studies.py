@@ -9,6 +9,7 @@ from pcc_bench.measures.catalog import PAPER_MEASURES, ZERO_CONVENTION
 from pcc_bench.stats.analysis import analyse_study
 from pcc_bench.stats.settings import AnalysisOptions
 from pcc_bench.store.manifest import write_manifest
+from pcc_bench.store.migrations import from_format_1
 from pcc_bench.store.study import Study
 from pcc_bench.text import write_csv
 
@@ -37,7 +38,7 @@ def make_study(folder, datasets=6, methods=SIX, *, metrics=METRICS, cores=2, **c
         "waiting": [], "unavailable": {}, "replay": None, "machine": MACHINE,
         "versions": {"python": "3.11"}, "wall_s": 1.0, "history": [], "exported": True,
     }  # fmt: skip
-    return Study(folder, info, runs)
+    return Study(folder, from_format_1(info), runs.assign(repeat=0, chosen=None))
 
 
 def analysed(study, **options):

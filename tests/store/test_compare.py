@@ -86,4 +86,4 @@ def test_a_folder_that_is_no_study_is_bad_input(tmp_path):
 def test_a_job_listed_twice_is_refused(compare_edited):
     result = compare_edited(lambda runs: runs.iloc[[0, 1, 0]])
     assert result.exit_code == 2
-    assert "runs.csv, row 4: this job is listed twice" in result.stderr
+    assert "row 4: this job is listed twice" in result.stderr

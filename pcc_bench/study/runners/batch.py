@@ -9,12 +9,13 @@ from pcc_bench.arrays import Ints
 from pcc_bench.config.methods import Variant
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.measures.catalog import Measure
-from pcc_bench.store.journal import Record
+from pcc_bench.store.records import DNF, FAILED, Record, dnf_cause
 
 
 class Task(NamedTuple):
     job_id: str
     variant: Variant
+    timeout: float | None = None  # seconds
     finish_order: tuple[int, ...] | None = None  # set to replay an eager build
 
 
@@ -27,16 +28,27 @@ class Batch:
     seed: int
     tasks: tuple[Task, ...]
     measures: tuple[Measure, ...]
+    keep_predictions: bool
     backend: str
     oversubscribe: bool
+
+
+class Result(NamedTuple):
+    record: Record
+    seconds: float = 0.0  # that the job took, less importing and compiling
+    traceback: str = ""
 
 
 Work = Iterator[tuple[Dataset, Batch]]
 
 
 class Runner(Protocol):
-    def run(self, work: Work) -> Iterator[list[Record]]:
-        """A record for every task, as they finish. Each list is committed as a whole."""
+    @property
+    def width(self) -> int:
+        """How many jobs it runs at once."""
+
+    def run(self, work: Work) -> Iterator[list[Result]]:
+        """A result for every task, as they finish. Each list is committed as a whole."""
 
     def close(self) -> None: ...
 
@@ -45,7 +57,12 @@ def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def failure(task: Task, cause: str, **cells: Any) -> Record:
-    """The record of a failed job. Where no worker lived to report, `cores` is 0."""
+def failed(task: Task, cause: str, **cells: Any) -> Record:
+    """Where no worker lived to report, `cores` is 0."""
     known = {"cores": 0, "started_at": timestamp()} | cells
-    return Record(task.job_id, known | {"status": "failed", "error": cause})
+    return Record(task.job_id, known | {"status": FAILED, "error": cause})
+
+
+def did_not_finish(task: Task, *, out_of_memory: bool = False, **cells: Any) -> Record:
+    record = failed(task, dnf_cause(task.timeout, out_of_memory=out_of_memory), **cells)
+    return record._replace(cells=record.cells | {"status": DNF})

@@ -19,11 +19,9 @@ import dask.config
 import dask.utils
 from distributed import Client, Future, KilledWorker, Security, rpc
 
-from pcc_bench.data.dataset import Dataset
 from pcc_bench.errors import InputError, RunError
-from pcc_bench.store.journal import Record
 from pcc_bench.study.runners import cluster_worker
-from pcc_bench.study.runners.batch import Batch, Work, failure
+from pcc_bench.study.runners.batch import Batch, Result, Work, failed
 from pcc_bench.study.runners.cluster_members import ClusterMembers
 
 _BATCHES_PER_THREAD = 4  # enough in flight to hide the round trips
@@ -36,7 +34,13 @@ class _Sent(NamedTuple):
 
 
 class Cluster:
-    def __init__(self, scheduler: str, say: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        scheduler: str,
+        say: Callable[[str], None],
+        isolated: bool,
+        own_sources: dict[str, bytes],
+    ) -> None:
         self._address = _address(scheduler)
         self._wait_s = dask.utils.parse_timedelta(
             dask.config.get("distributed.comm.timeouts.connect")
@@ -45,23 +49,33 @@ class Cluster:
         self._finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
         self._client = self._connect()
         self._members = ClusterMembers(self._client, self._wait_s, say)
+        self._setup = cluster_worker.RunSetup(f"run-{uuid.uuid4().hex}", isolated, own_sources)
 
-    def run(self, work: Work) -> Iterator[list[Record]]:
+    @property
+    def width(self) -> int:
+        return max(1, self._members.threads)
+
+    def run(self, work: Work) -> Iterator[list[Result]]:
         """A batch is one task: its methods share a worker, and are stored all or none."""
         self._check_workers()
+        with self._reporting_loss():
+            setup = self._share(self._setup, self._setup.key)
         for _, items in itertools.groupby(work, lambda item: item[0].name):
             handle = None
             for dataset, batch in items:
                 with self._reporting_loss():
-                    handle = handle or self._share(dataset)
-                    self._submit(handle, batch)
-                while len(self._in_flight) >= _BATCHES_PER_THREAD * max(1, self._members.threads):
+                    handle = handle or self._share(dataset, f"dataset-{uuid.uuid4().hex}")
+                    self._submit(setup, handle, batch)
+                while len(self._in_flight) >= _BATCHES_PER_THREAD * self.width:
                     yield from self._collect()
         while self._in_flight:
             yield from self._collect()
         with contextlib.suppress(OSError):
             self._client.run(
-                cluster_worker.release, on_error="ignore", callback_timeout=self._wait_s
+                cluster_worker.release,
+                self._setup.key,
+                on_error="ignore",
+                callback_timeout=self._wait_s,
             )
 
     def close(self) -> None:
@@ -89,20 +103,19 @@ class Cluster:
                 "reach it."
             ) from error
 
-    def _share(self, dataset: Dataset) -> Any:
+    def _share(self, value: object, key: str) -> Any:
         """As a task, unlike scattered data, the scheduler can restore it when a worker is lost."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            key = f"dataset-{uuid.uuid4().hex}"
-            return self._client.submit(pickle.loads, pickle.dumps(dataset, 5), key=key)
+            return self._client.submit(pickle.loads, pickle.dumps(value, 5), key=key)
 
-    def _submit(self, dataset: Any, batch: Batch) -> None:
+    def _submit(self, setup: Any, dataset: Any, batch: Batch) -> None:
         task = functools.partial(cluster_worker.run_batch, batch=batch)  # Dask must not unpack it
-        future = self._client.submit(task, dataset, key=f"batch-{uuid.uuid4().hex}")
+        future = self._client.submit(task, setup, dataset, key=f"batch-{uuid.uuid4().hex}")
         self._in_flight[future] = _Sent(batch, time.monotonic())
         future.add_done_callback(self._finished.put)
 
-    def _collect(self) -> Iterator[list[Record]]:
+    def _collect(self) -> Iterator[list[Result]]:
         """The next batch to finish; or nothing, after a check that there is still hope of one."""
         try:
             future = self._finished.get(timeout=_CHECK_EVERY_S)
@@ -111,18 +124,18 @@ class Cluster:
         self._check_workers()
         if future is not None:
             with self._reporting_loss():
-                records = self._records(future, self._in_flight.pop(future))
-            yield records
+                results = self._results(future, self._in_flight.pop(future))
+            yield results
 
-    def _records(self, future: Any, sent: _Sent) -> list[Record]:
+    def _results(self, future: Any, sent: _Sent) -> list[Result]:
         try:
             report: cluster_worker.Report = future.result(timeout=self._wait_s)
         except KilledWorker:
             cause = "the Dask workers that ran this fold and seed kept dying."
-            return [failure(task, cause) for task in sent.batch.tasks]
+            return [Result(failed(task, cause)) for task in sent.batch.tasks]
         if not self._members.had_neighbour(report.worker, report.location, since=sent.at):
-            return report.records
-        return [_as_shared(record) for record in report.records]
+            return report.results
+        return [_as_shared(result) for result in report.results]
 
     def _check_workers(self) -> None:
         with self._reporting_loss():
@@ -150,10 +163,11 @@ async def _check_scheduler(address: str, wait_s: float) -> None:
             raise ValueError(f"it is the address of a {kind}")
 
 
-def _as_shared(record: Record) -> Record:
+def _as_shared(result: Result) -> Result:
+    record = result.record
     if record.cells.get("timing") != "measured":
-        return record
-    return record._replace(cells=record.cells | {"timing": "shared"})
+        return result
+    return result._replace(record=record._replace(cells=record.cells | {"timing": "shared"}))
 
 
 def _address(scheduler: str) -> str:

@@ -1,20 +1,24 @@
 """What runs on a Dask worker."""
 
-import contextlib
 import os
 import platform
+import tempfile
+import threading
+import time
 from collections import deque
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from distributed import get_worker
 
+from pcc_bench.chain.workers import usable_cores
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.store.journal import Record
-from pcc_bench.study.runners.batch import Batch
+from pcc_bench.errors import RunError
+from pcc_bench.study.runners.batch import Batch, Result
 from pcc_bench.study.runners.executor import Executor
+from pcc_bench.study.runners.job_process import JobProcess, next_results
 
-# Between tasks, executors wait here with their warm pools and prepared folds.
-_idle: deque[Executor] = deque()
+_CHECK_EVERY_S = 0.5
 
 
 class Location(NamedTuple):
@@ -30,7 +34,71 @@ class Location(NamedTuple):
 class Report(NamedTuple):
     worker: str
     location: Location
-    records: list[Record]
+    results: list[Result]
+
+
+class RunSetup(NamedTuple):
+    """Every batch depends on this, so a worker holds it for as long as the run needs it."""
+
+    key: str  # under which Dask holds it
+    isolated: bool  # whether jobs run in a child process
+    own_sources: dict[str, bytes]
+
+
+class _RunState:
+    """A run's executors on this worker, which keep their pools and folds between batches."""
+
+    def __init__(self, setup: RunSetup, worker: Any) -> None:
+        self._setup, self._worker = setup, worker
+        self._idle: deque[Executor | JobProcess] = deque()
+        self._code = tempfile.TemporaryDirectory(prefix="pcc-code-")
+        for name, source in setup.own_sources.items():
+            Path(self._code.name, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(self._code.name, name).write_bytes(source)
+        self.n_running = 0
+        threading.Thread(target=self._release_when_over, daemon=True).start()
+
+    def run(self, dataset: Dataset, batch: Batch, alone: bool) -> list[Result]:
+        try:
+            executor = self._idle.pop()
+        except IndexError:
+            cores = usable_cores()
+            executor = (
+                JobProcess(cores, self._code.name) if self._setup.isolated else Executor(cores)
+            )
+        try:
+            if isinstance(executor, Executor):
+                return list(executor.run(dataset, batch, alone=alone))
+            executor.assign(dataset, batch, alone=alone)
+            return self._results_of(executor)
+        finally:
+            self._idle.append(executor)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+        self._code.cleanup()
+
+    def _results_of(self, process: JobProcess) -> list[Result]:
+        results: list[Result] = []
+        while process.tasks:
+            if self._is_over():
+                process.close()
+                raise RunError("the run is over.")
+            results += next_results([process])
+        return results
+
+    def _is_over(self) -> bool:
+        """The scheduler frees the data of a client that is gone, however it ended."""
+        return self._setup.key not in self._worker.data
+
+    def _release_when_over(self) -> None:
+        while not (self._is_over() and release(self._setup.key)):
+            time.sleep(_CHECK_EVERY_S)
+
+
+_runs: dict[str, _RunState] = {}
+_lock = threading.Lock()
 
 
 def find_location() -> Location:
@@ -38,24 +106,29 @@ def find_location() -> Location:
     return Location(platform.node(), frozenset(pinned(0) if pinned else range(os.cpu_count() or 1)))
 
 
-def run_batch(dataset: Dataset, batch: Batch) -> Report:
+def run_batch(setup: RunSetup, dataset: Dataset, batch: Batch) -> Report:
     worker = get_worker()
-    # Other tasks could run beside ours on a second thread, or after leaving the thread pool.
-    alone = worker.state.nthreads == 1 and not worker.state.long_running
+    with _lock:
+        state = _runs[setup.key] = _runs.get(setup.key) or _RunState(setup, worker)
+        state.n_running += 1
     try:
-        executor = _idle.pop()
-    except IndexError:
-        executor = Executor()
-    try:
-        return Report(
-            worker.address, find_location(), list(executor.run(dataset, batch, alone=alone))
-        )
+        return Report(worker.address, find_location(), state.run(dataset, batch, _is_alone(worker)))
     finally:
-        _idle.append(executor)
+        with _lock:
+            state.n_running -= 1
 
 
-def release() -> None:
-    """End the pools and free the folds."""
-    with contextlib.suppress(IndexError):
-        while True:
-            _idle.pop().close()
+def _is_alone(worker: Any) -> bool:
+    """Other tasks could run beside ours on a second thread, or after leaving the thread pool.
+
+    Dask has no public way to ask for those, so the tests watch `long_running`.
+    """
+    return bool(worker.state.nthreads == 1 and not worker.state.long_running)
+
+
+def release(key: str) -> bool:
+    """End the run's processes and free its folds, unless one of its batches is under way."""
+    with _lock:
+        if key in _runs and not _runs[key].n_running:
+            _runs.pop(key).close()
+        return key not in _runs

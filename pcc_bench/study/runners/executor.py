@@ -2,26 +2,30 @@
 
 import functools
 import gc
+import json
+import math
 import sys
 import time
-from collections.abc import Iterable, Iterator
+import traceback
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
 from pcc_bench.chain.plan import BuildLog
 from pcc_bench.chain.pool import BACKENDS
-from pcc_bench.chain.workers import Workers, usable_cores
+from pcc_bench.chain.workers import Workers
 from pcc_bench.config.methods import Variant
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.errors import RunError, WorkerDiedError
 from pcc_bench.learners.base import Form, Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.measures.evaluation import evaluate
 from pcc_bench.methods.base import Build, few_rows
-from pcc_bench.store.journal import Record
+from pcc_bench.store.predictions import Predictions, pack
+from pcc_bench.store.records import OK, Record
+from pcc_bench.store.remeasure import measure
 from pcc_bench.study.machine import host_label
-from pcc_bench.study.runners.batch import Batch, Task, failure, timestamp
+from pcc_bench.study.runners.batch import Batch, Result, Task, did_not_finish, failed, timestamp
 from pcc_bench.study.runners.fold import FoldData
 
 _LONGEST_CAUSE = 1000
@@ -48,36 +52,48 @@ def place(task: Task, batch: Batch, cores: int, alone: bool) -> Placement:
 class Executor:
     """Runs one job at a time. Between jobs it keeps its warm workers and one prepared fold."""
 
-    def __init__(self) -> None:
-        self._cores, self._host = usable_cores(), host_label()
+    def __init__(self, cores: int) -> None:
+        self._cores, self._host = cores, host_label()
         self._fold_key = ""
         self._folds: dict[Form, FoldData] = {}
         self._workers: dict[tuple[str, int], Workers] = {}
         self._warm: set[tuple[str, str]] = set()
 
-    def run(self, dataset: Dataset, batch: Batch, *, alone: bool) -> Iterator[Record]:
+    def run(self, dataset: Dataset, batch: Batch, *, alone: bool) -> Iterator[Result]:
+        return (self.run_job(dataset, batch, task, alone) for task in batch.tasks)
+
+    def run_job(
+        self,
+        dataset: Dataset,
+        batch: Batch,
+        task: Task,
+        alone: bool,
+        set_limit: Callable[[float], None] = lambda seconds_left: None,
+    ) -> Result:
+        """`set_limit` is told the seconds that the job has left, as its clock starts and stops."""
         if self._fold_key != batch.fold_key:
             self._fold_key, self._folds = batch.fold_key, {}
-        for task in batch.tasks:
-            yield self._attempt(dataset, batch, task, place(task, batch, self._cores, alone))
+        placement = place(task, batch, self._cores, alone)
+        where: dict[str, Any] = {"host": self._host, "cores": self._cores}
+        where |= {"backend": placement.backend, "started_at": timestamp()}
+        try:
+            fold, learner = self._get_ready(dataset, batch, task.variant)
+            start = time.perf_counter()
+            try:
+                record = self._measure(fold, learner, batch, task, placement, set_limit)
+            except WorkerDiedError:  # the pool starts afresh, and the job gets one more try
+                record = self._measure(fold, learner, batch, task, placement, set_limit)
+        except MemoryError:
+            self._folds = {}
+            return Result(did_not_finish(task, out_of_memory=True, **where))
+        except (Exception, SystemExit) as error:  # a learner may raise anything
+            return Result(failed(task, _cause(error), **where), 0, traceback.format_exc())
+        return Result(record._replace(cells=record.cells | where), time.perf_counter() - start)
 
     def close(self) -> None:
         self._folds = {}
         while self._workers:
             self._workers.popitem()[1].close()
-
-    def _attempt(self, dataset: Dataset, batch: Batch, task: Task, placement: Placement) -> Record:
-        where = {"host": self._host, "cores": self._cores, "backend": placement.backend}
-        where["started_at"] = timestamp()
-        try:
-            fold, learner = self._get_ready(dataset, batch, task.variant)
-            try:
-                record = self._measure(fold, learner, batch, task, placement)
-            except WorkerDiedError:  # the pool starts afresh, and the job gets one more try
-                record = self._measure(fold, learner, batch, task, placement)
-        except (Exception, SystemExit) as error:  # a learner may raise anything
-            return failure(task, _cause(error), **where)
-        return record._replace(cells={"status": "ok"} | where | record.cells)
 
     def _get_ready(
         self, dataset: Dataset, batch: Batch, variant: Variant
@@ -93,7 +109,13 @@ class Executor:
         return fold, learner
 
     def _measure(
-        self, fold: FoldData, learner: Learner, batch: Batch, task: Task, placement: Placement
+        self,
+        fold: FoldData,
+        learner: Learner,
+        batch: Batch,
+        task: Task,
+        placement: Placement,
+        set_limit: Callable[[float], None],
     ) -> Record:
         method = task.variant.method
         if method.uses_prepared_fold:
@@ -103,6 +125,9 @@ class Executor:
             train, prepare_s = fold.unprepared(), 0.0
             workers = self._loaded_workers(placement, few_rows(train), learner)
         build = Build(task.variant.k, batch.seed, workers, task.finish_order)
+        seconds_left = task.timeout - prepare_s if task.timeout else math.inf
+        if task.timeout:
+            set_limit(seconds_left)
 
         start = time.perf_counter()
         fitted = method.fit(train, learner, build)
@@ -110,10 +135,19 @@ class Executor:
         labels, scores = fitted.predict(fold.test_X)
         predict_s = time.perf_counter() - built
 
+        if task.timeout:
+            set_limit(math.inf)
+        if built + predict_s - start > seconds_left:  # it ended before it could be stopped
+            return did_not_finish(task)
         build_s = None if placement.timing == "simulated" else built - start
-        cells = {"timing": placement.timing} | _times(prepare_s, build_s, predict_s, fitted.ideal_s)
-        measures = evaluate(fold.test_Y, labels, scores, batch.measures)
-        return Record(task.job_id, cells | measures, "".join(_build_lines(fitted.logs)))
+        cells: dict[str, Any] = {"status": OK, "timing": placement.timing}
+        cells |= _times(prepare_s, build_s, predict_s, fitted.ideal_s)
+        if chosen := getattr(fitted, "chosen", None):
+            cells["chosen"] = json.dumps(chosen)
+        predictions = Predictions(batch.test_rows, fold.test_Y, labels, scores, fold.train_means)
+        cells |= measure(predictions, batch.measures)
+        packed = pack(predictions) if batch.keep_predictions else b""
+        return Record(task.job_id, cells, "".join(_build_lines(fitted.logs)), packed)
 
     def _loaded_workers(
         self, placement: Placement, data: TrainingSet, learner: Learner

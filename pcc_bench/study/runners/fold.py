@@ -17,6 +17,7 @@ class FoldData:
         self._train = X[rows], Y[rows], dataset.n_values
         self._prepared: tuple[TrainingSet, float] | None = None
         self.test_X, self.test_Y = X[test_rows], Y[test_rows]
+        self.train_means = Y[rows].mean(axis=0)
 
     def unprepared(self) -> TrainingSet:
         """A new set each time, so that no job gains from what another did to it."""

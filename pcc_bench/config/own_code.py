@@ -1,0 +1,92 @@
+"""The user's own modules behind a class or a function, so that an edit to one is noticed."""
+
+import ast
+import contextlib
+import hashlib
+import importlib
+import pkgutil
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+
+
+def import_from(folder: Path) -> None:
+    """Last on the path, so that a file called random.py or numpy.py there breaks nothing."""
+    if (entry := str(folder.resolve())) not in sys.path:
+        sys.path.append(entry)
+    importlib.invalidate_caches()
+
+
+def own_sources(paths: Iterable[str]) -> dict[str, bytes]:
+    """The modules that define these objects, and those they import, unless they are installed.
+
+    They are keyed by file name, as in "mine.py" or "lab/methods.py".
+    """
+    pending = [module for path in paths for module in _modules_of(path)]
+    seen, sources = set(), {}
+    while pending:
+        if (name := pending.pop()) in seen:
+            continue
+        seen.add(name)
+        if (spec := _own_spec(name)) and spec.origin:
+            file = Path(spec.origin)
+            source = file.read_bytes()
+            sources["/".join([*filter(None, (spec.parent or "").split(".")), file.name])] = source
+            pending += _imported_by(source, spec.parent)
+    return dict(sorted(sources.items()))
+
+
+def code_hashes(paths: Iterable[str]) -> dict[str, str]:
+    """By file name. Line endings do not count, since git may change them between machines."""
+    return {
+        name: hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:16]
+        for name, source in own_sources(paths).items()
+    }
+
+
+def _modules_of(path: str) -> Iterator[str]:
+    yield from _with_parents(path.replace(":", "."))
+    yield from _with_parents(getattr(pkgutil.resolve_name(path), "__module__", None) or path)
+
+
+def _with_parents(name: str) -> list[str]:
+    parts = name.split(".")
+    return [".".join(parts[: end + 1]) for end in range(len(parts))]
+
+
+def _imported_by(source: bytes, package: str | None) -> Iterator[str]:
+    """Also inside functions. A name after `from ... import` may be a module too."""
+    with contextlib.suppress(SyntaxError, ValueError, ImportError):  # such as a compiled module
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                start = ""
+                if isinstance(node, ast.ImportFrom):
+                    start = resolve_name("." * node.level + (node.module or ""), package) + "."
+                for alias in node.names:
+                    yield from _with_parents(start + alias.name)
+
+
+def _own_spec(name: str) -> ModuleSpec | None:
+    """Nothing is imported."""
+    parent = name.rpartition(".")[0]
+    if parent:
+        above = _own_spec(parent)
+        folders = above and above.submodule_search_locations
+        return PathFinder.find_spec(name, list(folders)) if folders else None
+    with contextlib.suppress(ValueError, ImportError):
+        spec = find_spec(name)
+        if spec and name != "pcc_bench" and name not in sys.stdlib_module_names:
+            places = spec.submodule_search_locations or [spec.origin or ""]
+            return None if all(map(_is_installed, places)) else spec
+    return None
+
+
+def _is_installed(place: str) -> bool:
+    path = Path(place).resolve()
+    in_packages = bool({"site-packages", "dist-packages"} & set(path.parts))
+    return in_packages or path.is_relative_to(_STANDARD_LIBRARY) or not path.exists()

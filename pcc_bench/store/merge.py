@@ -1,0 +1,150 @@
+"""Join studies of the same data and folds, from any machines, into a new one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from pcc_bench.errors import InputError
+from pcc_bench.measures.catalog import Convention, Measure, find_measure
+from pcc_bench.store import exports
+from pcc_bench.store.contents import read_contents
+from pcc_bench.store.folder import sole_use
+from pcc_bench.store.jobs import folds_key
+from pcc_bench.store.journal import JOURNAL, read_journal, write_journal
+from pcc_bench.store.manifest import (
+    MANIFEST,
+    Manifest,
+    StoredDataset,
+    StoredMethod,
+    measure_keys,
+    read_manifest,
+    write_manifest,
+)
+from pcc_bench.store.records import OK, Record
+from pcc_bench.store.remeasure import add_measures
+
+Named = TypeVar("Named", StoredDataset, StoredMethod)
+
+_MUST_AGREE = ("task", "split", "repeats", "convention")
+
+
+def merge_studies(folders: Sequence[Path], out: Path) -> list[str]:
+    """Return notes on what was left out. Of a job that several have finished, the first stands."""
+    manifests = {folder: read_manifest(folder) for folder in folders}
+    notes: list[str] = []
+    merged = _joined(manifests, out.resolve().name, notes)
+    if any((out / name).exists() for name in (MANIFEST, JOURNAL, exports.RUNS)):
+        raise InputError(f"{out} already holds a study. Give a new folder with --out.")
+    stored = {f: read_contents(f, m["exported_keys"]).records for f, m in manifests.items()}
+    with sole_use(out), write_journal(out) as journal:
+        for folder in reversed(manifests):
+            journal.add(_whole_records(folder, stored[folder], manifests[folder]))
+        records = exports.current_records(journal.records(), merged)
+        add_measures(journal, records.values(), _built_in_measures(merged))
+        records = exports.current_records(journal.records(), merged)
+        notes += _keep_common_measures(merged, [r for r in records.values() if r.status == OK])
+        exports.write_exports(out, journal, records, merged)
+        write_manifest(out, merged | {"exported": True, "exported_keys": measure_keys(merged)})
+    return notes
+
+
+def _whole_records(folder: Path, records: list[Record], manifest: Manifest) -> Iterator[Record]:
+    with read_journal(folder) as journal:
+        for record in exports.current_records(records, manifest).values():
+            builds, predictions = journal.builds(record), journal.packed_predictions(record)
+            yield Record(record.job_id, record.cells, builds, predictions)
+
+
+def _joined(manifests: dict[Path, Manifest], name: str, notes: list[str]) -> Manifest:
+    _check_same_protocol(manifests)
+    every = list(manifests.values())
+    datasets = _union(manifests, lambda m: [(folds_key(m, d), d) for d in m["datasets"]], notes)
+    methods = _union(manifests, lambda m: [(each["key"], each) for each in m["methods"]], notes)
+    details = _first_of_each([m["measure_details"] for m in every])
+    present = {dataset["name"] for dataset in datasets}
+    unavailable = _first_of_each([m["unavailable"] for m in every])
+    waiting = dict.fromkeys(name for m in every for name in m["waiting"])
+    seeds = list(dict.fromkeys(seed for m in every for seed in m["seeds"]))
+    config = every[0]["config"] | {"name": name, "seeds": seeds}
+    for key in ("datasets", "methods"):
+        entries = [{each["name"]: each for each in m["config"].get(key, [])} for m in every]
+        config[key] = list(_first_of_each(entries).values())
+    return every[0] | {
+        "name": name,
+        "config": config,
+        "methods": methods,
+        "datasets": datasets,
+        "seeds": seeds,
+        "measures": list(details),
+        "measure_details": details,
+        "waiting": [name for name in waiting if name not in present | unavailable.keys()],
+        "unavailable": {name: why for name, why in unavailable.items() if name not in present},
+        "code_before_ids": _first_of_each([m["code_before_ids"] for m in every]),
+        "history": sorted(
+            (run for m in every for run in m["history"]), key=lambda run: run["started_at"]
+        ),
+        "wall_s": round(sum(m["wall_s"] for m in every), 2),
+    }
+
+
+def _check_same_protocol(manifests: dict[Path, Manifest]) -> None:
+    (first_folder, first), *_ = manifests.items()
+    for folder, manifest in manifests.items():
+        if manifest["replay"]:
+            raise InputError(f"{folder} is a replay. Merge the study that it replays.")
+        for key in _MUST_AGREE:
+            if (ours := dict(first)[key]) != (theirs := dict(manifest)[key]):
+                raise InputError(
+                    f"cannot merge: {key} is {ours} in {first_folder}, but {theirs} in {folder}."
+                )
+
+
+def _union(
+    manifests: dict[Path, Manifest],
+    identified: Callable[[Manifest], list[tuple[str, Named]]],
+    notes: list[str],
+) -> list[Named]:
+    """Datasets or methods. One name must mean one thing, and one thing keeps its first name."""
+    by_identity: dict[str, Named] = {}
+    by_name: dict[str, tuple[str, Named, Path]] = {}
+    for folder, manifest in manifests.items():
+        for identity, entry in identified(manifest):
+            name = entry["name"]
+            earlier_identity, earlier, place = by_name.setdefault(name, (identity, entry, folder))
+            if earlier_identity != identity or dict(earlier).get("code") != dict(entry).get("code"):
+                cause = _difference(dict(earlier), dict(entry))
+                raise InputError(f"cannot merge: {name} has {cause} in {place} and in {folder}.")
+            if (kept := by_identity.setdefault(identity, entry)["name"]) != name:
+                notes.append(f"{name} of {folder} is the same as {kept}, and takes that name.")
+    return list(by_identity.values())
+
+
+def _difference(one: dict[str, Any], other: dict[str, Any]) -> str:
+    causes = {"hash": "different data", "folds": "different folds", "code": "different code"}
+    found = (cause for key, cause in causes.items() if one.get(key) != other.get(key))
+    return next(found, "different settings")
+
+
+def _first_of_each(mappings: list[dict[str, Any]]) -> dict[str, Any]:
+    joined: dict[str, Any] = {}
+    for mapping in mappings:
+        joined |= {key: value for key, value in mapping.items() if key not in joined}
+    return joined
+
+
+def _built_in_measures(manifest: Manifest) -> list[Measure]:
+    """A user's function is not imported here."""
+    convention, keys = cast(Convention, manifest["convention"]), measure_keys(manifest)
+    found = (find_measure(name, convention) for name in keys)
+    return [measure for measure in found if measure and measure.key == keys[measure.name]]
+
+
+def _keep_common_measures(manifest: Manifest, finished: list[Record]) -> list[str]:
+    lacking = [
+        name
+        for name, key in measure_keys(manifest).items()
+        if not all(key in record.cells for record in finished)
+    ]
+    manifest["measures"] = [name for name in manifest["measures"] if name not in lacking]
+    note = "some jobs lack {}, and have no predictions to compute it from; it is left out."
+    return [note.format(name) for name in lacking]

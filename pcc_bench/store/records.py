@@ -1,0 +1,63 @@
+"""One attempt at a job, and which of a job's attempts stands."""
+
+import math
+import re
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+OK, FAILED, DNF = "ok", "failed", "dnf"
+WITHDRAWN = "withdrawn"  # only in the journal: `--rerun` sets the job's earlier attempts aside
+
+_TIME_LIMIT = re.compile(r"time limit of ([\d.e+-]+) s")
+
+
+class Record(NamedTuple):
+    """It holds no names: those come from study.json."""
+
+    job_id: str
+    cells: dict[str, Any]  # its row of runs.csv from `status` on, with measures under their keys
+    builds: str = ""  # its lines of builds.csv.gz, from `member` on
+    predictions: bytes = b""
+    number: int | None = None  # if set, its builds and predictions are in the journal under this
+
+    @property
+    def status(self) -> str:
+        return str(self.cells["status"])
+
+    @property
+    def attempt(self) -> tuple[str, str]:
+        """The same in the journal and in the exports, on any machine."""
+        return self.job_id, self.cells["started_at"]
+
+    def has(self, keys: Collection[str]) -> bool:
+        return self.status == OK and all(key in self.cells for key in keys)
+
+    def settles(self, keys: Collection[str], timeout: float | None) -> bool:
+        """Whether running the job again, for these measures and within this limit, is needless."""
+        if self.status != DNF:
+            return self.has(keys)
+        had = _TIME_LIMIT.search(self.cells["error"] or "")
+        return not had or float(f"{timeout or math.inf:g}") <= float(had[1])
+
+
+def dnf_cause(timeout: float | None, *, out_of_memory: bool = False) -> str:
+    """The text is also how runs.csv remembers the limit."""
+    if not out_of_memory:
+        return f"past its time limit of {timeout:g} s"
+    return f"out of memory, within its time limit of {timeout:g} s" if timeout else "out of memory"
+
+
+def standing(records: Iterable[Record], keys: Collection[str]) -> dict[str, Record]:
+    """By job id: the latest success with all the measures, else the latest success or attempt."""
+    chosen: dict[str, Record] = {}
+    for record in records:
+        earlier = chosen.get(record.job_id)
+        if record.status == WITHDRAWN:
+            chosen.pop(record.job_id, None)
+        elif earlier is None or _worth(record, keys) >= _worth(earlier, keys):
+            chosen[record.job_id] = record
+    return chosen
+
+
+def _worth(record: Record, keys: Collection[str]) -> int:
+    return (record.status == OK) + record.has(keys)
