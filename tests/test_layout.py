@@ -12,7 +12,7 @@ from pcc_bench.old_names import MOVED
 
 ROOT = Path(pcc_bench.__file__).parent
 ORDER = [
-    "cli", "report", "stats", "study", "store", "config", "measures", "estimators", "methods",
+    "cli", "report", "stats", "study", "store", "config", "estimators", "methods", "measures",
     "learners", "chain", "tree", "data",
 ]  # fmt: skip
 NODES = {

@@ -1,80 +1,191 @@
 """The `learner:` of a config and the entries under `methods:`."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated, Any, cast
 
-from pydantic import Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 
-from pcc_bench.config.fields import Name, WorkerCounts
+from pcc_bench.config.fields import Name, WorkerCounts, as_word_list
+from pcc_bench.config.measures import parse_measure
+from pcc_bench.config.variant import DEFAULT_TUNE_FOLDS, Variant
+from pcc_bench.data.dataset import Task
 from pcc_bench.errors import InputError
-from pcc_bench.learners.spec import DEFAULT_LEARNER, LearnerSpec, checked_spec
-from pcc_bench.methods.base import Method
-from pcc_bench.methods.catalog import METHODS, method_class
-from pcc_bench.validation import Parameters, Section, one_of, plain_keys
+from pcc_bench.learners.spec import DEFAULT_LEARNERS, LearnerSpec, checked_spec
+from pcc_bench.measures.catalog import Convention, Measure
+from pcc_bench.methods.base import Method, Share
+from pcc_bench.methods.catalog import method_class, method_kind
+from pcc_bench.validation import (
+    Parameters,
+    Real,
+    Section,
+    Whole,
+    one_of,
+    plain_keys,
+    without_repeats,
+)
+
+MAX_CANDIDATES = 10_000
+DEFAULT_TUNE_FOR = {"classification": "micro_f1", "regression": "arrmse"}
+
+Seconds = Annotated[Real, Field(gt=0, allow_inf_nan=False)]
+Grid = dict[str, list[Any]]
 
 
 class _LearnerEntry(Section):
-    class_path: Name = Field(DEFAULT_LEARNER.class_path, alias="class")
+    class_path: Name | None = Field(None, alias="class")
     params: Parameters = Field(default_factory=dict)
 
 
-def _parse_learner(value: Any) -> LearnerSpec:
+def parse_learner(value: Any, task: Task) -> LearnerSpec:
+    """From a name, a mapping of `class` and `params`, or None for the task's default."""
+    if value is None:
+        return DEFAULT_LEARNERS[task]
     entry = _LearnerEntry.model_validate({"class": value} if isinstance(value, str) else value)
-    return checked_spec(entry.class_path, entry.params)
+    return checked_spec(entry.class_path or DEFAULT_LEARNERS[task].class_path, entry.params, task)
 
 
-LearnerField = Annotated[LearnerSpec, PlainValidator(_parse_learner)]
+def _task(info: ValidationInfo) -> Task:
+    return cast(Task, info.data.get("task", "classification"))
 
 
-@dataclass(frozen=True)
-class Variant:
-    """A method at one k: one column of the results. k is 1 where the method takes none."""
+def _parse_tune_for(value: Any, info: ValidationInfo) -> Measure:
+    task = _task(info)
+    measure = parse_measure(value or DEFAULT_TUNE_FOR[task], task, info.data["convention"])
+    # For these the convention hardly matters, so a change of it should not cost a refit.
+    if measure.name.startswith("micro_") and not measure.function_path:
+        return replace(measure, convention="mulan")
+    # Mulan's macro AUC is the same, except that one constant label leaves it undefined.
+    return replace(measure, convention="sklearn") if measure.name == "macro_auc" else measure
 
-    name: str
-    family: str  # the name without its k
-    kind: str  # the method's name in the catalog
-    k: int
-    method: Method
-    learner: LearnerSpec
 
-    def resolved(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "method": self.kind,
-            "k": self.k,
-            "options": self.method.options,
-            "learner": self.learner.resolved(),
-        }
+def _lists_of_values(grid: Any) -> Any:
+    if not isinstance(grid, dict):
+        raise InputError("give an option and its values, such as {members: [5, 10]}.")
+    if empty := [option for option, values in grid.items() if values in (None, [], "")]:
+        raise InputError(f"{empty[0]} has no values.")
+    return {option: as_word_list(values) for option, values in grid.items()}
+
+
+# Each needs `task`, and `tune_for` also `convention`, among the fields before it.
+LearnerField = Annotated[LearnerSpec, PlainValidator(lambda v, info: parse_learner(v, _task(info)))]
+_TuneFor = Annotated[Measure, PlainValidator(_parse_tune_for)]
+_Grid = Annotated[Parameters, BeforeValidator(_lists_of_values)]
 
 
 class MethodEntry(Section):
-    """`learner` and `k`, where given, override the config's."""
+    """`learner`, `k`, `train_share` and `timeout`, where given, override the config's."""
 
+    task: Task
+    convention: Convention
     kind: str
     method: Annotated[Method, PlainValidator(lambda method: method)]
-    name: Name
+    name: Name | None = None
     learner: LearnerField | None = None
     k: WorkerCounts | None = None
+    threshold: Any = None
+    tune: _Grid = Field(default_factory=dict)
+    tune_for: _TuneFor = Field(None, validate_default=True)
+    tune_folds: Annotated[Whole, Field(ge=2, le=100)] = DEFAULT_TUNE_FOLDS
+    sweep: _Grid = Field(default_factory=dict)
+    train_share: Share | None = None
+    timeout: Seconds | None = None
 
-    def variants(self, k: tuple[int, ...], learner: LearnerSpec) -> list[Variant]:
-        learner = (self.learner or learner) if self.method.takes_learner else DEFAULT_LEARNER
-        names = {f"{self.name}-{n}": n for n in self.k or k}
-        return [
-            Variant(name, self.name, self.kind, n, self.method, learner)
-            for name, n in (names if self.method.takes_k else {self.name: 1}).items()
-        ]
+    def variant(self, learner: LearnerSpec, train_share: float) -> Variant:
+        """The method before it is given its k and its swept value, and with no name."""
+        if not self.method.takes_learner:
+            learner = DEFAULT_LEARNERS[self.task]
+        variant = Variant(
+            *("", "", self.kind, 1, self.method, self.learner or learner, self.tune_for),
+            tune=self._spelled_out(self.tune, "tune"),
+            tune_folds=self.tune_folds,
+            train_share=self.train_share or train_share,
+            timeout=self.timeout,
+        )
+        if self.threshold is not None:
+            variant = variant.with_option("threshold", self.threshold)
+        return variant
+
+    def swept(self, variant: Variant) -> list[Variant]:
+        """A checked variant for each swept value, or else just this one."""
+        sweep = self._spelled_out(self.sweep, "sweep")
+        if len(sweep) > 1:
+            raise InputError("a sweep takes one option; give each further one its own entry.")
+        if both := sweep.keys() & variant.tune.keys():
+            raise InputError(f"{both.pop()} cannot be both tuned and swept.")
+        variants = [
+            replace(self._with_swept(variant, option, v), sweep={"option": option, "value": v})
+            for option, values in sweep.items()
+            for v in values
+        ] or [variant]
+        unused = self.model_fields_set & {"tune_for", "tune_folds"}
+        if unused and not any(each.is_tuned for each in variants):
+            raise InputError(
+                f'"{min(unused)}" has no effect without "tune", "threshold: tuned" or '
+                '"threshold: per_label".'
+            )
+        for each in variants:
+            _check_tuning(each)
+        return variants
+
+    def _with_swept(self, variant: Variant, option: str, value: Any) -> Variant:
+        if option == "learner":
+            return replace(variant, learner=parse_learner(value, self.task))
+        return variant.with_option(option, value)
+
+    def _spelled_out(self, grid: Grid, key: str) -> Grid:
+        options = without_repeats(tuple(self._option(word, key) for word in grid))
+        return dict(zip(options, grid.values(), strict=True))
+
+    def _option(self, word: str, key: str) -> str:
+        """An option's name as `Variant.with_option` takes it."""
+        owner, _, parameter = word.replace("learner__", "learner.", 1).partition(".")
+        (owner,) = plain_keys({owner: ""})
+        known = ["threshold", "train_share"] if key == "sweep" else ["threshold"]
+        if self.kind == "custom":
+            if owner in known and not parameter:
+                return owner
+            return f"params.{parameter if owner in ('params', 'learner') else word}"
+        if self.method.takes_learner:
+            if owner == "learner" and parameter:
+                return f"learner.{parameter.removeprefix('params.')}"
+            known += ["learner", "learner.PARAMETER"] if key == "sweep" else ["learner.PARAMETER"]
+        # These decide the workers and a replay, which must be known before the fit.
+        fixed = {"parallel", "schedule"} if key == "tune" else set()
+        known += [name for name in self.method.options if name not in {*fixed, *known}]
+        if owner == "learner" and "learner" not in known and self.method.takes_learner:
+            raise InputError('name the parameter to tune, as in "learner.C".')
+        return one_of(f"option to {key}", word if parameter else owner, known)
 
 
-def parse_method(value: Any) -> MethodEntry:
-    """From a short name, or a mapping of `method`, `name`, `learner`, `k` and its options."""
+def _check_tuning(variant: Variant) -> None:
+    if variant.n_candidates > MAX_CANDIDATES:
+        raise InputError(
+            f"tune has {variant.n_candidates:,} combinations; the limit is {MAX_CANDIDATES:,}."
+        )
+    thresholds = {candidate.threshold for _, candidate in variant.candidates()}
+    if variant.tune_for.needs == "scores" and thresholds & {"tuned", "per_label"}:
+        raise InputError(
+            f"{variant.tune_for.name} judges scores, which no threshold changes; tune it for a "
+            'measure of labels, or use "threshold: pcut".'
+        )
+
+
+def parse_method(value: Any, info: ValidationInfo) -> MethodEntry:
+    """From a short name, or a mapping of `method`, its options and the keys of MethodEntry."""
     given = plain_keys(value) if isinstance(value, dict) else {"method": value}
     if "method" not in given and "class" not in given:
         raise InputError('"method" is missing; write, for instance, {method: cc, chain_on: truth}.')
-    kind = one_of("method", given.pop("method", "custom"), METHODS)
-    own = {key: given.pop(key) for key in ("name", "learner", "k") if key in given}
+    kind = method_kind(given.pop("method", "custom"), _task(info))
+    context = {"task": _task(info), "convention": info.data.get("convention", "mulan")}
+    keys = [key for key in MethodEntry.model_fields if key not in (*context, "kind", "method")]
+    for key in given:
+        one_of("key", key, dict.fromkeys([*method_class(kind).known_keys(), *keys]))
+    own = {key: given.pop(key) for key in keys if key in given}
     method = method_class(kind).model_validate(given)
+    method.check_task(_task(info))
     if "k" in own and not method.takes_k:
         raise InputError(f'{method.name} runs on one worker here; remove "k".')
     if "learner" in own and not method.takes_learner:
-        raise InputError(f'{method.name} takes no "learner"; remove it, or put it under "params".')
-    return MethodEntry.model_validate({"kind": kind, "method": method, "name": method.name} | own)
+        remedy = ', or put it under "params"' if kind == "custom" else ""
+        raise InputError(f'{method.name} takes no "learner"; remove it{remedy}.')
+    return MethodEntry.model_validate(context | {"kind": kind, "method": method} | own)

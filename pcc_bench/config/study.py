@@ -23,16 +23,19 @@ from pcc_bench.config.measures import measure_as_json, parse_measures
 from pcc_bench.config.methods import (
     LearnerField,
     MethodEntry,
-    Variant,
+    Seconds,
     parse_method,
 )
+from pcc_bench.config.names import named_variants
 from pcc_bench.config.own_code import import_from
+from pcc_bench.config.variant import Variant
 from pcc_bench.config.yaml_file import read_yaml
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.source import Source
 from pcc_bench.errors import InputError
-from pcc_bench.learners.spec import DEFAULT_LEARNER
 from pcc_bench.measures.catalog import Convention, Measure
+from pcc_bench.methods.base import Share
+from pcc_bench.methods.catalog import DEFAULT_METHODS
 from pcc_bench.paths import bundled
 from pcc_bench.validation import (
     ANY_CASE,
@@ -62,7 +65,7 @@ class Config(Section):
     name: Name
     methods: Annotated[
         tuple[Annotated[MethodEntry, PlainValidator(parse_method)], ...], _FILLED, _LIST
-    ] = Field(default_factory=lambda: tuple(map(parse_method, ("br", "cc", "pcc"))))
+    ] = Field(None, validate_default=True)
     k: WorkerCounts = (2,)
     folds: Annotated[Whole, Field(ge=2)] = 5
     repeats: Annotated[Whole, Field(ge=1, le=MAX_JOBS)] = 1
@@ -71,9 +74,10 @@ class Config(Section):
     measures: Annotated[tuple[Measure, ...], PlainValidator(parse_measures)] = Field(
         None, alias="metrics", validate_default=True
     )
-    learner: LearnerField = DEFAULT_LEARNER
+    learner: LearnerField = Field(None, validate_default=True)
+    train_share: Share = 1.0
     backend: Literal["processes", "threads"] = "processes"
-    timeout: Annotated[Real, Field(gt=0, allow_inf_nan=False)] | None = None
+    timeout: Seconds | None = None
     keep_predictions: bool = True
     alpha: Annotated[Real, Field(gt=0, lt=1)] = 0.01
     margin: Annotated[Real, Field(gt=0, allow_inf_nan=False)] = 0.01
@@ -81,7 +85,7 @@ class Config(Section):
     claims: str | None = None
 
     def variants(self) -> list[Variant]:
-        return [each for entry in self.methods for each in entry.variants(self.k, self.learner)]
+        return named_variants(self.methods, self.k, self.learner, self.train_share)
 
     def named_methods(self, names: Iterable[str]) -> frozenset[str]:
         """The variants that these names mean: "PCC" is each of PCC-2 and PCC-4."""
@@ -91,12 +95,12 @@ class Config(Section):
         return frozenset(each.name for each in variants if {each.name, each.family} & wanted)
 
     def timeout_of(self, variant: Variant) -> float | None:
-        return getattr(variant, "timeout", None) or self.timeout
+        return variant.timeout or self.timeout
 
     def code_paths(self) -> list[str]:
         """Every class and function that the config names."""
         functions = [measure.function_path for measure in self.measures if measure.function_path]
-        return [*(path for each in self.variants() for path in class_paths(each)), *functions]
+        return [*(path for each in self.variants() for path in each.class_paths()), *functions]
 
     def n_folds(self, source: Source) -> int:
         return 1 if source.test or source.published else self.folds
@@ -140,11 +144,11 @@ class Config(Section):
     def _check_shape(self, name: str, rows_to_fold: int | None, n_labels: int) -> None:
         if rows_to_fold is not None and self.folds > rows_to_fold:
             raise InputError(f"folds is {self.folds}, but {name} has only {rows_to_fold} rows.")
-        for entry in self.methods:
+        for variant in self.variants():
             try:
-                entry.method.check_label_count(n_labels)
+                variant.method.check_label_count(n_labels)
             except InputError as error:
-                raise InputError(f"methods, {entry.name}, on {name}: {error}") from None
+                raise InputError(f"methods, {variant.family}, on {name}: {error}") from None
 
     def _check_size(self) -> None:
         for source in self.datasets:
@@ -155,6 +159,11 @@ class Config(Section):
             raise InputError(
                 f"datasets × folds × seeds × methods make {jobs:,} jobs; the limit is {MAX_JOBS:,}."
             )
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _default_methods(cls, value: Any, info: ValidationInfo) -> Any:
+        return DEFAULT_METHODS[info.data.get("task", "classification")] if value is None else value
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -182,7 +191,7 @@ class Config(Section):
     @field_validator("baseline")
     @classmethod
     def _known_baseline(cls, name: str, info: ValidationInfo) -> str:
-        if not {"methods", "k", "learner"} <= set(info.data):
+        if not {"methods", "k", "learner", "train_share"} <= set(info.data):
             return name  # the mistake in one of those is reported first
         names = [variant.name for variant in cls.model_construct(**info.data).variants()]
         return one_of("method", name, names)
@@ -205,12 +214,6 @@ class Config(Section):
             raise InputError("a published split is the same each time: use seeds, not repeats.")
         self._check_size()
         return self
-
-
-def class_paths(variant: Variant) -> list[str]:
-    import re
-
-    return re.findall(r"'class': '([^']*[.:][^']*)'", repr(variant.resolved()))
 
 
 def load_config(path_or_name: str | Path) -> Config:

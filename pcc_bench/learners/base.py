@@ -11,7 +11,7 @@ from pcc_bench.tree.model import Tree
 Estimator: TypeAlias = Any  # scikit-learn ships no type information
 # Has `predict` and perhaps `predict_proba`, which take what `features_for` returns.
 Classifier: TypeAlias = Any
-Form = Literal["as stored", "sparse allowed", "dense"]
+Form = Literal["as stored", "sparse allowed", "sparse with gaps", "dense"]
 
 
 class Learner(Protocol):

@@ -2,7 +2,7 @@
 
 import inspect
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pcc_bench.errors import InputError
@@ -19,14 +19,19 @@ def build_estimator(
     estimator_class = import_class(class_path, needs)
     known = inspect.signature(estimator_class).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in known.values())  # as XGBoost does
-    arguments = {}
+    arguments, of_parts = {}, {}
     for name, value in params.items():
+        if "__" in name and name not in known and not takes_any:  # a step of a pipeline, say
+            of_parts[name] = _value(value)
+            continue
         if name not in known and not takes_any:
             raise unknown(f"parameter of {class_path}", str(name), list(known))
         is_tuple = isinstance(value, list) and _wants_tuple(estimator_class, known.get(name))
         arguments[name] = tuple(_value(value)) if is_tuple else _value(value)
     try:
         estimator = estimator_class(**arguments)
+        if of_parts:
+            estimator.set_params(**of_parts)
         if hasattr(estimator, "_parameter_constraints"):
             estimator._validate_params()  # scikit-learn itself waits until `fit`
     except (AttributeError, TypeError, ValueError) as error:
@@ -49,6 +54,27 @@ def import_class(class_path: str, needs: tuple[str, ...] = _OF_A_PREDICTOR) -> t
     return found
 
 
+def with_parameter(params: Mapping[str, Any], path: str, value: Any) -> dict[str, Any]:
+    """`path` is a parameter's name, or leads through nested estimators, as `estimator.C` does."""
+    name, _, rest = path.replace("__", ".").partition(".")
+    if rest and _names_a_class(nested := params.get(name, {})):
+        inner = with_parameter(nested.get("params") or {}, rest.removeprefix("params."), value)
+        return {**params, name: {**nested, "params": inner}}
+    return {**params, path.replace(".", "__"): value}
+
+
+def class_paths_in(value: Any) -> Iterator[str]:
+    if _names_a_class(value):
+        yield str(value["class"])
+    if isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from class_paths_in(item)
+
+
+def _names_a_class(value: Any) -> bool:
+    return isinstance(value, Mapping) and "class" in value and set(value) <= {"class", "params"}
+
+
 def _wants_tuple(estimator_class: type, parameter: inspect.Parameter | None) -> bool:
     """YAML has only lists, and some parameters, such as `feature_range`, refuse one."""
     if parameter is None:
@@ -59,7 +85,7 @@ def _wants_tuple(estimator_class: type, parameter: inspect.Parameter | None) -> 
 
 
 def _value(value: Any) -> Any:
-    if isinstance(value, Mapping) and "class" in value and set(value) <= {"class", "params"}:
+    if _names_a_class(value):
         # It may be a transformer or a kernel, which does not predict.
         return build_estimator(str(value["class"]), value.get("params") or {}, _OF_ANY_ESTIMATOR)
     return [_value(item) for item in value] if isinstance(value, list) else value

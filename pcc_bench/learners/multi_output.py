@@ -51,6 +51,13 @@ class MultiOutputModel:
         return table
 
 
+class MultiTargetModel(MultiOutputModel):
+    def predict(self, X: Matrix) -> Prediction:
+        X = encode_features(X, self.n_values)
+        values = self._as_table(self.estimator.predict(X), X, "predict").astype(float)
+        return Prediction(values, values)
+
+
 def _share_of_one(probabilities: Floats, classes: Any) -> Floats:
     """A label that never occurs in training has no class 1."""
     return np.asarray(probabilities @ (np.asarray(classes) == 1))

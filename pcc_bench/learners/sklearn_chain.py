@@ -28,6 +28,7 @@ class FittedEstimators:
     by_label: list[Estimator]
     n_values: Ints
     dtype: np.dtype
+    transformer: Estimator | None = None  # fitted; it comes between the encoding and the models
 
     def model(self, label: int) -> Estimator:
         return self.by_label[label]
@@ -39,6 +40,7 @@ class FittedEstimators:
 
     def predict(self, X: Matrix, label_inputs: LabelInputs) -> Prediction:
         X, shape = encode_features(X, self.n_values), (X.shape[0], len(self.by_label))
+        X = X if self.transformer is None else self.transformer.transform(X)
         labels, scores = np.empty(shape, self.dtype), np.empty(shape)
         for label in label_inputs.order:
             model, seen = self.by_label[label], join_columns(X, labels[:, label_inputs.of(label)])
@@ -61,6 +63,7 @@ class EstimatorBuilder(NamedTuple):
     targets: Array  # by label, then row
     estimator: Estimator
     config: dict[str, Any]  # scikit-learn's, in the thread that asked for the build
+    transformer: Estimator | None = None  # which has made X
 
     @property
     def n_features(self) -> int:
@@ -79,7 +82,7 @@ class EstimatorBuilder(NamedTuple):
     def assemble(self, fitted: Sequence[tuple[int, Estimator]]) -> FittedEstimators:
         models = dict(fitted)
         by_label = [models[label] for label in range(len(self.targets))]
-        return FittedEstimators(by_label, self.n_values, self.targets.dtype)
+        return FittedEstimators(by_label, self.n_values, self.targets.dtype, self.transformer)
 
     def _build_one(
         self, state: BuildState, cursor: Array, published: Array

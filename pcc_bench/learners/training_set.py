@@ -31,22 +31,23 @@ class Memo:
 class TrainingSet:
     """Features, with a row of `Y` for each. `n_values` is 0 for a numeric column."""
 
-    def __init__(self, X: Matrix, Y: Array, n_values: Ints) -> None:
+    def __init__(self, X: Matrix, Y: Array, n_values: Ints, groups: Ints | None = None) -> None:
         if Y.ndim != 2 or len(Y) != X.shape[0] or Y.size == 0:
             raise ValueError(f"Y has shape {Y.shape}; it needs labels for {X.shape[0]} rows.")
         self.X, self.Y, self.n_values = X, Y, np.asarray(n_values)
+        self.groups = groups  # rows of one group stay together in inner folds
         self.memo = Memo()
-        self._feature_memo = Memo()
+        self.feature_memo = Memo()  # for what does not depend on Y
 
     @property
     def columns(self) -> Columns:
         """The features sorted and coded for C4.5."""
-        return self._feature_memo.get("columns", lambda: prepare_columns(self.X, self.n_values))
+        return self.feature_memo.get("columns", lambda: prepare_columns(self.X, self.n_values))
 
     @property
     def encoded(self) -> Matrix:
         """The features as a scikit-learn learner takes them."""
-        return self._feature_memo.get("encoded", lambda: encode_features(self.X, self.n_values))
+        return self.feature_memo.get("encoded", lambda: encode_features(self.X, self.n_values))
 
     @property
     def targets(self) -> Bits:
@@ -54,12 +55,13 @@ class TrainingSet:
         return self.memo.get("targets", lambda: _by_label(self.Y))
 
     def take(self, rows: Array) -> "TrainingSet":
-        return TrainingSet(self.X[rows], self.Y[rows], self.n_values)
+        groups = None if self.groups is None else self.groups[rows]
+        return TrainingSet(self.X[rows], self.Y[rows], self.n_values, groups)
 
     def with_labels(self, Y: Array) -> "TrainingSet":
         """Other labels for the same features, which are still prepared only once."""
-        other = TrainingSet(self.X, Y, self.n_values)
-        other._feature_memo = self._feature_memo
+        other = TrainingSet(self.X, Y, self.n_values, self.groups)
+        other.feature_memo = self.feature_memo
         return other
 
 

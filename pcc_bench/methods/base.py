@@ -2,8 +2,8 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +12,7 @@ from pcc_bench.arrays import Matrix
 from pcc_bench.chain.model import Prediction
 from pcc_bench.chain.plan import BuildLog
 from pcc_bench.chain.workers import VirtualClock, Workers
+from pcc_bench.data.dataset import Task
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.validation import Checked, Real, Whole
@@ -42,6 +43,7 @@ class Fitted:
     model: Model
     ideal_s: float
     logs: tuple[BuildLog, ...] = ()  # one for each chain, in an ensemble by member
+    chosen: dict[str, Any] = field(default_factory=dict)  # by tuning, as JSON can hold it
 
     def predict(self, X: Matrix) -> Prediction:
         return self.model.predict(X)
@@ -55,6 +57,7 @@ class Method(Checked):
     # False if it prepares what it needs itself, as part of its build.
     uses_prepared_fold: ClassVar[bool] = True
     many_classes: ClassVar[bool] = False
+    needs_both_classes: ClassVar[bool] = False  # True if a label that never varies may fail it
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         raise NotImplementedError
@@ -82,6 +85,13 @@ class Method(Checked):
 
     def depends_on_timing(self, k: int) -> bool:
         return False
+
+    def repeatable(self) -> Self:
+        """The nearest method whose model does not depend on timing."""
+        return self
+
+    def check_task(self, task: Task) -> None:
+        """Raise an InputError if the options do not suit the task."""
 
     def learner(self, configured: Learner) -> Learner:
         """The learner that `fit` is to be given."""

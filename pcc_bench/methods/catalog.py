@@ -2,7 +2,10 @@
 
 import pkgutil
 
+from pcc_bench.data.dataset import Task
+from pcc_bench.errors import InputError
 from pcc_bench.methods.base import Method
+from pcc_bench.validation import one_of
 
 METHODS = {
     "br": "chains:BRMethod",
@@ -18,8 +21,30 @@ METHODS = {
     "homer": "homer:HomerMethod",
     "custom": "custom:CustomMethod",
 }
+REGRESSION_METHODS = {
+    "st": "regression:STMethod",
+    "rc": "regression:RCMethod",
+    "prc": "regression:PRCMethod",
+    "erc": "regression:ERCMethod",
+    "custom": METHODS["custom"],
+}
+DEFAULT_METHODS = {"classification": ("br", "cc", "pcc"), "regression": ("st", "rc", "prc")}
+
+
+def method_kind(word: object, task: Task) -> str:
+    """The catalog's name for what a config calls `word`."""
+    known, name = REGRESSION_METHODS if task == "regression" else METHODS, str(word).lower()
+    if name in REGRESSION_METHODS and name not in known:
+        raise InputError(f'{name} predicts numeric targets; it needs "task: regression".')
+    if name in METHODS and name not in known:
+        raise InputError(
+            f"{name} predicts labels, and the task is regression; use {', '.join(known)}."
+        )
+    return one_of("method", word, known)
 
 
 def method_class(kind: str) -> type[Method]:
-    found: type[Method] = pkgutil.resolve_name(f"{__package__}.{METHODS[kind]}")
+    found: type[Method] = pkgutil.resolve_name(
+        f"{__package__}.{(METHODS | REGRESSION_METHODS)[kind]}"
+    )
     return found

@@ -45,6 +45,9 @@ class Scheduled(Chained):
     def depends_on_timing(self, k: int) -> bool:
         return k > 1 and self.schedule == "eager"
 
+    def repeatable(self) -> Self:
+        return self.model_copy(update={"schedule": "window"})
+
 
 class _Ordered(Chained):
     order: list[Count] | None = None  # None: drawn from the seed

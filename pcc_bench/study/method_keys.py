@@ -1,13 +1,13 @@
 """The hash of all that decides a method's results. Job ids rest on it, so it must never change."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, cast
 
-from pcc_bench.config.methods import Variant
 from pcc_bench.config.own_code import code_hashes
-from pcc_bench.config.study import Config, class_paths
+from pcc_bench.config.study import Config
+from pcc_bench.config.variant import Variant
 from pcc_bench.store.jobs import digest
-from pcc_bench.store.manifest import StoredMethod
+from pcc_bench.store.manifest import StoredMethod, StoredSweep
 
 # The first release hashed these options even at their defaults. Never add to this table: any
 # other option enters the hash only when it is changed, so adding an option reruns no job.
@@ -33,7 +33,7 @@ def stored_methods(config: Config, code_before_ids: dict[str, str | None]) -> li
     copies: Counter[str] = Counter()  # one method under two names is run twice
     for variant in config.variants():
         recipe = _recipe(variant, config.backend)
-        key, code = digest(recipe, copies[recipe]), code_hashes(class_paths(variant))
+        key, code = digest(recipe, copies[recipe]), code_hashes(variant.class_paths())
         methods.append(
             {
                 "name": variant.name,
@@ -41,7 +41,7 @@ def stored_methods(config: Config, code_before_ids: dict[str, str | None]) -> li
                 "family": variant.family,
                 "k": variant.k,
                 "key": _with_code(key, code, code_before_ids),
-                "sweep": getattr(variant, "sweep", None),
+                "sweep": cast(StoredSweep | None, variant.sweep),
                 "code": code,
             }
         )
@@ -60,7 +60,8 @@ def _with_code(key: str, code: dict[str, str], code_before_ids: dict[str, str | 
 def _recipe(variant: Variant, backend: str) -> str:
     is_parallel = variant.method.workers_wanted(variant.k) > 1
     options, learner = _hashed_options(variant), variant.learner.resolved()
-    return digest(variant.kind, variant.k, options, learner, backend if is_parallel else None)
+    parts = variant.kind, variant.k, options, learner, backend if is_parallel else None
+    return digest(*parts, protocol) if (protocol := variant.protocol()) else digest(*parts)
 
 
 def _hashed_options(variant: Variant) -> dict[str, Any]:

@@ -168,7 +168,7 @@ MISTAKES = {
     "alpha: 5": "alpha is 5; it must be less than 1",
     "baseline: LP": "choose from BR, CC, PCC-2",
     "claims: papers": 'did you mean "paper"?',
-    "learner: forest": 'unknown learner "forest"',
+    "learner: forrest": 'did you mean "forest"?',
     "learner: {class: c45, params: {confidense: 0.1}}": 'did you mean "confidence"?',
     "learner: {class: c45, params: {confidence: 0.9}}": "confidence is 0.9",
     "learner: collections.Counter": "is not a scikit-learn estimator",

@@ -30,7 +30,7 @@ def test_every_method_in_the_example_configs_learns(example, tmp_path):
     digits = load_dataset("digits")
     data = TrainingSet(digits.X[:100], digits.Y[:100], digits.n_values)
     for variant in load_config(str(tmp_path / "example.yaml")).variants():
-        fitted = variant.method.fit(data, variant.method.learner(variant.learner.build()), Build())
+        fitted = variant.fit(data, variant.build_learner(0), Build())
         assert (fitted.predict(data.X).labels == data.Y).mean() > 0.9, variant.name
 
 

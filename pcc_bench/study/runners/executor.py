@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from pcc_bench.chain.plan import BuildLog
 from pcc_bench.chain.pool import BACKENDS
 from pcc_bench.chain.workers import Workers
-from pcc_bench.config.methods import Variant
+from pcc_bench.config.variant import Variant
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.errors import RunError, WorkerDiedError
 from pcc_bench.learners.base import Form, Learner
@@ -98,12 +98,12 @@ class Executor:
     def _get_ready(
         self, dataset: Dataset, batch: Batch, variant: Variant
     ) -> tuple[FoldData, Learner]:
-        learner = variant.method.learner(variant.learner.build()).seeded(batch.seed)
+        learner = variant.build_learner(batch.seed)
         if learner.form not in self._folds:
             self._folds[learner.form] = FoldData(dataset, batch.test_rows, learner.form)
         fold = self._folds[learner.form]
         if (key := (dataset.fingerprint, repr(variant))) not in self._warm:
-            variant.method.warm_up(fold.unprepared(), learner, variant.k)
+            variant.warm_up(fold.unprepared(), learner)
             _limit_threads_and_gc(len(sys.modules))
             self._warm.add(key)
         return fold, learner
@@ -117,8 +117,7 @@ class Executor:
         placement: Placement,
         set_limit: Callable[[float], None],
     ) -> Record:
-        method = task.variant.method
-        if method.uses_prepared_fold:
+        if task.variant.uses_prepared_fold:
             train, prepare_s = fold.prepared(learner)
             workers = self._loaded_workers(placement, train, learner)
         else:
@@ -130,7 +129,7 @@ class Executor:
             set_limit(seconds_left)
 
         start = time.perf_counter()
-        fitted = method.fit(train, learner, build)
+        fitted = task.variant.fit(train, learner, build)
         built = time.perf_counter()
         labels, scores = fitted.predict(fold.test_X)
         predict_s = time.perf_counter() - built
@@ -142,8 +141,8 @@ class Executor:
         build_s = None if placement.timing == "simulated" else built - start
         cells: dict[str, Any] = {"status": OK, "timing": placement.timing}
         cells |= _times(prepare_s, build_s, predict_s, fitted.ideal_s)
-        if chosen := getattr(fitted, "chosen", None):
-            cells["chosen"] = json.dumps(chosen)
+        if fitted.chosen:
+            cells["chosen"] = json.dumps(fitted.chosen)
         predictions = Predictions(batch.test_rows, fold.test_Y, labels, scores, fold.train_means)
         cells |= measure(predictions, batch.measures)
         packed = pack(predictions) if batch.keep_predictions else b""

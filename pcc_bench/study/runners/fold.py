@@ -15,13 +15,14 @@ class FoldData:
         X, Y = _features(dataset.X, form), dataset.Y
         rows = np.setdiff1d(np.arange(len(Y)), test_rows)
         self._train = X[rows], Y[rows], dataset.n_values
+        self._groups = None if dataset.groups is None else dataset.groups[rows]
         self._prepared: tuple[TrainingSet, float] | None = None
         self.test_X, self.test_Y = X[test_rows], Y[test_rows]
         self.train_means = Y[rows].mean(axis=0)
 
     def unprepared(self) -> TrainingSet:
         """A new set each time, so that no job gains from what another did to it."""
-        return TrainingSet(*self._train)
+        return TrainingSet(*self._train, groups=self._groups)
 
     def prepared(self, learner: Learner) -> tuple[TrainingSet, float]:
         """The set that all jobs share, and the seconds that it took to prepare."""
@@ -36,6 +37,7 @@ def _features(X: Matrix, form: Form) -> Matrix:
     """An estimator's result can depend on storage, so the content decides that, not the file."""
     if form == "as stored":
         return X
-    if form == "sparse allowed" and not has_missing_values(X):  # few take NaN in a sparse matrix
+    # Few estimators take NaN in a sparse matrix.
+    if form == "sparse with gaps" or (form == "sparse allowed" and not has_missing_values(X)):
         return stored(X)
     return X if isinstance(X, np.ndarray) else X.toarray()
