@@ -17,6 +17,7 @@ PARTS = {
     "parallel": "parallel",
     "scaling": "scaling",
     "missing": "missing_values",
+    "api": "python_api",
     "study": "whole_study",
     "startup": "startup",
     "cluster": "cluster",

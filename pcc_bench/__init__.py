@@ -8,7 +8,10 @@ from pcc_bench import old_names
 old_names.install()
 
 _EXPORTS = {
-    "data.source": ["load_dataset"],
+    "data.dataset": ["Dataset"],
+    "data.known.fetch": ["DatasetUnavailableError"],
+    "data.source": ["DataWarning", "load_dataset"],
+    "errors": ["InputError", "RunError"],
     "estimators.c45": ["C45Classifier"],
     "estimators.chains": ["BinaryRelevance", "ClassifierChain", "ParallelClassifierChain"],
     "estimators.ensembles": [
@@ -18,13 +21,19 @@ _EXPORTS = {
         "EnsembleOfPrunedSets",
     ],
     "estimators.label_sets": ["HOMER", "LabelPowerset", "PrunedSets", "RAkEL"],
+    "estimators.measures": ["compute_measures"],
     "estimators.regressor": ["ParallelRegressorChain"],
     "store.predictions": ["Predictions"],
     "store.study": ["Study", "load_study"],
 }
 
 if TYPE_CHECKING:
+    from pcc_bench.data.dataset import Dataset as Dataset
+    from pcc_bench.data.known.fetch import DatasetUnavailableError as DatasetUnavailableError
+    from pcc_bench.data.source import DataWarning as DataWarning
     from pcc_bench.data.source import load_dataset as load_dataset
+    from pcc_bench.errors import InputError as InputError
+    from pcc_bench.errors import RunError as RunError
     from pcc_bench.estimators.c45 import C45Classifier as C45Classifier
     from pcc_bench.estimators.chains import BinaryRelevance as BinaryRelevance
     from pcc_bench.estimators.chains import ClassifierChain as ClassifierChain
@@ -43,6 +52,7 @@ if TYPE_CHECKING:
     from pcc_bench.estimators.label_sets import LabelPowerset as LabelPowerset
     from pcc_bench.estimators.label_sets import PrunedSets as PrunedSets
     from pcc_bench.estimators.label_sets import RAkEL as RAkEL
+    from pcc_bench.estimators.measures import compute_measures as compute_measures
     from pcc_bench.estimators.regressor import ParallelRegressorChain as ParallelRegressorChain
     from pcc_bench.store.predictions import Predictions as Predictions
     from pcc_bench.store.study import Study as Study

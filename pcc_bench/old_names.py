@@ -42,10 +42,10 @@ MOVED = {
     "methods.estimators.regressor:ParallelRegressorChain": (
         "estimators.regressor:ParallelRegressorChain"
     ),
-    "methods.estimators.targets:Targets": "estimators.targets:Targets",
+    "methods.estimators.targets:Targets": "estimators.inputs.targets:Targets",
     "methods.schedule:BuildLog": "chain.plan:BuildLog",
     "methods.tree_builder:Forest": "learners.c45_chain:ChainTrees",
-    "tree.coding:Coding": "estimators.coding:Coding",
+    "tree.coding:Coding": "estimators.inputs.coding:Coding",
     "tree.estimator:C45Classifier": "estimators.c45:C45Classifier",
 }
 

@@ -62,6 +62,11 @@ class Dataset:
         """How many values each nominal column declares; 0 for a numeric column."""
         return np.array([len(values or ()) for values in self.categories], np.int32)
 
+    @property
+    def categorical_features(self) -> dict[int, range]:
+        """The codes of each nominal column, for an estimator that is given rows of `X`."""
+        return {column: range(n) for column, n in enumerate(self.n_values.tolist()) if n}
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all that results depend on: not of names, file format or storage."""

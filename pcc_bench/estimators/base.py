@@ -6,17 +6,21 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from pcc_bench.arrays import Array, Floats
+from pcc_bench.arrays import Array, Floats, Matrix
 from pcc_bench.chain.model import Prediction
 from pcc_bench.chain.workers import Threads, Workers, usable_cores
+from pcc_bench.data.dataset import Dataset
 from pcc_bench.estimators.c45 import C45Classifier
-from pcc_bench.estimators.coding import Categorical, Coding, check_table
-from pcc_bench.estimators.targets import read_labels, target_names
-from pcc_bench.learners.base import Estimator
+from pcc_bench.estimators.inputs.declared import Categorical
+from pcc_bench.estimators.inputs.features import learn_features
+from pcc_bench.estimators.inputs.own_columns import OnOwnColumns, RowNumbers, selects_columns
+from pcc_bench.estimators.inputs.targets import plain_labels, read_labels
+from pcc_bench.learners.base import Estimator, Learner
 from pcc_bench.learners.spec import learner_of
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Method
@@ -38,11 +42,9 @@ class MethodEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, Y: Array, names: list[str]) -> None:
         self._model: Any = None  # a failed fit must not leave the old model on new columns
-        X, estimator, seed = check_table(self, X, reset=True), self._estimator(), self._seed()
+        (learner, X), seed, self._target_names = self._learner_for(X), self._seed(), names
         check_consistent_length(X, Y)
-        learner, categorical = learner_of(estimator, self.categorical_features)
-        self._coding, self._target_names = Coding.learn(X, categorical), names
-        data = TrainingSet(self._coding.apply(X), Y, self._coding.n_values)
+        data = TrainingSet(X, Y, self._coding.n_values)
         method, workers = self._method.checked(self._options()), self._workers()
         with workers or nullcontext():
             build = Build(self._k(), seed, workers)
@@ -50,11 +52,24 @@ class MethodEstimator(BaseEstimator):  # type: ignore[misc]
         self.backend_ = workers.backend if workers else "serial"
         self.n_workers_ = workers.size if workers else 1
 
+    def _learner_for(self, X: Any) -> tuple[Learner, Matrix]:
+        """The learner, and `X` as it takes it."""
+        estimator = self._estimator()
+        learner, categorical = learner_of(estimator, self.categorical_features)
+        is_c45 = learner.form == "as stored"
+        self._coding: Any
+        if is_c45 or not selects_columns(estimator):
+            any_storage = is_c45 and self._method.takes_learner
+            self._coding, X = learn_features(self, X, categorical, any_storage)
+            return learner, X
+        if isinstance(X, Dataset):
+            raise ValueError("a learner that selects columns needs a frame or an array as X.")
+        self._coding, X = RowNumbers.learn(self, X)
+        return learner_of(OnOwnColumns(estimator), None)[0], X
+
     def _predict(self, X: Any) -> Prediction:
         model = self._fitted_model()
-        prediction: Prediction = model.predict(
-            self._coding.apply(check_table(self, X, reset=False))
-        )
+        prediction: Prediction = model.predict(self._coding.read(self, X))
         return prediction
 
     def _fitted_model(self) -> Any:
@@ -101,10 +116,21 @@ class MethodEstimator(BaseEstimator):  # type: ignore[misc]
             return int(self.random_state)
         return int(generator.randint(2**31))
 
-    def _require(self, y: Any) -> None:
-        if y is None:
-            name = type(self).__name__
-            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+    def _y_for(self, X: Any, y: Any) -> Any:
+        if y is not None:
+            return y
+        if isinstance(X, Dataset):
+            return pd.DataFrame(X.Y, columns=X.label_names, copy=False)
+        name = type(self).__name__
+        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+
+    def _truth_for(self, X: Any, y: Any) -> Any:
+        """Another file may have the labels in another order."""
+        check_is_fitted(self)
+        truth = self._y_for(X, y)
+        if y is None and (odd := set(truth.columns) ^ set(self._target_names)):
+            raise ValueError(f"{X.name} and the model differ in their labels: {sorted(odd)[:10]}.")
+        return truth[self._target_names] if y is None else truth
 
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "_model", None) is not None
@@ -119,11 +145,12 @@ class MethodEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 class MultiLabelClassifier(ClassifierMixin, MethodEstimator):  # type: ignore[misc]
-    def fit(self, X: Any, y: Any) -> Self:
-        """`y` has a column of 0 and 1 for each label, or is a single label of two classes."""
-        self._require(y)
-        Y, targets = read_labels(y)
-        names = target_names(y, Y.shape[1])
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """`y` has a column of 0 and 1 for each label, or is a single label of two classes.
+
+        A loaded dataset as `X` brings its own.
+        """
+        Y, targets, names = read_labels(self._y_for(X, y))
         self._fit(X, Y, names)
         self._targets, self.label_names_ = targets, names
         self.classes_ = np.tile(targets.classes, (len(names), 1) if targets.is_table else 1)
@@ -137,6 +164,10 @@ class MultiLabelClassifier(ClassifierMixin, MethodEstimator):  # type: ignore[mi
         """Each label's confidence; after fitting a one-dimensional y, that of each class."""
         scores = self._predict(X).scores
         return self._targets.probabilities(scores)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The share of the rows whose labels are all predicted right."""
+        return float(super().score(X, plain_labels(self._truth_for(X, y)), sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

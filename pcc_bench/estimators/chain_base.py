@@ -9,6 +9,7 @@ import numpy as np
 from pcc_bench.chain.pool import BACKENDS
 from pcc_bench.chain.workers import Workers
 from pcc_bench.estimators.base import MethodEstimator
+from pcc_bench.estimators.inputs.own_columns import OnOwnColumns
 from pcc_bench.learners.base import Estimator
 
 Backend = Literal["threads", "processes", "virtual"]
@@ -32,9 +33,12 @@ class ChainEstimator(MethodEstimator):
 
     @property
     def estimators_(self) -> list[Estimator]:
-        """The fitted scikit-learn learners, in chain order."""
-        chain = self._fitted_model()
-        return [chain.models.estimator(label) for label in chain.order]
+        """The fitted learners, in chain order. Each takes the features, then its label's inputs."""
+        return [self._fitted_learner(label) for label in self.order_]
+
+    def _fitted_learner(self, label: int) -> Estimator:
+        learner = self._fitted_model().model(label)
+        return learner.estimator_ if isinstance(learner, OnOwnColumns) else learner
 
     def _options(self) -> dict[str, Any]:
         options = super()._options()

@@ -4,8 +4,14 @@ import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
+from sklearn.base import clone
+
+from pcc_bench.arrays import Floats
 from pcc_bench.estimators.base import MultiLabelClassifier
 from pcc_bench.estimators.chain_base import ChainEstimator, Order
+from pcc_bench.learners.base import Estimator
+from pcc_bench.learners.importance import feature_importances
+from pcc_bench.learners.sklearn_chain import FittedEstimators
 from pcc_bench.methods.chains import BRMethod, CCMethod, ChainOn, PCCMethod, Schedule
 
 
@@ -13,9 +19,29 @@ class _ChainClassifier(MultiLabelClassifier, ChainEstimator):
     def to_text(self, label: int | str) -> str:
         """A label's C4.5 tree, with a line for each branch."""
         models, number = self._fitted_model().models, self._label_number(label)
-        names = self._coding.names + self._target_names
+        tree, names = models.tree(number), self._coding.names + self._target_names
         categories = self._coding.categories + [None] * len(self._target_names)
-        return str(models.tree(number).to_text(names, categories, self._targets.classes.tolist()))
+        return str(tree.to_text(names, categories, self._targets.classes.tolist()))
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the information that all the C4.5 trees gain from features."""
+        chain = self._fitted_model()
+        if not self._has_trees():
+            raise AttributeError(
+                "feature_importances_ needs C4.5; other learners are in estimators_."
+            )
+        return feature_importances(chain)
+
+    def _fitted_learner(self, label: int) -> Estimator:
+        if not self._has_trees():
+            return super()._fitted_learner(label)
+        chain, names = self._fitted_model(), self._target_names
+        inputs = {number: names[number] for number in chain.inputs(label)}
+        return clone(self._estimator())._adopt(chain.model(label), self._coding, inputs)
+
+    def _has_trees(self) -> bool:
+        return not isinstance(self._fitted_model().models, FittedEstimators)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -54,7 +80,7 @@ class ClassifierChain(_ChainClassifier):
     chain_on: ChainOn = "predictions"
     n_jobs: int | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         if self._n_jobs() < super()._n_jobs():
             message = 'a chain on predictions is sequential; n_jobs needs chain_on="truth".'
             warnings.warn(message, stacklevel=2)

@@ -45,7 +45,7 @@ class PrunedSets(_PowersetClassifier):
     strategy: Strategy = "a"
     b: int = 2
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         super().fit(X, y)
         if not self.label_sets_.any():
             message = (

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.linear_model import LinearRegression
-from sklearn.utils.validation import check_array
 
 from pcc_bench.arrays import Floats
 from pcc_bench.estimators.chain_base import ChainEstimator, Order
-from pcc_bench.estimators.targets import target_names
+from pcc_bench.estimators.inputs.targets import read_numbers
 from pcc_bench.methods.chains import ChainOn, PCCMethod, Schedule
 
 
@@ -30,14 +28,16 @@ class ParallelRegressorChain(RegressorMixin, ChainEstimator):  # type: ignore[mi
     order: Order = "random"
     chain_on: ChainOn = "predictions"
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self._require(y)
-        cells = check_array(y, "csr", dtype=np.float64, ensure_2d=False, input_name="y")
-        Y = cells.reshape(len(cells), -1) if isinstance(cells, np.ndarray) else cells.toarray()
-        self._fit(X, Y, target_names(y, Y.shape[1]))
+    def fit(self, X: Any, y: Any = None) -> Self:
+        cells, names = read_numbers(self._y_for(X, y))
+        self._fit(X, cells.reshape(len(cells), -1), names)
         self._is_table = cells.ndim == 2
         return self
 
     def predict(self, X: Any) -> Floats:
         values = self._predict(X).labels
         return values if self._is_table else values[:, 0]
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """R², averaged over the targets."""
+        return float(super().score(X, read_numbers(self._truth_for(X, y))[0], sample_weight))

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,9 +59,6 @@ class ChainTrees:
         return Tree.of_two_classes(self.nodes[slice(*self.spans[label])])
 
     tree = model
-
-    def estimator(self, label: int) -> NoReturn:
-        raise AttributeError("a chain of C4.5 trees has no estimators_; see to_text(label).")
 
     def predict(self, X: Matrix, label_inputs: LabelInputs) -> Prediction:
         shape = X.shape[0], len(self.spans)

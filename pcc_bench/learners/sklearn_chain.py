@@ -33,8 +33,6 @@ class FittedEstimators:
     def model(self, label: int) -> Estimator:
         return self.by_label[label]
 
-    estimator = model
-
     def tree(self, label: int) -> NoReturn:
         raise ValueError("only C4.5 trees print as text; other learners are in estimators_.")
 

@@ -7,7 +7,7 @@ EXCEPTIONS = {
     "check_classifiers_multilabel_output_format_predict_proba": "it wants every probability "
     "strictly between 0 and 1, but a pure leaf or a unanimous vote gives exactly 0 or 1"
 }
-ESTIMATORS = [name for name in pcc_bench.__all__ if name != "load_dataset"]
+ESTIMATORS = [name for name in pcc_bench.__all__ if hasattr(getattr(pcc_bench, name), "get_params")]
 QUICK_AND_REPEATABLE = {"members": 3, "schedule": "window", "random_state": 0}
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # the checks feed in all kinds of nonsense

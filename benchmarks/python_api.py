@@ -1,0 +1,80 @@
+"""What an estimator's `fit` adds to a study's build, on the data with most nominal columns."""
+
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+
+import pandas as pd
+from scipy import sparse
+
+from benchmarks.cases import STAND_INS, Settings, fit_chain
+from benchmarks.tables import Target, duration, print_section
+from benchmarks.timing import rounds, timed
+from pcc_bench.chain.plan import Plan, seeded_order
+from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.source import Source, load
+from pcc_bench.estimators.chains import ClassifierChain
+from pcc_bench.estimators.inputs.declared import Categorical
+from pcc_bench.learners.c45 import C45Learner
+from pcc_bench.learners.training_set import TrainingSet
+
+_BUDGET_S = 2.0
+_MOST_ROUNDS = 15
+_MANY_NOMINAL = 1000
+_STUDY, _FRAME = "Study", "DataFrame"
+
+_METHOD = """
+    CC on all rows of each dataset with 1,000 nominal columns or more, as the median of alternating
+    rounds. The study's time is preparing and building; the others are `ClassifierChain.fit`, given
+    X in that form. The DataFrame has a categorical column for each nominal one.
+"""
+
+
+def _fits(data: Dataset) -> dict[str, Callable[[], object]]:
+    plan, X = Plan(seeded_order(data.Y.shape[1], seed=0)), sparse.csr_matrix(data.X)
+    nominal = data.categorical_features
+    frame = pd.DataFrame(X.toarray()).astype(dict.fromkeys(nominal, "category"))
+    fits: dict[str, Callable[[], object]] = {
+        _STUDY: lambda: fit_chain(TrainingSet(data.X, data.Y, data.n_values), C45Learner(), plan),
+        "Dataset": partial(ClassifierChain(random_state=0).fit, data),
+    }
+    forms: dict[str, Categorical] = {"mask": data.n_values > 0, "mapping": nominal}
+    for storage, cells in {"Sparse": X, "Dense": X.toarray()}.items():
+        for form, named in forms.items():
+            chain = ClassifierChain(categorical_features=named, random_state=0)
+            fits[f"{storage}, {form}"] = partial(chain.fit, cells, data.Y)
+    return fits | {_FRAME: partial(ClassifierChain(random_state=0).fit, frame, data.Y)}
+
+
+def _times(data: Dataset, effort: float) -> dict[str, float]:
+    fits = _fits(data)
+    fits["Dataset"]()  # loads the kernels
+    taken = [
+        {form: timed(fit)[0] for form, fit in fits.items()}
+        for _round in rounds(_BUDGET_S * effort, _MOST_ROUNDS)
+    ]
+    return {form: median(each[form] for each in taken) for form in fits}
+
+
+def run(settings: Settings) -> list[Target]:
+    datasets = (load(Source(name)) for name in settings.datasets if name not in STAND_INS)
+    times = {
+        data.name: _times(data, settings.effort)
+        for data in datasets
+        if len(data.categorical_features) >= _MANY_NOMINAL
+    }
+    if not times:
+        return []
+    rows = [
+        {"Name": name} | {form: duration(seconds) for form, seconds in by_form.items()}
+        for name, by_form in times.items()
+    ]
+    print_section("The Python API", _METHOD, rows)
+    share, where = max(
+        (seconds / (2 * by_form[_STUDY] + 0.005), f"{name} ({form.lower()})")
+        for name, by_form in times.items()
+        for form, seconds in by_form.items()
+        if form != _FRAME
+    )
+    what, value = "An estimator's fit, DataFrames aside", f"{share:.0%} of that at most, on {where}"
+    return [Target(what, "2× the study's build, plus 5 ms", value, share <= 1)]
