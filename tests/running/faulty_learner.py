@@ -1,8 +1,12 @@
 """A learner that goes wrong on purpose, for as long as the file `armed` exists."""
 
+import contextlib
+import ctypes
 import hashlib
 import os
 import signal
+import subprocess
+import time
 from pathlib import Path
 
 from sklearn.naive_bayes import GaussianNB
@@ -39,3 +43,26 @@ class Faulty(GaussianNB):
 
     def _count_threads(self, armed):
         assert {pool["num_threads"] for pool in threadpool_info()} == {1}
+
+    def _hold_the_gil(self, armed):
+        """No thread of this process runs again. It has started a process of its own, too."""
+        helper = subprocess.Popen(["sleep", "600"])
+        with armed.with_name("pids").open("a") as pids:
+            print(os.getpid(), helper.pid, file=pids)
+        armed.with_name("hanging").touch()
+        while True:
+            ctypes.PyDLL(None).sleep(600)
+
+    def _take_a_while(self, armed):
+        time.sleep(0.1)
+
+    def _crash(self, armed):
+        ctypes.string_at(0)
+
+    def _ask_for_too_much_memory(self, armed):
+        bytearray(2**60)
+
+    def _kill_parent_once(self, armed):
+        with contextlib.suppress(FileNotFoundError):
+            armed.rename(armed.with_name("fired"))
+            os.kill(os.getppid(), signal.SIGKILL)

@@ -45,7 +45,7 @@ def faulty(method, fault, name="Faulty"):
 
 def pcc(*args, status=0):
     result = CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
+    assert status in (None, result.exit_code), result.output
     return result
 
 
@@ -53,10 +53,10 @@ def run(*flags, status=0):
     return pcc("run", "study.yaml", *flags, status=status)
 
 
-def start(*flags, before=(), **options):
+def start(*flags, before=(), config="study.yaml", **options):
     """`pcc run` in a process group of its own, as a shell starts it."""
     return subprocess.Popen(
-        [*before, sys.executable, "-m", "pcc_bench", "run", "study.yaml", *map(str, flags)],
+        [*before, sys.executable, "-m", "pcc_bench", "run", config, *map(str, flags)],
         text=True,
         process_group=0,
         **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options,
@@ -96,3 +96,17 @@ def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def ran(*flags):
+    return int(run(*flags).stdout.split()[1])
+
+
+def wait_for_hung_processes_to_end():
+    """Those that the fault `hold_the_gil` has noted."""
+    pids = [int(pid) for pid in Path("pids").read_text().split()]
+    assert pids
+    for pid in pids:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(pid)
+            wait_until(lambda process=process: not is_alive(process), seconds=20)

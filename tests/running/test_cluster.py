@@ -6,6 +6,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -13,10 +14,10 @@ from pathlib import Path
 import dask
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, get_worker, secede
 
 from pcc_bench.study.runners.cluster import Cluster
-from pcc_bench.study.runners.cluster_worker import Location
+from pcc_bench.study.runners.cluster_worker import Location, _is_alone
 from tests.running.harness import (
     HERE,
     OUT,
@@ -29,9 +30,12 @@ from tests.running.harness import (
     runs,
     scores,
     start,
+    wait_for_hung_processes_to_end,
     wait_until,
     write_config,
 )
+
+pytestmark = pytest.mark.slow
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -203,7 +207,7 @@ def test_the_same_command_resumes_after_the_client_is_killed(cluster):
 
 def test_the_jobs_of_a_killed_worker_run_elsewhere_and_are_stored_once(cluster):
     cluster.keep("daemon", "plain")
-    write_config(methods=["br", faulty("cc", "die_once"), WINDOW], seeds=4)
+    write_config(methods=["br", faulty("cc", "kill_parent_once"), WINDOW], seeds=4)
     run("--scheduler", cluster.address)
     assert Path("fired").exists()
     if cluster.workers["plain"].poll() is not None:  # the nanny restarts the other
@@ -222,6 +226,64 @@ def test_a_lone_daemon_worker_is_measured_and_starts_real_processes(cluster):
     assert set(table.loc["PCC-2", "backend"]) == {"processes"}
     assert set(table["host"]) == {socket.gethostname()}
     assert list(cluster.client.run(lambda: psutil.Process().children()).values()) == [[]]
+
+
+def test_a_time_limit_holds_on_a_worker(cluster):
+    cluster.keep("daemon")
+    methods = [faulty("cc", "hold_the_gil") | {"timeout": 1}, "br"]
+    write_config(datasets=[SONGS | {"test": "songs.csv"}], methods=methods, seeds=1)
+    run("--scheduler", cluster.address)
+    assert list(runs()["status"]) == ["dnf", "ok"]
+    wait_for_hung_processes_to_end()
+
+
+def test_a_job_on_a_worker_does_not_outlive_a_killed_run(cluster):
+    cluster.keep("daemon")
+    write_config(methods=[faulty("cc", "hold_the_gil")], seeds=1)
+    with start("--scheduler", cluster.address) as process:
+        wait_until(lambda: Path("hanging").exists() or process.poll() is not None)
+        process.kill()
+    wait_for_hung_processes_to_end()
+
+
+def test_workers_get_the_users_module_as_it_is_now(cluster):
+    cluster.keep("daemon")
+    write_config(methods=["br"], metrics=[{"function": "costs.cost"}], seeds=1)
+    for value in (1, 22):
+        Path("costs.py").write_text(f"def cost(truth, labels): return {value}\n")
+        finish(start("--scheduler", cluster.address, "--out", value), status=0)
+        assert set(runs(str(value))["cost"]) == {value}
+
+
+def test_a_task_that_has_left_the_thread_pool_counts_as_a_neighbour(cluster):
+    """This rests on Dask's private `long_running`."""
+    cluster.keep("daemon")
+
+    def before_and_after_leaving():
+        before = _is_alone(get_worker())
+        secede()
+        deadline = time.monotonic() + 10
+        while _is_alone(get_worker()) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return before, _is_alone(get_worker())
+
+    assert cluster.client.submit(before_and_after_leaving).result() == (True, False)
+
+
+def test_a_paused_worker_is_reported(cluster):
+    cluster.keep("plain")
+
+    def limit_memory(dask_worker, limit):
+        dask_worker.memory_manager.memory_limit = limit
+
+    cluster.client.run(limit_memory, limit=10**6)
+    try:
+        with patience(2):
+            stderr = run("--scheduler", cluster.address, status=1).stderr
+    finally:
+        cluster.keep()
+    assert "is paused" in stderr
+    assert "--memory-limit" in stderr
 
 
 def test_workers_are_neighbours_only_on_the_same_cores_of_one_host():

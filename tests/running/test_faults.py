@@ -30,6 +30,8 @@ from tests.running.harness import (
     write_config,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def in_own_mounts(script):
     """The start of a command that runs after `script`, whose mounts nobody else sees."""
@@ -75,7 +77,7 @@ def test_ctrl_c_ends_the_workers_and_exports_what_is_finished():
     os.killpg(process.pid, signal.SIGINT)
     process.wait(timeout=2)
     assert "To resume" in finish(process, 130)
-    assert len(workers) == 2
+    assert len(workers) == 3  # the job's process, and its pool
     assert not any(map(is_alive, workers))
     assert len((OUT / "runs.csv").read_text().splitlines()) == 2
 

@@ -8,14 +8,10 @@ import pytest
 
 from pcc_bench.store.jobs import dataset_jobs
 from pcc_bench.store.study import load_study
-from tests.running.harness import OUT, SONGS, WINDOW, pcc, run, runs, write_config, write_data
+from tests.running.harness import OUT, SONGS, WINDOW, pcc, ran, run, runs, write_config, write_data
 
 TUNES = {"name": "tunes", "path": "tunes.csv", "labels": -6}
 UNPRUNED = {"class": "c45", "params": {"prune": False}}
-
-
-def ran(*flags):
-    return int(run(*flags).stdout.split()[1])
 
 
 def contents(folder=OUT):

@@ -1,5 +1,6 @@
 """A Dask cluster's workers: whether there are any, their versions, and who shares cores."""
 
+import math
 import time
 from collections.abc import Callable
 from importlib import metadata
@@ -9,6 +10,7 @@ from pcc_bench.errors import RunError
 from pcc_bench.study.runners.cluster_worker import Location, find_location
 
 _PACKAGE = "pcc-bench"
+_ASK_EVERY_S = 1.0
 
 
 class ClusterMembers:
@@ -16,8 +18,10 @@ class ClusterMembers:
         self._client, self._wait_s, self._say = client, wait_s, say
         self._locations: dict[str, Location] = {}
         self._last_seen: dict[str, float] = {}
-        self._empty_since: float | None = None
+        self._unable_since: float | None = None
         self._said: set[str] = set()
+        self._paused_now: set[str] = set()
+        self._paused_at = -math.inf
         self.threads = 0
 
     def refresh(self) -> None:
@@ -25,7 +29,7 @@ class ClusterMembers:
         threads = self._client.nthreads(callback_timeout=self._wait_s)
         self.threads = sum(threads.values())
         self._last_seen |= dict.fromkeys(threads, time.monotonic())
-        self._check_for_workers()
+        self._check_for_workers(threads.keys() - self._paused())
         if newcomers := [worker for worker in threads if worker not in self._locations]:
             self._check_new(newcomers)
         if any(count > 1 for count in threads.values()):
@@ -43,16 +47,29 @@ class ClusterMembers:
             self._note("workers share cores, so their times are shared; pin each to its own.")
         return found
 
-    def _check_for_workers(self) -> None:
-        if self.threads:
-            self._empty_since = None
-        elif self._empty_since is None:
-            self._empty_since = time.monotonic()
+    def _paused(self) -> set[str]:
+        """Dask pauses a worker that nears its memory limit, and its tasks wait without a word."""
+        if time.monotonic() - self._paused_at > _ASK_EVERY_S:
+            workers = self._client.sync(
+                self._client.scheduler.identity, callback_timeout=self._wait_s
+            )["workers"]
+            self._paused_at = time.monotonic()
+            self._paused_now = {name for name, w in workers.items() if w["status"] == "paused"}
+        for worker in self._paused_now:
+            self._note(f"the worker {worker} is paused for lack of memory; raise --memory-limit.")
+        return self._paused_now
+
+    def _check_for_workers(self, active: set[str]) -> None:
+        if active:
+            self._unable_since = None
+        elif self._unable_since is None:
+            self._unable_since = time.monotonic()
             self._say(f"Waiting up to {self._wait_s:g} s for a Dask worker.")
-        elif time.monotonic() - self._empty_since > self._wait_s:
+        elif time.monotonic() - self._unable_since > self._wait_s:
+            had = "only paused workers" if self.threads else "no workers"
             raise RunError(
-                f"the Dask scheduler has had no workers for {self._wait_s:g} s. Start some with "
-                "`dask worker ADDRESS --nthreads 1`; the same command then resumes."
+                f"the Dask scheduler has had {had} for {self._wait_s:g} s. Start some with `dask "
+                "worker ADDRESS --nthreads 1 --memory-limit 0`; the same command then resumes."
             )
 
     def _check_new(self, workers: list[str]) -> None:

@@ -1,0 +1,63 @@
+from pathlib import Path
+
+import pytest
+
+from pcc_bench import load_study
+from tests.running.harness import SONGS, pcc, ran, run, runs, scores, write_config, write_data
+
+
+def study(folder, **config):
+    write_config(**config)
+    run("--out", folder)
+    return folder
+
+
+def test_merged_studies_equal_one_run_and_resume_without_a_job():
+    parts = [
+        study("a", methods=["br"]),
+        study("b", methods=["cc", "br"], seeds=[1], metrics=["coverage", "micro_f1"]),
+        study("c", methods=["cc"], seeds=[0], datasets=[SONGS | {"name": "same"}]),
+    ]
+    assert "same of c is the same as songs" in pcc("merge", *parts, "--out", "all").stderr
+    merged = load_study("all")
+    assert merged.incomplete == {}
+    assert set(runs("a")["started_at"]) <= set(merged.runs["started_at"])
+    assert len(merged.builds) == 8 * 6
+    study("whole", methods=["br", "cc"], metrics=merged.info["measures"])
+    assert scores("all")[scores("whole").columns].equals(scores("whole"))
+    assert merged.predictions("songs", "CC", seed=1).scores.shape == (45, 6)
+    assert ran("--out", "all") == 0
+
+
+def test_a_study_of_three_files_merges_and_a_measure_that_it_lacks_is_left_out():
+    study("a", methods=["br"])
+    Path("a/journal.sqlite").unlink()
+    study("b", methods=["cc"], metrics=["coverage"])
+    assert "some jobs lack coverage" in pcc("merge", "a", "b", "--out", "all").stderr
+    assert scores("all").notna().all(axis=None)
+    assert scores("all").shape == (8, 7)
+    assert not Path("a/journal.sqlite").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"folds": 3}, "songs has different folds"),
+        ({"split_seed": 1}, "split is"),
+        ({"repeats": 2}, "repeats is 1 in a, but 2 in b"),
+        ({"convention": "sklearn"}, "convention is mulan in a"),
+        ({"datasets": [SONGS | {"path": "other.csv"}]}, "songs has different data"),
+        ({"methods": [{"method": "cc", "name": "BR"}]}, "BR has different settings"),
+    ],
+    ids=str,
+)
+def test_studies_that_cannot_be_compared_are_refused(change, cause):
+    write_data("other.csv", seed=1)
+    parts = study("a"), study("b", **change)
+    assert cause in pcc("merge", *parts, "--out", "all", status=2).stderr
+    assert not Path("all").exists()
+
+
+def test_merging_overwrites_no_study():
+    parts = study("a"), study("b")
+    assert "already holds a study" in pcc("merge", *parts, "--out", "a", status=2).stderr
