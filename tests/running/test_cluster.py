@@ -73,7 +73,7 @@ class Loopback:
     def _dask(self, *args, path=HERE):
         command = [sys.executable, "-m", "dask", *map(str, args), *LOOPBACK]
         environment = os.environ | {
-            "PYTHONPATH": path,
+            "PYTHONPATH": os.pathsep.join([path, str(Path(HERE).parents[1])]),
             "DASK_TEMPORARY_DIRECTORY": str(self.folder),
         }
         return subprocess.Popen(
