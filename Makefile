@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run paper test lint bench baseline reference
+.PHONY: run paper test quick lint bench baseline reference
 
 # The demo, on built-in datasets: run, statistics, figures and the report page.
 run: $(VENV)/installed
@@ -21,6 +21,10 @@ paper: $(VENV)/installed
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest $(ARGS)
+
+# All but the tests that are marked slow.
+quick: $(VENV)/installed-dev
+	$(BIN)/pytest -m "not slow" $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

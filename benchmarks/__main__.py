@@ -19,6 +19,7 @@ PARTS = {
     "missing": "missing_values",
     "api": "python_api",
     "study": "whole_study",
+    "predictions": "predictions",
     "startup": "startup",
     "cluster": "cluster",
 }

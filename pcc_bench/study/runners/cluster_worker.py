@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sys
 import tempfile
 import threading
 import time
@@ -52,7 +53,9 @@ class _RunState:
         self._setup, self._worker = setup, worker
         self._idle: deque[Executor | JobProcess] = deque()
         self._code = tempfile.TemporaryDirectory(prefix="pcc-code-")
-        for name, source in setup.own_sources.items():
+        # The worker's own copy is better if it is the same, since data files may lie beside it.
+        is_same = all(_found_on_path(name) == text for name, text in setup.own_sources.items())
+        for name, source in () if is_same else setup.own_sources.items():
             Path(self._code.name, name).parent.mkdir(parents=True, exist_ok=True)
             Path(self._code.name, name).write_bytes(source)
         self.n_running = 0
@@ -99,6 +102,11 @@ class _RunState:
 
 _runs: dict[str, _RunState] = {}
 _lock = threading.Lock()
+
+
+def _found_on_path(name: str) -> bytes | None:
+    files = (Path(folder, name) for folder in sys.path)
+    return next((file.read_bytes() for file in files if file.is_file()), None)
 
 
 def find_location() -> Location:
