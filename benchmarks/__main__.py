@@ -14,6 +14,7 @@ from pcc_bench.errors import InputError, RunError
 PARTS = {
     "sklearn": "against_sklearn",
     "weka": "against_weka",
+    "neighbours": "neighbours",
     "parallel": "parallel",
     "scaling": "scaling",
     "missing": "missing_values",

@@ -26,6 +26,9 @@ methods:
   - rakel
   - {method: rakel, disjoint: true}
   - homer
+  - mlknn
+  - clr
+  - forest
 k: [2]
 folds: 5
 split_seed: 0

@@ -12,6 +12,7 @@ _EXPORTS = {
     "data.known.fetch": ["DatasetUnavailableError"],
     "data.source": ["DataWarning", "load_dataset"],
     "errors": ["InputError", "RunError"],
+    "estimators.baselines": ["CalibratedLabelRanking", "MLkNN", "MultiLabelForest"],
     "estimators.c45": ["C45Classifier"],
     "estimators.chains": ["BinaryRelevance", "ClassifierChain", "ParallelClassifierChain"],
     "estimators.ensembles": [
@@ -34,6 +35,9 @@ if TYPE_CHECKING:
     from pcc_bench.data.source import load_dataset as load_dataset
     from pcc_bench.errors import InputError as InputError
     from pcc_bench.errors import RunError as RunError
+    from pcc_bench.estimators.baselines import CalibratedLabelRanking as CalibratedLabelRanking
+    from pcc_bench.estimators.baselines import MLkNN as MLkNN
+    from pcc_bench.estimators.baselines import MultiLabelForest as MultiLabelForest
     from pcc_bench.estimators.c45 import C45Classifier as C45Classifier
     from pcc_bench.estimators.chains import BinaryRelevance as BinaryRelevance
     from pcc_bench.estimators.chains import ClassifierChain as ClassifierChain

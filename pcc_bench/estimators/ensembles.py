@@ -6,7 +6,7 @@ from pcc_bench.chain.workers import Threads, Workers
 from pcc_bench.estimators.base import MultiLabelClassifier
 from pcc_bench.methods.chains import ChainOn, Schedule
 from pcc_bench.methods.ensemble import EBRMethod, ECCMethod, EPCCMethod, Voting
-from pcc_bench.methods.pruned_sets import EPSMethod, Strategy
+from pcc_bench.methods.pruned_sets import EPSMethod, Strategy, Ties
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -79,6 +79,7 @@ class EnsembleOfPrunedSets(_Ensemble):
     p: int = 3
     strategy: Strategy = "a"
     b: int = 2
+    ties: Ties = "first"
     sample_share: float = 0.63
     replacement: bool = False
     voting: Voting = "hard"

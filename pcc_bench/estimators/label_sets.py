@@ -9,8 +9,8 @@ import numpy as np
 from pcc_bench.arrays import Bits
 from pcc_bench.estimators.base import MultiLabelClassifier
 from pcc_bench.methods.homer import HomerMethod
-from pcc_bench.methods.powerset import LPMethod
-from pcc_bench.methods.pruned_sets import PSMethod, Strategy
+from pcc_bench.methods.powerset import LPMethod, Scoring
+from pcc_bench.methods.pruned_sets import PSMethod, Strategy, Ties
 from pcc_bench.methods.rakel import RakelMethod
 
 
@@ -21,10 +21,17 @@ class _PowersetClassifier(MultiLabelClassifier):
         return np.array(self._fitted_model().label_sets)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LabelPowerset(_PowersetClassifier):
-    """LP: each distinct set of labels is a class of one classifier, by default C4.5."""
+    """LP: each distinct set of labels is a class of one classifier, by default C4.5.
+
+    With `scores="winner"`, a predicted label scores its set's probability and any other the rest
+    of 1, as in Mulan. By default a label scores the probability of all sets that have it.
+    """
 
     _method = LPMethod
+
+    scores: Scoring = "marginal"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -37,6 +44,7 @@ class PrunedSets(_PowersetClassifier):
     p : a label set is rare if it occurs this many times or fewer.
     strategy : "a" keeps a rare set's `b` largest frequent subsets; "b" keeps all of those that
         have more than `b` labels.
+    ties : of equally good subsets, keep the one seen "first", or the "smallest" 0/1 string.
     """
 
     _method = PSMethod
@@ -44,6 +52,7 @@ class PrunedSets(_PowersetClassifier):
     p: int = 3
     strategy: Strategy = "a"
     b: int = 2
+    ties: Ties = "first"
 
     def fit(self, X: Any, y: Any = None) -> Self:
         super().fit(X, y)
@@ -66,6 +75,7 @@ class RAkEL(MultiLabelClassifier):
     sets : how many subsets; None is twice the number of labels.
     disjoint : whether the subsets partition the labels instead of overlapping.
     threshold : a label is predicted if its share of the votes is above this.
+    inclusive : whether a share equal to the threshold is enough.
     n_jobs : subsets learnt at once, on threads; the model is the same for any number.
     """
 
@@ -75,6 +85,7 @@ class RAkEL(MultiLabelClassifier):
     sets: int | None = None
     disjoint: bool = False
     threshold: float = 0.5
+    inclusive: bool = False
     n_jobs: int | None = None
 
     @property

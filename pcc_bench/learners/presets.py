@@ -29,7 +29,7 @@ PRESETS: dict[Task, dict[str, Preset]] = {
     "regression": {
         "extra_trees": Preset(
             "sklearn.ensemble.ExtraTreesRegressor",
-            {"n_estimators": 20, "max_features": 0.3, "min_samples_leaf": 3},
+            {"n_estimators": 10, "max_features": "sqrt", "min_samples_leaf": 3},
             "filled",
         ),
         "ridge": Preset("sklearn.linear_model.Ridge", {}, "scaled"),

@@ -56,7 +56,8 @@ class SklearnLearner:
         # Copies, since later jobs learn from the same fold whatever this estimator does to it.
         (X, transformer), estimator = self._features(data), clone(self.estimator)
         is_numeric = data.Y.dtype.kind == "f"
-        estimator.fit(X.copy(), data.Y.astype(float if is_numeric else np.int64))
+        Y = data.Y.astype(float if is_numeric else np.int64)
+        estimator.fit(X.copy(), Y[:, 0] if is_numeric and Y.shape[1] == 1 else Y)
         model = MultiTargetModel if is_numeric else MultiOutputModel
         return model(_after(transformer, estimator), data.n_values, data.Y.shape[1])
 

@@ -19,6 +19,9 @@ METHODS = {
     "eps": "pruned_sets:EPSMethod",
     "rakel": "rakel:RakelMethod",
     "homer": "homer:HomerMethod",
+    "mlknn": "knn.mlknn:MLkNNMethod",
+    "clr": "clr:CLRMethod",
+    "forest": "forest:ForestMethod",
     "custom": "custom:CustomMethod",
 }
 REGRESSION_METHODS = {

@@ -1,6 +1,7 @@
 """Label powerset: each distinct set of labels is one class of a single classifier."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +12,9 @@ from pcc_bench.learners.base import Classifier, Learner, features_for
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Fitted, Method
 from pcc_bench.methods.parts import timed
+from pcc_bench.validation import ANY_CASE
+
+Scoring = Annotated[Literal["marginal", "winner"], ANY_CASE]
 
 _CELLS_AT_ONCE = 1 << 21  # rows × classes can far exceed the size of the data
 
@@ -20,13 +24,16 @@ class Powerset:
     label_sets: Bits  # a row for each class
     classifier: Classifier  # None if there is only one class
     n_values: Ints
+    scores: Scoring = "marginal"
 
     def predict(self, X: Matrix) -> Prediction:
-        """The most probable label set. A label's score is the probability of all sets with it."""
+        """The most probable label set."""
         labels = self.predict_labels(X)
         if not hasattr(self.classifier, "predict_proba"):
             return Prediction(labels, labels.astype(float))
-        return Prediction(labels, self._marginals(features_for(self.classifier, X, self.n_values)))
+        X = features_for(self.classifier, X, self.n_values)
+        scores = self._marginals(X) if self.scores == "marginal" else self._of_winner(X, labels)
+        return Prediction(labels, scores)
 
     def predict_labels(self, X: Matrix) -> Bits:
         if self.classifier is None:
@@ -35,7 +42,17 @@ class Powerset:
         classes = [self.classifier.predict(X[at : at + step]) for at in range(0, X.shape[0], step)]
         return self.label_sets.take(np.concatenate(classes).ravel(), axis=0)
 
+    def _of_winner(self, X: Matrix, labels: Bits) -> Floats:
+        """The predicted set's probability for its labels, and the rest of 1 for the others."""
+        step = self._rows_at_once()
+        blocks = (
+            self.classifier.predict_proba(X[at : at + step]) for at in range(0, len(labels), step)
+        )
+        best = np.concatenate([block.max(axis=1, keepdims=True) for block in blocks])
+        return np.where(labels, best, 1 - best)
+
     def _marginals(self, X: Matrix) -> Floats:
+        """A label's score is the probability of all sets that have it."""
         step, membership = self._rows_at_once(), sparse.csr_array(self.label_sets, dtype=float)
         blocks = [
             self.classifier.predict_proba(X[at : at + step]) @ membership
@@ -52,8 +69,10 @@ class LPMethod(Method):
     title = "LP"
     many_classes = True
 
+    scores: Scoring = "marginal"
+
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
-        return timed(lambda: fit_powerset(data, data.Y, learner))
+        return timed(lambda: replace(fit_powerset(data, data.Y, learner), scores=self.scores))
 
 
 def fit_powerset(data: TrainingSet, Y: Bits, learner: Learner) -> Powerset:

@@ -15,6 +15,7 @@ from pcc_bench.methods.powerset import Powerset, distinct_sets, fit_powerset
 from pcc_bench.validation import ANY_CASE
 
 Strategy = Annotated[Literal["a", "b"], ANY_CASE]
+Ties = Annotated[Literal["first", "smallest"], ANY_CASE]
 
 
 class PSMethod(Method):
@@ -27,6 +28,7 @@ class PSMethod(Method):
     p: Count = 3  # label sets seen this often or less are pruned
     strategy: Strategy = "a"  # a: keep the b best subsets; b: keep all of more than b labels
     b: Count = 2
+    ties: Ties = "first"  # of equally good subsets: the first seen, or the smallest 0/1 string
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         return timed(lambda: _fit_pruned(data, np.arange(len(data.Y)), learner, self))
@@ -51,7 +53,8 @@ def prune_sets(Y: Bits, options: PSMethod) -> tuple[Ints, Bits]:
     """
     label_sets, classes = distinct_sets(Y)
     counts, sizes = np.bincount(classes), label_sets.sum(axis=1, dtype=np.int64)
-    ranked = np.lexsort((-counts, -sizes))  # the largest sets first, then the commonest
+    ties = label_sets.T[::-1] if options.ties == "smallest" else ()
+    ranked = np.lexsort((*ties, -counts, -sizes))  # the largest sets first, then the commonest
     frequent = ranked[counts[ranked] > options.p]
     subsets = _subsets(label_sets, label_sets[frequent])
     stand_ins = [

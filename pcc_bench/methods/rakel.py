@@ -25,6 +25,7 @@ class Rakel:
     members: list[Powerset]
     n_labels: int
     threshold: float
+    inclusive: bool = False
 
     def predict(self, X: Matrix) -> Prediction:
         """A label's score is its share of the votes of the members that know it."""
@@ -33,7 +34,8 @@ class Rakel:
             votes[:, subset] += member.predict_labels(X)
             voters[list(subset)] += 1
         scores = votes / np.maximum(voters, 1)
-        return Prediction((scores > self.threshold).astype(np.uint8), scores)
+        passes = scores >= self.threshold if self.inclusive else scores > self.threshold
+        return Prediction(passes.astype(np.uint8), scores)
 
 
 class RakelMethod(MethodOfParts):
@@ -44,6 +46,7 @@ class RakelMethod(MethodOfParts):
     sets: Size | None = None  # None: twice the number of labels
     disjoint: bool = False
     threshold: Threshold = 0.5
+    inclusive: bool = False  # whether a score equal to the threshold is enough
 
     @property
     def name(self) -> str:
@@ -57,7 +60,9 @@ class RakelMethod(MethodOfParts):
             return timed(lambda: fit_powerset(data, data.Y[:, subset], learner))
 
         def combine(members: list[Model]) -> Rakel:
-            return Rakel(subsets, cast(list[Powerset], members), n_labels, self.threshold)
+            return Rakel(
+                subsets, cast(list[Powerset], members), n_labels, self.threshold, self.inclusive
+            )
 
         return self.build_parts(fit_member, subsets, combine, build)
 

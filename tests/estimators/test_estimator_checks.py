@@ -8,7 +8,13 @@ EXCEPTIONS = {
     "strictly between 0 and 1, but a pure leaf or a unanimous vote gives exactly 0 or 1"
 }
 ESTIMATORS = [name for name in pcc_bench.__all__ if hasattr(getattr(pcc_bench, name), "get_params")]
-QUICK_AND_REPEATABLE = {"members": 3, "schedule": "window", "random_state": 0}
+OWN_EXCEPTIONS = {
+    "CalibratedLabelRanking": {
+        "check_classifier_multioutput": "it wants a label to be predicted from a score of 0.5, "
+        "but each row has its own pass mark"
+    }
+}
+QUICK_AND_REPEATABLE = {"members": 3, "trees": 5, "schedule": "window", "random_state": 0}
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # the checks feed in all kinds of nonsense
 
@@ -18,8 +24,9 @@ def test_estimator_passes_the_checks_of_scikit_learn(name):
     estimator = getattr(pcc_bench, name)()
     known = estimator.get_params().keys() & QUICK_AND_REPEATABLE.keys()
     estimator.set_params(**{key: QUICK_AND_REPEATABLE[key] for key in known})
-    results = check_estimator(estimator, expected_failed_checks=EXCEPTIONS)
+    own = OWN_EXCEPTIONS.get(name, {})
+    results = check_estimator(estimator, expected_failed_checks=EXCEPTIONS | own)
     assert sum(result["status"] == "passed" for result in results) >= 50
     for result in results:
-        if result["status"] == "xfail":
+        if result["status"] == "xfail" and result["check_name"] not in own:
             assert "not strictly ordered" in str(result["exception"])

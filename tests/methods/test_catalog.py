@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
@@ -49,7 +50,7 @@ def test_labels_that_never_vary_are_predicted_as_they_are(method, learner, fold)
     Y = np.tile(np.array([1, 0, 0, 0, 1], np.uint8), (len(fold.Y), 1))
     labels, scores = fit_method(method, {}, fold.with_labels(Y), learner).predict(fold.X)
     assert (labels == Y).all()
-    assert (scores == Y).all()
+    assert method in ("mlknn", "clr") or (scores == Y).all()  # those smooth, or count votes
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,7 @@ def test_labels_that_never_vary_are_predicted_as_they_are(method, learner, fold)
         ("epcc", {"schedule": "window"}),
         ("eps", {}),
         ("rakel", {}),
+        ("clr", {}),
     ],
 )
 @pytest.mark.parametrize("kind", [Threads, VirtualClock])
@@ -120,6 +122,21 @@ def test_mistake_in_the_options_is_explained(method, options, message):
         make_method(method, options)
 
 
+def test_an_inclusive_rakel_accepts_an_even_vote(fold, problem):
+    strict, inclusive = (
+        fit_method("rakel", {"inclusive": each}, fold).predict(problem[2]) for each in (False, True)
+    )
+    assert (strict.scores == 0.5).any()
+    assert (inclusive.labels - strict.labels == (strict.scores == 0.5)).all()
+
+
+def test_forest_is_scikit_learns(fold, problem):
+    options = {"trees": 5, "max_features": 0.5, "min_leaf": 3}
+    theirs = RandomForestRegressor(5, max_features=0.5, min_samples_leaf=3, random_state=4)
+    scores = fit_method("forest", options, fold, seed=4).predict(problem[2]).scores
+    assert scores == pytest.approx(theirs.fit(fold.X, fold.Y).predict(problem[2]))
+
+
 def test_order_must_cover_the_labels_of_the_data(fold):
     with pytest.raises(InputError, match="order lists 2 labels, but the data has 7"):
         fit_method("cc", {"order": [1, 0]}, fold, C45)
@@ -150,4 +167,4 @@ for kind in sys.argv[1:]:
     assert not compilations.buffer, kind
 assert "sklearn" not in sys.modules
 """
-    subprocess.run([sys.executable, "-c", script, *OURS], check=True)
+    subprocess.run([sys.executable, "-c", script, *(set(OURS) - {"forest"})], check=True)

@@ -9,7 +9,7 @@ from pcc_bench.config.study import load_config
 from pcc_bench.data.source import load_dataset
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build
-from pcc_bench.methods.catalog import METHODS
+from pcc_bench.methods.catalog import METHODS, REGRESSION_METHODS
 from tests.fitting import make_method
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -35,7 +35,7 @@ def test_every_method_in_the_example_configs_learns(example, tmp_path):
 
 
 def test_pages_name_every_method_option_and_export():
-    for method in METHODS.keys() - {"custom"}:
+    for method in (METHODS | REGRESSION_METHODS).keys() - {"custom"}:
         for name in (method, *make_method(method, {}).options):
             assert f"`{name}`" in METHODS_PAGE
     page = (DOCS / "python-api.md").read_text(encoding="utf-8")
