@@ -248,5 +248,5 @@ def test_the_examples_in_the_docs_load(load, tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "config.md").read_text(encoding="utf-8")
     (tmp_path / "a-train.arff").touch()
     configs = [load(example) for example in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)]
-    assert len(configs) == 5
+    assert len(configs) == 8
     assert names(configs[2]) == ["CC-truth", "PCC-window-2", "PCC-window-3", "BR-forest"]
