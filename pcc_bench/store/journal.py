@@ -62,7 +62,7 @@ class Journal:
     def predictions(self, record: Record) -> Predictions:
         try:
             return unpack(self.packed_predictions(record))
-        except (zlib.error, TypeError) as error:
+        except (ValueError, TypeError) as error:
             raise sqlite3.DatabaseError(f"the predictions of job {record.job_id}") from error
 
     def numbers_with_predictions(self) -> set[int | None]:

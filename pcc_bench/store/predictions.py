@@ -1,10 +1,10 @@
-"""A job's predictions, and their stored form: plain numpy arrays end to end, compressed."""
+"""A job's predictions, and their stored form: plain numpy arrays end to end, under zstd."""
 
 import io
-import zlib
 from typing import NamedTuple
 
 import numpy as np
+import zstandard
 
 from pcc_bench.arrays import Array, Floats, Ints
 
@@ -25,12 +25,15 @@ def pack(predictions: Predictions) -> bytes:
     stream = io.BytesIO()
     for array in (rows, _bits(truth), _bits(labels), np.ascontiguousarray(scores.T), train_means):
         np.save(stream, array, allow_pickle=False)
-    return zlib.compress(stream.getbuffer(), 1)
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(stream.getbuffer())
 
 
 def unpack(packed: bytes) -> Predictions:
-    """Raises zlib.error if the bytes are damaged."""
-    stream = io.BytesIO(zlib.decompress(packed))
+    """Raises a ValueError if the bytes are damaged."""
+    try:
+        stream = io.BytesIO(zstandard.decompress(packed))
+    except zstandard.ZstdError as error:
+        raise ValueError(error) from error
     rows, truth, labels, by_label, means = (np.load(stream) for _ in Predictions._fields)
     scores = np.ascontiguousarray(by_label.T)
     return Predictions(rows, _cells(truth, scores), _cells(labels, scores), scores, means)

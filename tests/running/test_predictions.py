@@ -128,3 +128,13 @@ def test_a_published_split_is_the_one_fold(real_data):
 def test_a_dataset_without_a_published_split_is_a_config_error():
     write_config(split="published")
     assert "songs has no published split" in run(status=2).stderr
+
+
+def test_changed_bytes_are_noticed():
+    run()
+    packed = bytearray(pack(load_study(OUT).predictions("songs", "BR")))
+    for place in range(8, len(packed), 7):
+        damaged = packed.copy()
+        damaged[place] ^= 0xFF
+        with pytest.raises(ValueError, match="decompress"):
+            unpack(bytes(damaged))
