@@ -11,10 +11,8 @@ from scipy import sparse
 from pcc_bench.arrays import Array, Matrix
 
 Values: TypeAlias = list[Any]
-# The coded matrix, all columns' values end to end, and where each column's start.
-_Found: TypeAlias = tuple[Matrix, Values, list[int]]
 
-_FEW = 16
+_FEW = 8  # each of these codes costs a pass over an array
 _MOSTLY_ZERO = 0.1  # the share of non-zero cells below which a CSR copy saves time
 
 
@@ -33,13 +31,16 @@ def read_matrix(X: Matrix, nominal: Collection[int]) -> CodedMatrix:
 
     A 0 keeps the code 0, so that a sparse matrix stays as sparse.
     """
-    categories: list[Values | None] = [None] * X.shape[1]
+    categories: dict[int, Values] = {}
     if nominal:
         chosen = _mask(nominal, X.shape[1])
-        X, values, starts = _already_coded(X, chosen) or _coded_by_hashing(X, chosen)
-        for column in nominal:
-            categories[column] = values[starts[column] : starts[column + 1]]
-    return CodedMatrix(X, categories)
+        occurs = _small_numbers(X)
+        is_coded = chosen & ~occurs[:, _FEW]
+        categories = _own_codes(occurs[:, :_FEW], is_coded, X.dtype)
+        if (others := chosen & ~is_coded).any():
+            X, found = _coded_by_hashing(X, others)
+            categories |= found
+    return CodedMatrix(X, list(map(categories.get, range(X.shape[1]))))
 
 
 def recoded(X: Matrix, new_codes: Mapping[int, Sequence[float]]) -> Matrix:
@@ -86,58 +87,63 @@ def _mask(columns: Collection[int], width: int) -> Array:
     return mask
 
 
-def _already_coded(X: Matrix, chosen: Array) -> _Found | None:
-    """Small whole numbers serve as their own codes, and then `X` need not be copied."""
-    is_sparse = sparse.issparse(X)
-    cells = X.data if is_sparse else X
+def _small_numbers(X: Matrix) -> Array:
+    """By column, whether it holds each of 0 to `_FEW` − 1, and last, any other number."""
+    cells = X.data if sparse.issparse(X) else X
     with np.errstate(invalid="ignore"):
-        small = cells.astype(np.uint8)
-    is_other = (small != cells) | (small >= _FEW)
-    if is_other.any():
-        is_nominal = chosen[X.indices] if is_sparse else chosen
-        if (is_other & is_nominal & (cells == cells)).any():
-            return None
-        np.putmask(small, is_other, _FEW)
-    occurs = np.zeros((len(chosen), _FEW + 1), bool)
-    if is_sparse:
-        counts = np.bincount(X.indices * np.int64(_FEW + 1) + small, minlength=occurs.size)
-        counts = counts.reshape(occurs.shape)
-        occurs[:, 0], occurs[:, 1:] = counts[:, 1:].sum(axis=1) < X.shape[0], counts[:, 1:] > 0
-    else:
-        for code in range(min(_FEW, small.max() + 1)):
-            occurs[:, code] = (small == code).any(axis=0)
-    occurs = occurs[:, :_FEW]
-    lengths = np.where(occurs.any(axis=1), _FEW - occurs[:, ::-1].argmax(axis=1), 0)
-    columns, codes = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
-    values = codes.astype(X.dtype).astype(object)
-    values[~occurs[columns, codes]] = None
-    return X, values.tolist(), [0, *lengths.cumsum().tolist()]
+        small = np.minimum(cells.astype(np.uint8), _FEW)
+    is_other = small != cells
+    small[is_other] = np.where(np.isnan(cells[is_other]), _FEW + 1, _FEW)
+    if sparse.issparse(X):
+        keys = X.indices * np.int64(_FEW + 2) + small
+        counts = np.bincount(keys, minlength=X.shape[1] * (_FEW + 2)).reshape(-1, _FEW + 2)
+        counts[:, 0] = X.shape[0] - counts[:, 1:].sum(axis=1)
+        return counts > 0
+    occurs = np.zeros((X.shape[1], _FEW + 2), bool)
+    for code in range(small.max() + 1):
+        occurs[:, code] = (small == code).any(axis=0)
+    return occurs
 
 
-def _coded_by_hashing(X: Matrix, chosen: Array) -> _Found:
+def _own_codes(occurs: Array, chosen: Array, kind: np.dtype) -> dict[int, Values]:
+    """Small whole numbers serve as their own codes. Columns that hold the same ones share a list."""
+    patterns = (occurs[chosen] @ (1 << np.arange(_FEW))).tolist()
+    numbers = np.arange(_FEW).astype(kind).tolist()
+    values = {
+        bits: [numbers[code] if bits >> code & 1 else None for code in range(bits.bit_length())]
+        for bits in set(patterns)
+    }
+    return dict(
+        zip(np.flatnonzero(chosen).tolist(), map(values.__getitem__, patterns), strict=True)
+    )
+
+
+def _coded_by_hashing(X: Matrix, chosen: Array) -> tuple[Matrix, dict[int, Values]]:
     places, columns, cells = _non_zero(X, chosen)
     has_zero = chosen & (np.bincount(columns, minlength=len(chosen)) < X.shape[0])
-    is_known = cells == cells
-    which, distinct = pd.factorize(cells[is_known])
+    places, columns, cells = (part[~np.isnan(cells)] for part in (places, columns, cells))
+    which, distinct = pd.factorize(cells, sort=True)
     distinct = np.concatenate([np.zeros(1, X.dtype), distinct])
     # A key stands for a column and one of the distinct values.
-    key_of_cell, found = pd.factorize(columns[is_known] * len(distinct) + which + 1)
+    key_of_cell, found = pd.factorize(columns * len(distinct) + which + 1)
     keys = np.sort(np.concatenate([np.flatnonzero(has_zero) * len(distinct), found]))
     starts = keys.searchsorted(np.arange(len(chosen) + 1) * len(distinct))
-    codes = keys.searchsorted(found) - starts[found // len(distinct)]
-    X = X.astype(np.float64) if sparse.issparse(X) else np.array(X, np.float64, order="C")
-    (X.data if sparse.issparse(X) else X.ravel())[places[is_known]] = codes[key_of_cell]
-    return X, distinct[keys % len(distinct)].tolist(), starts.tolist()
+    codes = (keys.searchsorted(found) - starts[found // len(distinct)])[key_of_cell]
+    if (codes != cells).any():
+        X = X.astype(np.float64) if sparse.issparse(X) else np.array(X, np.float64, order="C")
+        (X.data if sparse.issparse(X) else X.ravel())[places] = codes
+    values = distinct[keys % len(distinct)].tolist()
+    return X, {j: values[starts[j] : starts[j + 1]] for j in np.flatnonzero(chosen).tolist()}
 
 
 def _non_zero(X: Matrix, chosen: Array) -> tuple[Array, Array, Array]:
     """The chosen columns' cells: their places among the stored ones, their columns and values."""
     if sparse.issparse(X):
-        places = np.flatnonzero(chosen[X.indices] & (X.data != 0))
+        places = np.flatnonzero(chosen.take(X.indices) & (X.data != 0))
         return places, X.indices[places].astype(np.int64), X.data[places]
-    places = np.flatnonzero(chosen & (X != 0))
-    rows, columns = np.divmod(places, X.shape[1])
-    return places, columns, X[rows, columns]
+    rows, columns = np.nonzero(X[:, chosen])
+    columns = np.flatnonzero(chosen)[columns]
+    return rows * X.shape[1] + columns, columns, X[rows, columns]
 
 
 def _with_every_cell(X: Matrix, columns: Array) -> Matrix:

@@ -106,8 +106,9 @@ def _read(
     X: Any, nominal: Collection[int], by_type: bool = False, any_storage: bool = False
 ) -> CodedMatrix:
     if isinstance(X, pd.DataFrame):
-        kind, *other_kinds = set(X.dtypes)
-        if other_kinds or not (isinstance(kind, np.dtype) and kind.kind in "biuf"):
+        kind, *others = X.dtypes
+        is_number = isinstance(kind, np.dtype) and kind.kind in "biuf"
+        if not (is_number and all(other is kind for other in others)):
             cells, categories = read_frame(X, nominal, by_type)
             is_worth_it = any_storage and any(categories)
             return CodedMatrix(compacted(cells) if is_worth_it else cells, categories)

@@ -15,6 +15,11 @@ def declared_values(categorical: Categorical, keys: list[Any], width: int) -> di
         return {}
     places = {key: place for place, key in reversed(list(enumerate(keys)))}
     if isinstance(categorical, Mapping):
+        if (
+            set(map(type, categorical)) == {int}
+            and 0 <= min(categorical) <= max(categorical) < width
+        ):
+            return dict(categorical)
         return {_position(key, places, width): values for key, values in categorical.items()}
     given: Any = [categorical] if np.isscalar(categorical) else categorical
     given = given.tolist() if isinstance(given, np.ndarray) else list(given)
