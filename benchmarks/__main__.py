@@ -19,6 +19,7 @@ PARTS = {
     "scaling": "scaling",
     "missing": "missing_values",
     "api": "python_api",
+    "text": "texts",
     "study": "whole_study",
     "predictions": "predictions",
     "startup": "startup",

@@ -24,6 +24,8 @@ _EXPORTS = {
     "estimators.label_sets": ["HOMER", "LabelPowerset", "PrunedSets", "RAkEL"],
     "estimators.measures": ["compute_measures"],
     "estimators.regressor": ["ParallelRegressorChain"],
+    "models.file": ["load_model"],
+    "models.trained": ["TrainedModel"],
     "store.predictions": ["Predictions"],
     "store.study": ["Study", "load_study"],
 }
@@ -58,6 +60,8 @@ if TYPE_CHECKING:
     from pcc_bench.estimators.label_sets import RAkEL as RAkEL
     from pcc_bench.estimators.measures import compute_measures as compute_measures
     from pcc_bench.estimators.regressor import ParallelRegressorChain as ParallelRegressorChain
+    from pcc_bench.models.file import load_model as load_model
+    from pcc_bench.models.trained import TrainedModel as TrainedModel
     from pcc_bench.store.predictions import Predictions as Predictions
     from pcc_bench.store.study import Study as Study
     from pcc_bench.store.study import load_study as load_study

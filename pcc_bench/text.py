@@ -26,7 +26,11 @@ def unescape_cell(cell: str) -> str:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write the columns of `frame`, without its index. Numbers keep every digit."""
+    write_atomically(path, csv_text(frame))
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """The columns of `frame`, without its index. Numbers keep every digit."""
     escaped = frame.rename(columns=escape_cell)
     for place, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
@@ -34,7 +38,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     content = escaped.to_csv(index=False, lineterminator="\n")
     if "\r" in content:  # it ends a row for a reader, yet the writer does not quote it
         content = escaped.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    write_atomically(path, content)
+    return content
 
 
 def read_csv(path: Path | IO[str], text: Collection[str] = ("dataset", "method")) -> pd.DataFrame:

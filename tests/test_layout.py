@@ -12,8 +12,8 @@ from pcc_bench.old_names import MOVED
 
 ROOT = Path(pcc_bench.__file__).parent
 ORDER = [
-    "cli", "report", "stats", "study", "store", "config", "estimators", "methods", "measures",
-    "learners", "chain", "tree", "data",
+    "cli", "report", "stats", "models", "study", "store", "config", "estimators", "methods",
+    "measures", "learners", "chain", "tree", "data",
 ]  # fmt: skip
 NODES = {
     path.relative_to(ROOT): list(ast.walk(ast.parse(path.read_bytes())))
@@ -49,7 +49,7 @@ def test_modules_beside_the_folders_import_none_of_them():
 
 
 def test_stats_and_report_fit_no_model():
-    fitting = ("study", "estimators", "methods", "learners", "chain", "tree")
+    fitting = ("models", "study", "estimators", "methods", "learners", "chain", "tree")
     assert uses(["stats", "report"], *(f"pcc_bench.{folder}." for folder in fitting)) == []
 
 

@@ -9,7 +9,7 @@ from pcc_bench.errors import InputError, RunError
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
-_COMMANDS = ("run", "stats", "plot", "report", "compare", "merge", "datasets")
+_COMMANDS = ("run", "stats", "plot", "report", "compare", "merge", "fit", "predict", "datasets")
 
 
 class _Commands(click.Group):

@@ -71,8 +71,11 @@ class NewRows(NamedTuple):
 
 def read_new_rows(path: Path, schema: Schema) -> NewRows:
     """Columns are matched by name and typed by the schema. Labels, if present, are not read."""
-    needed = (*schema.feature_names, *schema.text)
-    table = _columns(path, schema, needed)
+    return match_rows(_columns(path, schema, (*schema.feature_names, *schema.text)), schema)
+
+
+def match_rows(table: CellTable | NumberTable, schema: Schema) -> NewRows:
+    path, needed = table.path, (*schema.feature_names, *schema.text)
     present = set(map(folded, table.names))
     if absent := [name for name in needed if folded(name) not in present]:
         raise InputError(

@@ -1,23 +1,41 @@
-"""What the estimators that fit a single chain share, be it of classifiers or of regressors."""
+"""What the estimators that fit chains share, be they of classifiers or of regressors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from pcc_bench.arrays import Floats
 from pcc_bench.chain.pool import BACKENDS
 from pcc_bench.chain.workers import Workers
 from pcc_bench.estimators.base import MethodEstimator
 from pcc_bench.estimators.inputs.own_columns import OnOwnColumns
+from pcc_bench.estimators.label_picture import dependencies, draw_dependencies
 from pcc_bench.learners.base import Estimator
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Backend = Literal["threads", "processes", "virtual"]
 Order = Sequence[int | str] | Literal["random"] | None
 
 
+class UsesLabels(MethodEstimator):
+    """For a chain, or an ensemble of chains."""
+
+    @property
+    def label_importances_(self) -> Floats:
+        """Row i has each label's share of all that label i's model relies on, features included."""
+        return dependencies(self._fitted_model())
+
+    def plot_dependencies(self) -> "Figure":
+        """A matplotlib figure of which labels the fitted models use to predict which."""
+        return draw_dependencies(self._fitted_model(), self._target_names, type(self).__name__)
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
-class ChainEstimator(MethodEstimator):
+class ChainEstimator(UsesLabels):
     backend: Backend = "threads"
 
     @property

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pcc_bench.chain.workers import Threads, Workers
 from pcc_bench.estimators.base import MultiLabelClassifier
+from pcc_bench.estimators.chain_base import UsesLabels
 from pcc_bench.methods.chains import ChainOn, Schedule
 from pcc_bench.methods.ensemble import EBRMethod, ECCMethod, EPCCMethod, Voting
 from pcc_bench.methods.pruned_sets import EPSMethod, Strategy, Ties
@@ -41,7 +42,7 @@ class EnsembleOfBinaryRelevance(_Ensemble):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class EnsembleOfClassifierChains(_Ensemble):
+class EnsembleOfClassifierChains(_Ensemble, UsesLabels):
     """ECC: the vote of chains, each with its own order.
 
     The parameters are those of EnsembleOfBinaryRelevance, and ClassifierChain's `chain_on`.
@@ -53,7 +54,7 @@ class EnsembleOfClassifierChains(_Ensemble):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class EnsembleOfParallelClassifierChains(_Ensemble):
+class EnsembleOfParallelClassifierChains(_Ensemble, UsesLabels):
     """EPCC: the vote of parallel chains, each with its own order, on `n_jobs` × `k` threads.
 
     The parameters are those of EnsembleOfBinaryRelevance, and ParallelClassifierChain's `k`,

@@ -44,13 +44,15 @@ def _shares_of_last(estimator: Estimator, n_columns: int) -> Floats:
 
 def _weights(estimator: Estimator) -> Floats:
     """By input column: a forest's importances, or the sizes of a linear model's coefficients."""
+    estimator = getattr(estimator, "regressor_", getattr(estimator, "best_estimator_", estimator))
     if hasattr(estimator, "steps"):
         weights = _weights(estimator[-1])
         return weights if len(estimator) == 1 else _before(estimator[:-1], weights)
     if hasattr(estimator, "feature_importances_"):
         return np.asarray(estimator.feature_importances_)
     if hasattr(estimator, "coef_"):
-        return np.asarray(np.abs(estimator.coef_)).ravel()
+        size = abs(estimator.coef_)
+        return np.asarray(size.toarray() if hasattr(size, "toarray") else size).ravel()
     raise AttributeError(
         f"{type(estimator).__name__} does not tell how much it relies on each input: it has "
         "neither feature_importances_ nor coef_."

@@ -106,7 +106,7 @@ def _small_numbers(X: Matrix) -> Array:
 
 
 def _own_codes(occurs: Array, chosen: Array, kind: np.dtype) -> dict[int, Values]:
-    """Small whole numbers serve as their own codes. Columns that hold the same ones share a list."""
+    """Small whole numbers serve as their own codes. Alike columns share one list."""
     patterns = (occurs[chosen] @ (1 << np.arange(_FEW))).tolist()
     numbers = np.arange(_FEW).astype(kind).tolist()
     values = {

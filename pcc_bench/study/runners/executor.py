@@ -121,7 +121,7 @@ class Executor:
             train, prepare_s = fold.prepared(learner)
             workers = self._loaded_workers(placement, train, learner)
         else:
-            train, prepare_s = fold.unprepared(), 0.0
+            train, prepare_s = fold.unprepared(), fold.words_s
             workers = self._loaded_workers(placement, few_rows(train), learner)
         build = Build(task.variant.k, batch.seed, workers, task.finish_order)
         seconds_left = task.timeout - prepare_s if task.timeout else math.inf

@@ -4,17 +4,18 @@ import time
 
 import numpy as np
 
-from pcc_bench.arrays import Ints, Matrix, has_missing_values
-from pcc_bench.data.dataset import Dataset, stored
+from pcc_bench.arrays import Ints
+from pcc_bench.data.dataset import Dataset
 from pcc_bench.learners.base import Form, Learner
 from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.study.features import make_features
 
 
 class FoldData:
     def __init__(self, dataset: Dataset, test_rows: Ints, form: Form) -> None:
-        X, Y = _features(dataset.X, form), dataset.Y
-        rows = np.setdiff1d(np.arange(len(Y)), test_rows)
-        self._train = X[rows], Y[rows], dataset.n_values
+        Y, rows = dataset.Y, np.setdiff1d(np.arange(len(dataset.Y)), test_rows)
+        X, n_values, _, self.words_s = make_features(dataset, form, rows)
+        self._train = X[rows], Y[rows], n_values
         self._groups = None if dataset.groups is None else dataset.groups[rows]
         self._prepared: tuple[TrainingSet, float] | None = None
         self.test_X, self.test_Y = X[test_rows], Y[test_rows]
@@ -29,15 +30,5 @@ class FoldData:
         if self._prepared is None:
             train, start = self.unprepared(), time.perf_counter()
             learner.prepare(train)
-            self._prepared = train, time.perf_counter() - start
+            self._prepared = train, self.words_s + time.perf_counter() - start
         return self._prepared
-
-
-def _features(X: Matrix, form: Form) -> Matrix:
-    """An estimator's result can depend on storage, so the content decides that, not the file."""
-    if form == "as stored":
-        return X
-    # Few estimators take NaN in a sparse matrix.
-    if form == "sparse with gaps" or (form == "sparse allowed" and not has_missing_values(X)):
-        return stored(X)
-    return X if isinstance(X, np.ndarray) else X.toarray()
