@@ -11,6 +11,8 @@ from typing import IO
 
 import pandas as pd
 
+from pcc_bench.system.files import names_a_device, replace_file
+
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _LONGEST_FILENAME = 48  # characters: at four bytes each, still within every file system's limit
@@ -63,6 +65,8 @@ def counted(n: int, noun: str) -> str:
 def safe_filename(name: str) -> str:
     """One harmless path component. A name that had to change ends in a hash, to stay distinct."""
     safe = re.sub(r"[^\w.-]+", "_", name)[:_LONGEST_FILENAME].strip(".-")
+    if names_a_device(safe):
+        safe = f"_{safe}"
     if safe and safe == name:
         return name
     return f"{safe or '_'}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
@@ -82,7 +86,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
-        draft.replace(path)
+        replace_file(draft, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:

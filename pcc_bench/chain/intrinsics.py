@@ -1,5 +1,6 @@
 """Atomic operations and clocks for kernels; numba has neither on the CPU."""
 
+import sys
 import time
 from typing import Any
 
@@ -8,8 +9,6 @@ from numba import types
 from numba.core import cgutils
 
 from pcc_bench.jit import inline, intrinsic
-
-_WALL, _THREAD_CPU = time.CLOCK_MONOTONIC, time.CLOCK_THREAD_CPUTIME_ID
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -39,27 +38,48 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return types.int64(array, types.int64), generate
 
 
-@intrinsic
-def _nanoseconds(_: Any, clock: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        int32, int64 = ir.IntType(32), ir.IntType(64)
-        timespec = cgutils.alloca_once(builder, ir.ArrayType(int64, 2))
-        prototype = ir.FunctionType(int32, [int32, timespec.type])
-        function = cgutils.get_or_insert_function(builder.module, prototype, "clock_gettime")
-        builder.call(function, [arguments[0], timespec])
-        seconds, rest = cgutils.unpack_tuple(builder, builder.load(timespec), 2)
-        return builder.add(builder.mul(seconds, int64(10**9)), rest)
+def _call(builder: Any, name: str, n_results: int, *arguments: Any) -> Any:
+    """Call a C function whose last argument is a place for some int64s, and return those."""
+    place = cgutils.alloca_once(builder, ir.ArrayType(ir.IntType(64), n_results))
+    prototype = ir.FunctionType(ir.IntType(32), [value.type for value in (*arguments, place)])
+    function = cgutils.get_or_insert_function(builder.module, prototype, name)
+    builder.call(function, [*arguments, place])
+    return cgutils.unpack_tuple(builder, builder.load(place), n_results)
 
-    return types.int64(types.int32), generate
+
+def _clock(name: str) -> Any:
+    """Seconds on a POSIX clock. On Windows the performance counter stands in for each."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        double = ir.DoubleType()
+        if sys.platform == "win32":
+            (ticks,) = _call(builder, "QueryPerformanceCounter", 1)
+            (rate,) = _call(builder, "QueryPerformanceFrequency", 1)
+            return builder.fdiv(builder.sitofp(ticks, double), builder.sitofp(rate, double))
+        seconds, rest = _call(builder, "clock_gettime", 2, ir.IntType(32)(getattr(time, name)))
+        nanoseconds = builder.add(builder.mul(seconds, seconds.type(10**9)), rest)
+        return builder.fmul(builder.sitofp(nanoseconds, double), double(1e-9))
+
+    return types.float64(), generate
+
+
+@intrinsic
+def _wall_time(_: Any) -> Any:
+    return _clock("CLOCK_MONOTONIC")
+
+
+@intrinsic
+def _cpu_time(_: Any) -> Any:
+    return _clock("CLOCK_THREAD_CPUTIME_ID")
 
 
 @inline
 def wall_time() -> float:
-    """Seconds on a clock that all processes share."""
-    return float(_nanoseconds(_WALL)) * 1e-9
+    """`system.clocks.wall_clock`: seconds on a clock that all processes share."""
+    return float(_wall_time())
 
 
 @inline
 def cpu_time() -> float:
-    """Seconds that the calling thread has run."""
-    return float(_nanoseconds(_THREAD_CPU)) * 1e-9
+    """`system.clocks.cpu_clock`: seconds that the calling thread has run."""
+    return float(_cpu_time())

@@ -3,13 +3,13 @@
 import contextlib
 import sys
 from collections.abc import Iterator, Sequence
-from multiprocessing.connection import wait
-from typing import Any, cast
+from typing import Any
 
 from pcc_bench.chain.assignment import Assignment, Builder
-from pcc_bench.chain.shared_memory import nameless_file, pack
+from pcc_bench.chain.shared_memory import pack
 from pcc_bench.chain.workers import Threads, VirtualClock, Workers
-from pcc_bench.child import Child
+from pcc_bench.system.child import Child, wait_for_any
+from pcc_bench.system.files import nameless_file
 
 
 class Processes(Workers):
@@ -72,10 +72,11 @@ BACKENDS = {kind.backend: kind for kind in (Threads, Processes, VirtualClock)}
 
 def _receive(children: Sequence[Child]) -> list[Any]:
     """Listen to all at once: one may be waiting for a label of another that has died."""
-    pending, replies = {child.connection.fileno(): child for child in children}, []
+    pending, replies = list(children), []
     while pending:
-        for descriptor in wait(list(pending)):
-            replies.append(pending.pop(cast(int, descriptor)).receive())
+        for child in wait_for_any(pending):
+            replies.append(child.receive())
+            pending.remove(child)
     return replies
 
 

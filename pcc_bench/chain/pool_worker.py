@@ -4,26 +4,23 @@ A message is either a worker number, to do that part of a build, or a new assign
 is the pieces that were built, or the exception that stopped them.
 """
 
-import os
 import pickle
 import sys
 import traceback
-from multiprocessing.connection import Connection
-from multiprocessing.reduction import recv_handle
 from typing import Any
 
 import cloudpickle
 
 from pcc_bench.chain.assignment import Assignment
 from pcc_bench.chain.shared_memory import Packed
-from pcc_bench.child import serve_parent
 from pcc_bench.errors import RunError
+from pcc_bench.system.child import Channel, receive_file, serve_parent
 
 
 class _Server:
     assignment: Assignment
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Channel) -> None:
         self.connection = connection
 
     def serve(self) -> None:
@@ -39,7 +36,7 @@ class _Server:
         if isinstance(message, int):
             return self.assignment.work(message)
         packed, sys.path[:] = message
-        with os.fdopen(recv_handle(self.connection), "rb") as file:
+        with receive_file(self.connection) as file:
             self.assignment = packed.open(file.fileno())
         self.assignment.builder.warm_up()
         return []

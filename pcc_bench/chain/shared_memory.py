@@ -4,15 +4,13 @@ The memory is a file without a name, so it ends with its last user, however that
 the size of /dev/shm does not limit it.
 """
 
-import mmap
-import os
 import pickle
-import tempfile
 from typing import IO, Any, NamedTuple
 
 import cloudpickle
 
 from pcc_bench.errors import RunError
+from pcc_bench.system.files import map_file
 
 _ALIGNMENT = 64
 
@@ -24,15 +22,8 @@ class Packed(NamedTuple):
     spans: list[tuple[int, int]]
 
     def open(self, descriptor: int) -> Any:
-        flags = mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0)  # no page faults in a build
-        memory = memoryview(mmap.mmap(descriptor, 0, flags))
+        memory = map_file(descriptor)
         return pickle.loads(self.skeleton, buffers=[memory[start:end] for start, end in self.spans])
-
-
-def nameless_file() -> IO[bytes]:
-    if hasattr(os, "memfd_create"):
-        return os.fdopen(os.memfd_create("pcc-fold"), "r+b")
-    return tempfile.TemporaryFile()
 
 
 def pack(value: object, file: IO[bytes]) -> Packed:

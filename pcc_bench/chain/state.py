@@ -1,12 +1,12 @@
 """The state that the workers of one build share."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
 
 from pcc_bench.arrays import Array
 from pcc_bench.chain.plan import Plan
+from pcc_bench.system.clocks import wall_clock
 
 UNKNOWN = -1
 _RULES = np.dtype(
@@ -54,7 +54,7 @@ class BuildState(NamedTuple):
         self.sequence[:] = UNKNOWN if sequence is None else sequence
         self.is_published[:] = on_truth
         self.n_finished[0] = 0
-        k, now = min(plan.k, len(self.log)), time.clock_gettime(time.CLOCK_MONOTONIC)
+        k, now = min(plan.k, len(self.log)), wall_clock()
         self.rules[0] = k, n_workers, now, sequence is None, on_truth, is_virtual, False
 
     def stop(self) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import click
 
 from pcc_bench.errors import InputError, RunError
+from pcc_bench.system.console import print_in_utf8
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -25,6 +26,10 @@ class _Commands(click.Group):
             importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name
         )
         return command
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        print_in_utf8()
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

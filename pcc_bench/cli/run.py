@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import sys
 import time
 import traceback
@@ -18,6 +17,7 @@ from pcc_bench.cli import FAILED, INTERRUPTED
 from pcc_bench.cli.columns import print_columns
 from pcc_bench.cli.signals import stop_on_signal
 from pcc_bench.errors import InputError
+from pcc_bench.system.console import command_line
 
 if TYPE_CHECKING:
     from pcc_bench.store.jobs import Job
@@ -59,7 +59,7 @@ def run(config: str, dry_run: bool, **flags: Any) -> None:
         return
     message = (
         "Interrupted. The finished jobs are stored. To resume, run the same command:\n"
-        f"  pcc {shlex.join(sys.argv[1:])}"
+        f"  pcc {command_line(sys.argv[1:])}"
     )
     os.environ["OMP_NUM_THREADS"] = "1"  # a limit set later would hold in one thread only
     if flags["debug"]:

@@ -8,14 +8,15 @@ import sys
 import threading
 from collections.abc import Iterator
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+from pcc_bench.system.console import STOP_SIGNALS
+
 _GRACE_S = 1.2
 _SHOW_CURSOR = "\x1b[?25h"
 
 
 @contextlib.contextmanager
 def stop_on_signal(message: str, status: int) -> Iterator[None]:
-    """On either signal, unwind the block, print `message` and exit with `status`.
+    """On a signal to stop, unwind the block, print `message` and exit with `status`.
 
     Python handles a signal only between bytecodes, and a learner may stay in compiled code for
     minutes. So a thread hears of the signal too, and ends the process once the grace is over.
@@ -26,7 +27,8 @@ def stop_on_signal(message: str, status: int) -> Iterator[None]:
     def print_message() -> None:
         with contextlib.suppress(IndexError, OSError):
             start = f"{_SHOW_CURSOR}\n" if sys.stderr.isatty() else ""
-            os.write(2, f"{start}{unprinted.pop()}\n".encode())
+            with open(2, "wb", buffering=0, closefd=False) as stderr:  # sys.stderr may be locked
+                stderr.write(f"{start}{unprinted.pop()}\n".encode())
 
     def interrupt(number: int, frame: object) -> None:
         if not signalled.is_set():  # a second signal must not break into the clean-up
@@ -36,7 +38,7 @@ def stop_on_signal(message: str, status: int) -> Iterator[None]:
     def watch() -> None:
         with listener:
             while heard := listener.recv(1):
-                if heard[0] in _SIGNALS:
+                if heard[0] in STOP_SIGNALS:
                     threading.Event().wait(_GRACE_S)
                     print_message()
                     os._exit(status)
@@ -45,7 +47,7 @@ def stop_on_signal(message: str, status: int) -> Iterator[None]:
     wakeup.setblocking(False)
     threading.Thread(target=watch, name="pcc-interrupts", daemon=True).start()
     former_wakeup = signal.set_wakeup_fd(wakeup.fileno())
-    former = {number: signal.signal(number, interrupt) for number in _SIGNALS}
+    former = {number: signal.signal(number, interrupt) for number in STOP_SIGNALS}
     try:
         yield
     except BaseException:

@@ -1,6 +1,5 @@
 """EBR, ECC and EPCC: chains on samples of the rows, and their vote."""
 
-import time
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, NamedTuple
@@ -16,6 +15,7 @@ from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Fitted, Model, Share, Size, Threshold
 from pcc_bench.methods.chains import Chained, Scheduled, fit_plan
 from pcc_bench.methods.parts import MethodOfParts
+from pcc_bench.system.clocks import cpu_clock
 from pcc_bench.validation import ANY_CASE
 
 Voting = Annotated[Literal["soft", "hard"], ANY_CASE]
@@ -111,10 +111,10 @@ def _fit_chain(
     data: TrainingSet, learner: Learner, draw: Draw, plan: Plan, workers: Workers | None
 ) -> Fitted:
     """A member prepares its own sample, on one worker, and that is part of its time."""
-    started = time.thread_time()
+    started = cpu_clock()
     sample = data.take(draw.rows)
     learner.prepare(sample)
-    prepare_s = time.thread_time() - started
+    prepare_s = cpu_clock() - started
     fitted = fit_plan(sample, learner, plan, workers)
     return replace(fitted, ideal_s=prepare_s + fitted.ideal_s)
 

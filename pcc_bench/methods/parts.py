@@ -1,22 +1,22 @@
 """Build the independent parts of a model, in turn or side by side."""
 
 import heapq
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from pcc_bench.chain.workers import VirtualClock
 from pcc_bench.methods.base import Build, Fitted, Model, ParallelMethod
+from pcc_bench.system.clocks import cpu_clock
 
 Spec = TypeVar("Spec")
 
 
 def timed(fit: Callable[[], Model]) -> Fitted:
     """Fit a model that needs one worker, so that its ideal time is its CPU time."""
-    started = time.thread_time()
+    started = cpu_clock()
     model = fit()
-    return Fitted(model, time.thread_time() - started)
+    return Fitted(model, cpu_clock() - started)
 
 
 class MethodOfParts(ParallelMethod):

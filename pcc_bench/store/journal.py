@@ -12,6 +12,7 @@ from pcc_bench.errors import RunError
 from pcc_bench.store.folder import is_on_network
 from pcc_bench.store.predictions import Predictions, unpack
 from pcc_bench.store.records import Record
+from pcc_bench.system.files import sqlite_uri
 
 JOURNAL = "journal.sqlite"
 
@@ -126,7 +127,7 @@ def read_journal(folder: Path) -> Iterator[Journal]:
 def _connect(folder: Path, mode: str) -> Iterator[sqlite3.Connection]:
     path = folder / JOURNAL
     try:
-        uri = f"{path.resolve().as_uri()}?mode={mode}"
+        uri = f"{sqlite_uri(path.resolve())}?mode={mode}"
         with contextlib.closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
             yield connection
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +16,7 @@ from pcc_bench.measures.catalog import MEASURES
 from pcc_bench.measures.evaluation import evaluate
 from pcc_bench.methods.base import Build
 from pcc_bench.study.runners.fold import FoldData
+from pcc_bench.system.clocks import cpu_clock
 from tests.fitting import fit_entry, variants
 
 ONE_FOR_EACH_LABEL = {
@@ -43,8 +43,8 @@ class Spy(BaseEstimator):
         self.answer = answer
 
     def fit(self, X, Y):
-        self.rows_, self.n_labels_, started = set(X[:, 0]), Y.shape[1], time.thread_time()
-        while time.thread_time() < started + 0.01:
+        self.rows_, self.n_labels_, started = set(X[:, 0]), Y.shape[1], cpu_clock()
+        while cpu_clock() < started + 0.01:
             pass
         return self
 

@@ -66,7 +66,7 @@ def test_a_crash_fails_its_job_by_name_and_lack_of_memory_is_a_dnf():
 
 def test_a_process_that_the_system_kills_for_memory_is_a_dnf(monkeypatch):
     """The kill is real. The system's count of its kills is simulated."""
-    monkeypatch.setattr("pcc_bench.child._kills_for_memory", iter(range(99)).__next__)
+    monkeypatch.setattr("pcc_bench.system.child._kills_for_memory", iter(range(99)).__next__)
     write_config(methods=[faulty("cc", "die")], **ONE_SPLIT)
     run()
     assert list(runs()["error"]) == ["out of memory"]

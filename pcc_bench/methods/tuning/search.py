@@ -1,6 +1,5 @@
 """Choose among a method's settings on inner folds of its training rows, and fit the best."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from pcc_bench.measures.catalog import Measure
 from pcc_bench.methods.base import Build, Fitted, Method, Model
 from pcc_bench.methods.tuning import cuts
 from pcc_bench.methods.tuning.cuts import CutRule
+from pcc_bench.system.clocks import cpu_clock
 
 
 class Candidate(NamedTuple):
@@ -99,18 +99,18 @@ class _IdealClock:
     """This thread's CPU time, in which each fit counts as its own ideal time."""
 
     def __init__(self) -> None:
-        self._origin = time.thread_time()
+        self._origin = cpu_clock()
 
     def fit(self, method: Method, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         if method.uses_prepared_fold:
             learner.prepare(data)  # a fit's ideal time leaves this out
-        started = time.thread_time()
+        started = cpu_clock()
         fitted = method.fit(data, learner, build)
-        self._origin += time.thread_time() - started - fitted.ideal_s
+        self._origin += cpu_clock() - started - fitted.ideal_s
         return fitted
 
     def seconds(self) -> float:
-        return time.thread_time() - self._origin
+        return cpu_clock() - self._origin
 
 
 def _share_of(data: TrainingSet, share: float, seed: int) -> TrainingSet:

@@ -5,15 +5,14 @@ import math
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from pcc_bench.child import Child, serve_parent
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.errors import WorkerDiedError
 from pcc_bench.study.machine import host_label
 from pcc_bench.study.runners.batch import Batch, Result, Task, did_not_finish, failed, timestamp
 from pcc_bench.study.runners.executor import Executor
+from pcc_bench.system.child import Channel, Child, serve_parent, wait_for_any
 
 _LONGEST_WAIT_S = 1.0
 
@@ -51,7 +50,7 @@ class JobProcess:
         task = self.tasks[0]
         where: dict[str, Any] = {"host": host_label(), "started_at": self._started_at}
         try:
-            while self.child.connection.poll():
+            while self.child.has_message():
                 if isinstance(message := self.child.receive(), Result):
                     return self._finish(message)
                 self.deadline = time.monotonic() + message
@@ -90,12 +89,12 @@ def next_results(processes: Sequence[JobProcess]) -> list[Result]:
     for process in processes:
         process.start_next()
     left = min(process.deadline for process in processes) - time.monotonic()
-    connections = [each.child.connection for each in processes if each.child and each.is_running]
-    wait(connections, min(max(left, 0), _LONGEST_WAIT_S))
+    running = [each.child for each in processes if each.child and each.is_running]
+    wait_for_any(running, min(max(left, 0), _LONGEST_WAIT_S))
     return [result for process in processes if (result := process.collect())]
 
 
-def _serve(connection: Connection) -> None:
+def _serve(connection: Channel) -> None:
     """For each job, send the seconds that it has left whenever that changes, then its result."""
     context, task = connection.recv()
     executor = Executor(context["cores"])

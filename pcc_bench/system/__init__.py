@@ -1,0 +1,1 @@
+"""What differs between Windows and other systems: clocks, files, the console and processes."""
