@@ -2,9 +2,11 @@
 
 import pytest
 
+from pcc_bench.config.measures import RESERVED_NAMES
 from pcc_bench.config.study import Config
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import MEASURES
+from pcc_bench.store.exports import runs_table
 
 OWN = {"function": "sklearn.metrics.zero_one_loss", "lower_is_better": True}
 
@@ -24,6 +26,10 @@ def test_a_key_changes_whenever_the_value_could():
     assert [m.key for m in found[:2]] == ["ranking_loss@sklearn", "hamming_loss"]
     entries = [OWN, OWN | {"needs": "scores"}, {"function": "math.pow", "name": "zero_one_loss"}]
     assert len({measures(metrics=[entry])[0].key for entry in entries}) == 3
+
+
+def test_every_column_of_runs_csv_is_a_reserved_name():
+    assert set(runs_table({}, {"measures": [], "measure_details": {}}).columns) <= RESERVED_NAMES
 
 
 @pytest.mark.parametrize(
