@@ -125,11 +125,11 @@ def coded_cell_by_cell(cells, categories):
     return coded
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(60))
 def test_coding_all_columns_at_once_is_coding_each_cell(seed):
     generator = np.random.default_rng(seed)
     values, shape = [0, 1, 2, -1, 0.5, 7, np.nan], (2, generator.integers(1, 9), 6)
-    cells = generator.choice(values if seed % 3 else [0, 1, 2, 7, np.nan], shape)
+    cells = generator.choice([values, [0, 1, 2, 7, np.nan], [1, 2, 1, np.nan]][seed % 3], shape)
     train, later = np.where(generator.random(shape) < generator.choice([0, 0.6, 0.95]), 0, cells)
     named = {0: None, 2: None, 3: generator.permutation(values[:-1]).tolist(), 5: None}
     seen = {

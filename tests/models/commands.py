@@ -11,7 +11,7 @@ TICKETS = {"path": "tickets.csv", "labels": "tags", "text": ["body"], "ignore": 
 
 def configure(*methods, **keys):
     config = {"datasets": [TICKETS], "methods": list(methods), "folds": 2, "backend": "threads"}
-    Path("study.yaml").write_text(yaml.safe_dump(config | keys))
+    Path("study.yaml").write_text(yaml.safe_dump(config | keys), encoding="utf-8")
 
 
 def fit(*flags, status=0):

@@ -87,7 +87,9 @@ def test_cells_stay_text_in_a_spreadsheet():
     fit_one({"method": "cc"})
     rows.head(2).assign(id=["@SUM(A1)", "007"]).to_csv("some.csv", index=False)
     pcc("predict", "m.model", "some.csv", "--out", "out/tagged.csv")
-    cells = [line.split(",") for line in Path("out/tagged.csv").read_text().splitlines()]
+    cells = [
+        line.split(",") for line in Path("out/tagged.csv").read_text(encoding="utf-8").splitlines()
+    ]
     assert ([row[0] for row in cells], cells[0][1]) == (["id", "'@SUM(A1)", "007"], "'=1+1")
 
 

@@ -17,7 +17,7 @@ def blocks(language):
 def test_page_shows_the_files_as_they_are():
     shown = [*blocks("csv"), *blocks("yaml")]
     for text, name in zip(shown, ["tickets.csv", "new.csv", "tickets.yaml"], strict=True):
-        assert Path(name).read_text().startswith(text)
+        assert Path(name).read_text(encoding="utf-8").startswith(text)
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """Code all the nominal columns of a matrix at once."""
 
-from collections.abc import Collection, Mapping, Sequence
-from itertools import chain
+from collections.abc import Collection
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -33,7 +32,7 @@ def read_matrix(X: Matrix, nominal: Collection[int]) -> CodedMatrix:
     """
     categories: dict[int, Values] = {}
     if nominal:
-        chosen = _mask(nominal, X.shape[1])
+        chosen = column_mask(nominal, X.shape[1])
         occurs = _small_numbers(X)
         is_coded = chosen & ~occurs[:, _FEW]
         categories = _own_codes(occurs[:, :_FEW], is_coded, X.dtype)
@@ -41,29 +40,6 @@ def read_matrix(X: Matrix, nominal: Collection[int]) -> CodedMatrix:
             X, found = _coded_by_hashing(X, others)
             categories |= found
     return CodedMatrix(X, list(map(categories.get, range(X.shape[1]))))
-
-
-def recoded(X: Matrix, new_codes: Mapping[int, Sequence[float]]) -> Matrix:
-    """A copy in which code c of a column has become `new_codes[column][c]`. NaN stays NaN."""
-    if not new_codes:
-        return X
-    columns = np.array(list(new_codes))
-    table = np.array([*chain.from_iterable(new_codes.values()), np.nan])
-    starts = np.zeros(X.shape[1], np.int64)
-    starts[columns] = np.cumsum([0, *map(len, new_codes.values())])[:-1]
-
-    def look_up(cells: Array, of_columns: Array) -> Array:
-        return np.asarray(table[np.nan_to_num(starts[of_columns] + cells, nan=-1).astype(int)])
-
-    X = X.astype(np.float64)
-    if not sparse.issparse(X):
-        X[:, columns] = look_up(X[:, columns], columns)
-        return X
-    filled = columns[table[starts[columns]] != 0]  # the cells left out get a code to store
-    X = _with_every_cell(X, filled) if len(filled) else X
-    places = np.flatnonzero(_mask(new_codes, X.shape[1]).take(X.indices))
-    X.data[places] = look_up(X.data[places], X.indices[places])
-    return X
 
 
 def compacted(X: Matrix) -> Matrix:
@@ -81,7 +57,7 @@ def compacted(X: Matrix) -> Matrix:
     return matrix.T.tocsr() if by_column else matrix
 
 
-def _mask(columns: Collection[int], width: int) -> Array:
+def column_mask(columns: Collection[int], width: int) -> Array:
     mask = np.zeros(width, bool)
     mask[list(columns)] = True
     return mask
@@ -144,11 +120,3 @@ def _non_zero(X: Matrix, chosen: Array) -> tuple[Array, Array, Array]:
     rows, columns = np.nonzero(X[:, chosen])
     columns = np.flatnonzero(chosen)[columns]
     return rows * X.shape[1] + columns, columns, X[rows, columns]
-
-
-def _with_every_cell(X: Matrix, columns: Array) -> Matrix:
-    """Store the zeros of these columns."""
-    X, n_rows = X.tocoo(), X.shape[0]
-    data = np.concatenate([X.data, np.zeros(n_rows * len(columns))])
-    rows = np.concatenate([X.row, np.arange(n_rows).repeat(len(columns))])
-    return sparse.csr_matrix((data, (rows, np.append(X.col, np.tile(columns, n_rows)))), X.shape)

@@ -1,5 +1,6 @@
 """Turn an array, a sparse matrix or a frame into the matrix that learners take."""
 
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -11,9 +12,10 @@ from sklearn.utils.validation import check_array, validate_data
 
 from pcc_bench.arrays import Ints, Matrix
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.estimators.inputs.codes import CodedMatrix, Values, compacted, read_matrix, recoded
+from pcc_bench.estimators.inputs.codes import CodedMatrix, Values, compacted, read_matrix
 from pcc_bench.estimators.inputs.declared import Categorical, declared_values
 from pcc_bench.estimators.inputs.frames import as_pandas, read_frame
+from pcc_bench.estimators.inputs.recoding import Change, change_between, recoded
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,9 @@ class Coding:
             elif column not in typed:
                 categories[column] = _in_order(categories[column] or [])
         coding = cls(names, categories)
-        new_codes = coding._new_codes(found)
-        _refuse_undeclared(found, new_codes, names)
-        return coding, _checked(recoded(found.cells, new_codes))
+        changes = coding._changes(found)
+        _refuse_undeclared(found, changes, names)
+        return coding, _checked(recoded(found.cells, changes))
 
     @property
     def n_values(self) -> Ints:
@@ -53,32 +55,27 @@ class Coding:
         """A float64 array, or a CSR matrix if `X` is sparse. `X` itself is left as it is."""
         nominal = {column for column, values in enumerate(self.categories) if values is not None}
         found = _read(X, nominal)
-        new_codes = self._new_codes(found)
-        for column in new_codes:
+        changes = self._changes(found)
+        for column in changes:
             _refuse_other_type(
                 self.names[column], self.categories[column], found.categories[column]
             )
-        return _checked(recoded(found.cells, new_codes))
+        return _checked(recoded(found.cells, changes))
 
     def read(self, estimator: Any, X: Any) -> Matrix:
         """The rows that a fitted estimator is to predict."""
         return self.apply(check_table(estimator, X, reset=False))
 
-    def _new_codes(self, found: CodedMatrix) -> dict[int, list[float]]:
-        """For each column that is coded otherwise, the code here of each value found."""
-        new_codes = {}
-        for column, (ours, theirs) in enumerate(
-            zip(self.categories, found.categories, strict=True)
-        ):
-            if ours is not None and theirs and ours[: len(theirs)] != theirs:
-                code_of = {value: code for code, value in enumerate(ours)}
-                codes = [
-                    code if value is None else code_of.get(value, np.nan)
-                    for code, value in enumerate(theirs)
-                ]
-                if codes != list(range(len(codes))):
-                    new_codes[column] = codes
-        return new_codes
+    def _changes(self, found: CodedMatrix) -> dict[int, Change]:
+        """For each column that is coded otherwise than here."""
+        between = functools.cache(change_between)  # many columns have the same values
+        pairs = enumerate(zip(self.categories, found.categories, strict=True))
+        return {
+            column: change
+            for column, (ours, theirs) in pairs
+            if ours is not None and theirs and ours != theirs
+            if (change := between(tuple(theirs), tuple(ours)))
+        }
 
 
 def check_table(estimator: Any, X: Any, *, reset: bool) -> Any:
@@ -141,11 +138,11 @@ def _in_order(values: Values) -> Values:
         return values
 
 
-def _refuse_undeclared(
-    found: CodedMatrix, new_codes: dict[int, list[float]], names: list[str]
-) -> None:
+def _refuse_undeclared(found: CodedMatrix, changes: dict[int, Change], names: list[str]) -> None:
     """A value that was not declared would count as missing, and the column be lost unnoticed."""
-    for column, codes in new_codes.items():
+    for column, codes in changes.items():
+        if isinstance(codes, int):
+            continue
         for code, value in enumerate(found.categories[column] or ()):
             # A frame's column may have categories that no cell has.
             if codes[code] != codes[code] and _occurs(found.cells[:, [column]], code):

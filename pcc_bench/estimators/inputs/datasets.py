@@ -10,9 +10,10 @@ from scipy import sparse
 from pcc_bench.arrays import Ints, Matrix
 from pcc_bench.data.dataset import BINARY, Categories, Dataset
 from pcc_bench.data.words import BagOfWords, with_words
-from pcc_bench.estimators.inputs.codes import read_matrix, recoded
+from pcc_bench.estimators.inputs.codes import read_matrix
 from pcc_bench.estimators.inputs.coding import Coding
 from pcc_bench.estimators.inputs.frames import as_pandas
+from pcc_bench.estimators.inputs.recoding import recoded
 
 
 @dataclass(frozen=True)

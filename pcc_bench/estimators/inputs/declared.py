@@ -15,10 +15,8 @@ def declared_values(categorical: Categorical, keys: list[Any], width: int) -> di
         return {}
     places = {key: place for place, key in reversed(list(enumerate(keys)))}
     if isinstance(categorical, Mapping):
-        if (
-            set(map(type, categorical)) == {int}
-            and 0 <= min(categorical) <= max(categorical) < width
-        ):
+        are_positions = set(map(type, categorical)) == {int}
+        if are_positions and min(categorical) >= 0 and max(categorical) < width:
             return dict(categorical)
         return {_position(key, places, width): values for key, values in categorical.items()}
     given: Any = [categorical] if np.isscalar(categorical) else categorical
