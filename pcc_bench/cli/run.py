@@ -21,8 +21,8 @@ from pcc_bench.system.console import command_line
 
 if TYPE_CHECKING:
     from pcc_bench.store.jobs import Job
+    from pcc_bench.study.outcome import Outcome
     from pcc_bench.study.request import Request
-    from pcc_bench.study.run import Outcome
 
 _MAX_JOBS_AT_ONCE = 1024
 _CAUSES_SHOWN = 10

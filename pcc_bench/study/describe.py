@@ -7,9 +7,16 @@ from typing import Any
 
 from pcc_bench.config.study import Config
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.store.manifest import FORMAT_VERSION, Manifest, StoredDataset, StoredMeasure
+from pcc_bench.store.manifest import (
+    FORMAT_VERSION,
+    Invocation,
+    Manifest,
+    StoredDataset,
+    StoredMeasure,
+)
 from pcc_bench.study.machine import describe_machine, package_versions
 from pcc_bench.study.method_keys import stored_methods
+from pcc_bench.study.outcome import Outcome
 
 
 def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Manifest:
@@ -52,6 +59,27 @@ def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Ma
         "exported": False,
         "exported_keys": exported_keys,
         "code_before_ids": code_before_ids,
+    }
+
+
+def with_invocation(manifest: Manifest, started_at: str, outcome: Outcome, runner: str) -> Manifest:
+    """With this run added to the history, and its machine as the study's."""
+    machine, versions = describe_machine(), package_versions()
+    latest: Invocation = {
+        "started_at": started_at,
+        "wall_s": outcome.wall_s,
+        "jobs": outcome.ran,
+        "runner": runner,
+        "machine": machine,
+        "versions": versions,
+    }
+    history = [*manifest["history"], latest]
+    wall_s = round(sum(each["wall_s"] for each in history), 2)
+    return manifest | {
+        "history": history,
+        "wall_s": wall_s,
+        "machine": machine,
+        "versions": versions,
     }
 
 

@@ -5,7 +5,6 @@ import functools
 import itertools
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.folds import rare_label_warning
@@ -15,10 +14,11 @@ from pcc_bench.store import exports
 from pcc_bench.store.folder import sole_use
 from pcc_bench.store.jobs import Job, digest
 from pcc_bench.store.journal import Journal, write_journal
-from pcc_bench.store.manifest import Invocation, measure_keys, write_manifest
+from pcc_bench.store.manifest import measure_keys, write_manifest
 from pcc_bench.store.records import DNF, FAILED, OK, WITHDRAWN, Record
 from pcc_bench.store.remeasure import add_measures
-from pcc_bench.study.machine import describe_machine, package_versions
+from pcc_bench.study.describe import with_invocation
+from pcc_bench.study.outcome import Outcome
 from pcc_bench.study.plan import StudyPlan
 from pcc_bench.study.progress import Progress
 from pcc_bench.study.request import Request
@@ -28,25 +28,6 @@ from pcc_bench.study.stored_jobs import StoredJobs
 from pcc_bench.text import counted
 
 _QUICK_EXPORT_JOBS = 1000  # a larger export would hold up Ctrl-C
-
-
-@dataclass
-class Outcome:
-    ran: int = 0
-    done_before: int = 0
-    remeasured: int = 0  # got new measures from their stored predictions
-    set_aside: int = 0  # finished under another config, data file or flags
-    left_out: int = 0  # of a replay, for want of a finishing order
-    never_run: int = 0  # those of them that the replayed study does not have at all
-    failures: list[tuple[Job, str]] = field(default_factory=list)
-    not_finished: list[tuple[Job, str]] = field(default_factory=list)  # in this or an earlier run
-    unavailable: dict[str, str] = field(default_factory=dict)
-    hosts: set[str] = field(default_factory=set)
-    wall_s: float = 0.0
-
-    @property
-    def succeeded(self) -> bool:
-        return not (self.failures or self.unavailable or self.never_run)
 
 
 def run_study(request: Request, started: float) -> Outcome:
@@ -74,7 +55,6 @@ class _Run:
         self._request, self._plan, self._journal = request, plan, journal
         self._progress, self._start = progress, start
         self._outcome = Outcome()
-        self._history = plan.manifest["history"]
         self._started_at = timestamp()
         self._in_flight: dict[str, Job] = {}
         self._causes_shown: set[tuple[str, str]] = set()
@@ -214,22 +194,10 @@ class _Run:
         return records
 
     def _save(self, *, exported: bool) -> None:
-        manifest = self._plan.manifest
-        self._outcome.wall_s = round(time.monotonic() - self._start, 2)
-        if self._outcome.ran:
-            latest = self._invocation()
-            manifest["history"] = [*self._history, latest]
-            manifest["wall_s"] = round(sum(each["wall_s"] for each in manifest["history"]), 2)
-            manifest["machine"], manifest["versions"] = latest["machine"], latest["versions"]
-        manifest["exported"] = exported
-        write_manifest(self._request.folder, manifest)
-
-    def _invocation(self) -> Invocation:
-        return {
-            "started_at": self._started_at,
-            "wall_s": self._outcome.wall_s,
-            "jobs": self._outcome.ran,
-            "runner": "dask" if self._request.scheduler else f"--jobs {self._request.jobs}",
-            "machine": describe_machine(),
-            "versions": package_versions(),
-        }
+        outcome, request = self._outcome, self._request
+        outcome.wall_s = round(time.monotonic() - self._start, 2)
+        manifest = self._plan.manifest | {"exported": exported}
+        if outcome.ran:
+            runner = "dask" if request.scheduler else f"--jobs {request.jobs}"
+            manifest = with_invocation(manifest, self._started_at, outcome, runner)
+        write_manifest(request.folder, manifest)
