@@ -22,7 +22,7 @@ _OTHER_FORMATS = {".xlsx", ".xls", ".parquet", ".tsv", ".arff", ".json", ".gz", 
 @click.option("--out", metavar="CSV", type=_PATH, help="The file to write.  [default: print]")
 @click.option("--scores", is_flag=True, help="Add each label's score, as LABEL_score.")
 def predict(model_path: Path, file: Path, out: Path | None, scores: bool) -> None:
-    """Predict the labels of the rows in FILE, with a MODEL from `pcc fit`.
+    """Label the rows of FILE with a MODEL from `pcc fit`.
 
     FILE may have any format that a dataset can, with or without labels. Its columns are matched
     by name. Loading a model runs code, so use only models that you trust.
