@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run paper test quick lint bench baseline reference
+.PHONY: run paper test quick test-lowest lint bench baseline reference
 
 # The demo, on built-in datasets: run, statistics, figures and the report page.
 run: $(VENV)/installed
@@ -25,6 +25,13 @@ test: $(VENV)/installed-dev
 # All but the tests that are marked slow.
 quick: $(VENV)/installed-dev
 	$(BIN)/pytest -m "not slow" $(ARGS)
+
+# The tests on the lowest versions that pyproject.toml allows, in an environment of their own.
+test-lowest: $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable '.[test]'
+	build/lowest/bin/pytest $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

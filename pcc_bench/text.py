@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 
@@ -15,6 +15,9 @@ from pcc_bench.system.files import names_a_device, replace_file
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# From 3.1 on, pandas reads every digit by itself, and warns of this option.
+_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+_EXACT_FLOATS: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
 _LONGEST_FILENAME = 48  # characters: at four bytes each, still within every file system's limit
 
 
@@ -45,11 +48,12 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 def read_csv(path: Path | IO[str], text: Collection[str] = ("dataset", "method")) -> pd.DataFrame:
     """Read what `write_csv` wrote. Only an empty cell is missing; `text` columns stay strings."""
-    frame = pd.read_csv(
+    frame: pd.DataFrame = pd.read_csv(
         path,
         dtype=dict.fromkeys(text, "str"),
         keep_default_na=False,
         na_values=[""],
+        **_EXACT_FLOATS,
     )
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         escaped = frame[name].str.startswith("'", na=False)

@@ -1,7 +1,6 @@
 import errno
 import io
 import os
-import signal
 import subprocess
 import sys
 
@@ -17,6 +16,7 @@ from pcc_bench.chain.workers import Threads
 from pcc_bench.errors import RunError, WorkerDiedError
 from pcc_bench.learners.training_set import TrainingSet
 from tests.fitting import C45, fit_chain
+from tests.systems import ON_WINDOWS
 
 Y = np.tri(12, 4, dtype=np.uint8)[::-1] ^ 1
 DATA = TrainingSet(np.arange(12.0)[:, None], Y, [0])
@@ -52,12 +52,12 @@ def test_a_learners_exception_reaches_the_caller_and_the_workers_go_on(kind):
 
 
 def test_a_death_in_a_build_or_between_builds_is_reported_and_the_pool_starts_afresh():
-    learner = failing_on_first_label(lambda: os.kill(os.getpid(), signal.SIGKILL))
+    learner = failing_on_first_label(lambda: psutil.Process().kill())
     with Processes(2) as pool:
-        with pytest.raises(WorkerDiedError, match="Killed"):
+        with pytest.raises(WorkerDiedError, match="exit status 15" if ON_WINDOWS else "Killed"):
             fit_chain(DATA, learner, WINDOW, pool)
         assert builds(pool)
-        os.kill(pool.pids[-1], signal.SIGKILL)
+        psutil.Process(pool.pids[-1]).kill()
         with pytest.raises(WorkerDiedError):
             builds(pool)
         assert builds(pool)

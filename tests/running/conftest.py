@@ -1,4 +1,6 @@
+import os
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -11,7 +13,7 @@ def project(tmp_path, monkeypatch, warm_kernels):
     """A working folder with songs.csv and study.yaml, on what counts as a two-core machine."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(HERE)
-    monkeypatch.setenv("PYTHONPATH", HERE)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([HERE, str(Path(HERE).parents[1])]))
     monkeypatch.delenv("PCC_HOST_LABEL", raising=False)
     monkeypatch.setattr("pcc_bench.study.runners.local.usable_cores", lambda: 2)
     write_data()

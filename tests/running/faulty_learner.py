@@ -4,11 +4,12 @@ import contextlib
 import ctypes
 import hashlib
 import os
-import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
+import psutil
 from sklearn.naive_bayes import GaussianNB
 from threadpoolctl import threadpool_info
 
@@ -27,7 +28,7 @@ class Faulty(GaussianNB):
         raise ArithmeticError("no luck today")
 
     def _die(self, armed):
-        os.kill(os.getpid(), signal.SIGKILL)
+        psutil.Process().kill()
 
     def _die_once(self, armed):
         try:
@@ -46,17 +47,23 @@ class Faulty(GaussianNB):
 
     def _hold_the_gil(self, armed):
         """No thread of this process runs again. It has started a process of its own, too."""
-        helper = subprocess.Popen(["sleep", "600"])
+        helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
         with armed.with_name("pids").open("a") as pids:
             print(os.getpid(), helper.pid, file=pids)
         armed.with_name("hanging").touch()
         while True:
-            ctypes.PyDLL(None).sleep(600)
+            if sys.platform == "win32":
+                ctypes.PyDLL("kernel32").Sleep(600_000)
+            else:
+                ctypes.PyDLL(None).sleep(600)
 
     def _take_a_while(self, armed):
         time.sleep(0.1)
 
     def _crash(self, armed):
+        if sys.platform == "win32":  # ctypes catches a crash there, but not one in another thread
+            ctypes.windll.kernel32.CreateThread(None, 0, ctypes.c_void_p(8), None, 0, None)
+            time.sleep(600)
         ctypes.string_at(0)
 
     def _ask_for_too_much_memory(self, armed):
@@ -65,4 +72,4 @@ class Faulty(GaussianNB):
     def _kill_parent_once(self, armed):
         with contextlib.suppress(FileNotFoundError):
             armed.rename(armed.with_name("fired"))
-            os.kill(os.getppid(), signal.SIGKILL)
+            psutil.Process(os.getppid()).kill()

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from click.testing import CliRunner
 from pcc_bench.cli import main
 from pcc_bench.errors import InputError
 from pcc_bench.store.study import load_study
+from tests.systems import OWN_GROUP, is_alive, wait_until
 
 HERE = str(Path(__file__).parent)  # for faulty_learner
 OUT = Path("results/study")
@@ -57,8 +57,8 @@ def start(*flags, before=(), config="study.yaml", **options):
     """`pcc run` in a process group of its own, as a shell starts it."""
     return subprocess.Popen(
         [*before, sys.executable, "-m", "pcc_bench", "run", config, *map(str, flags)],
-        text=True,
-        process_group=0,
+        encoding="utf-8",
+        **OWN_GROUP,
         **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options,
     )
 
@@ -83,19 +83,6 @@ def count_stored(folder=OUT):
 def scores(folder=OUT):
     study = load_study(Path(folder))
     return study.runs.set_index(JOB)[study.info["measures"]].sort_index()
-
-
-def wait_until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def ran(*flags):

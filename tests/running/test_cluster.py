@@ -31,9 +31,9 @@ from tests.running.harness import (
     scores,
     start,
     wait_for_hung_processes_to_end,
-    wait_until,
     write_config,
 )
+from tests.systems import wait_until
 
 pytestmark = pytest.mark.slow
 

@@ -2,9 +2,9 @@
 
 import os
 import random
-import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -20,15 +20,14 @@ from tests.running.harness import (
     count_stored,
     faulty,
     finish,
-    is_alive,
     pcc,
     run,
     runs,
     scores,
     start,
-    wait_until,
     write_config,
 )
+from tests.systems import ON_WINDOWS, ask_to_end, interrupt, is_alive, needs_posix, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -47,7 +46,10 @@ def start_and_hang(*flags):
     process = start(*flags)
     wait_until(lambda: Path("hanging").exists() or process.poll() is not None)
     assert process.poll() is None, process.stdout.read()
-    return process, psutil.Process(process.pid).children(recursive=True)
+    descendants = psutil.Process(process.pid).children(recursive=True)
+    if ON_WINDOWS:  # there, a virtual environment's Python is a launcher, and the run is its child
+        return process, [each for each in descendants if "-P" in each.cmdline()]
+    return process, descendants
 
 
 def test_sigkill_at_any_moment_loses_and_repeats_no_finished_job():
@@ -74,7 +76,7 @@ def test_sigkill_at_any_moment_loses_and_repeats_no_finished_job():
 def test_ctrl_c_ends_the_workers_and_exports_what_is_finished():
     write_config(methods=["br", faulty("pcc", "hang")], backend="processes")
     process, workers = start_and_hang("--oversubscribe")
-    os.killpg(process.pid, signal.SIGINT)
+    interrupt(process)
     process.wait(timeout=2)
     assert "To resume" in finish(process, 130)
     assert len(workers) == 3  # the job's process, and its pool
@@ -90,7 +92,8 @@ def test_no_worker_or_segment_outlives_a_killed_parent():
         datasets=[SONGS | {"test": "songs.csv"}],
     )
     process, workers = start_and_hang("--jobs", 2, "--oversubscribe")
-    mapped = {region.path for worker in workers for region in worker.memory_maps()}
+    on_linux = workers if sys.platform == "linux" else []
+    mapped = {region.path for worker in on_linux for region in worker.memory_maps()}
     process.kill()
     wait_until(lambda: not any(map(is_alive, workers)), seconds=10)
     process.communicate()
@@ -113,7 +116,7 @@ def test_a_run_stuck_in_compiled_code_can_be_read_not_joined_and_is_stopped_by_s
     assert "songs" in output
     assert "7 of 8 jobs missing" in output
 
-    process.terminate()
+    ask_to_end(process)
     process.wait(timeout=2)
     assert "pcc run study.yaml" in finish(process, 130)
     Path("armed").unlink()
@@ -186,13 +189,13 @@ def test_a_read_only_folder_is_refused_by_name():
     assert len(runs()) == 6
 
 
-@pytest.mark.parametrize("open_channel", [os.pipe, os.openpty])
-def test_a_run_outlives_the_pipe_or_terminal_that_shows_its_progress(open_channel):
+@pytest.mark.parametrize("channel", ["pipe", pytest.param("openpty", marks=needs_posix("pty"))])
+def test_a_run_outlives_the_pipe_or_terminal_that_shows_its_progress(channel):
     write_config(seeds=30)
-    reader, writer = open_channel()
+    reader, writer = getattr(os, channel)()
     process = start(stderr=writer, env=os.environ | {"TERM": "xterm"})
     os.close(writer)
-    if open_channel is os.openpty:
+    if channel == "openpty":
         os.read(reader, 1)  # the bar has begun
     os.close(reader)
     assert "180 jobs run" in finish(process, status=0)

@@ -17,6 +17,7 @@ from pcc_bench import load_study
 from pcc_bench.store.contents import read_contents
 from pcc_bench.store.journal import Journal, write_journal
 from tests.running.harness import OUT, SONGS, pcc, ran, run, runs, write_config
+from tests.systems import needs_posix
 
 EXPORTS = ("study.json", "runs.csv", "builds.csv.gz")
 TWO = [SONGS, SONGS | {"name": "copy"}]
@@ -168,6 +169,7 @@ def run_until_killed(steps):
 
 
 @pytest.mark.slow
+@needs_posix("fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("seed", range(6))
 def test_no_sequence_of_steps_loses_or_repeats_a_finished_job(seed):

@@ -14,9 +14,9 @@ from tests.running.harness import (
     runs,
     start,
     wait_for_hung_processes_to_end,
-    wait_until,
     write_config,
 )
+from tests.systems import ON_WINDOWS, needs_posix, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -59,11 +59,13 @@ def test_a_crash_fails_its_job_by_name_and_lack_of_memory_is_a_dnf():
     methods = [faulty("cc", "crash"), faulty("cc", "ask_for_too_much_memory", "Greedy"), "br"]
     write_config(methods=methods, **ONE_SPLIT)
     stderr = run(status=1).stderr
-    assert "Faulty on songs, 1 failed: a worker process died (Segmentation fault)" in stderr
+    crash = "access violation" if ON_WINDOWS else "Segmentation fault"
+    assert f"Faulty on songs, 1 failed: a worker process died ({crash})" in stderr
     assert "Greedy on songs, 1 did not finish: out of memory" in stderr
     assert list(runs()["status"]) == ["failed", "dnf", "ok"]
 
 
+@needs_posix("killer of processes that use too much memory")
 def test_a_process_that_the_system_kills_for_memory_is_a_dnf(monkeypatch):
     """The kill is real. The system's count of its kills is simulated."""
     monkeypatch.setattr("pcc_bench.system.child._kills_for_memory", iter(range(99)).__next__)

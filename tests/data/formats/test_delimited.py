@@ -6,6 +6,7 @@ import pytest
 from pcc_bench.data.formats.tables.table import read_table
 from pcc_bench.data.source import load_dataset
 from pcc_bench.errors import InputError
+from tests.systems import needs_posix
 
 SONGS = """\
 tempo,key,live,happy,sad
@@ -205,6 +206,7 @@ def test_a_quote_left_open_in_a_long_file_is_named_by_its_row(write):
         read_table(write("songs.csv", text))
 
 
+@needs_posix("named pipes among its files")
 def test_a_pipe_is_refused_as_such(tmp_path):
     os.mkfifo(tmp_path / "songs.csv")
     with pytest.raises(InputError, match="this is a pipe"):

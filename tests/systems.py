@@ -1,0 +1,46 @@
+"""Watching and signalling processes, and skipping what Windows lacks."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+ON_WINDOWS = sys.platform == "win32"
+OWN_GROUP = (
+    {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP} if ON_WINDOWS else {"process_group": 0}
+)
+
+
+def needs_posix(what):
+    return pytest.mark.skipif(ON_WINDOWS, reason=f"Windows has no {what}")
+
+
+def interrupt(process):
+    """As a terminal does. Windows can send only Ctrl-Break, not Ctrl-C, to a single group."""
+    if ON_WINDOWS:
+        process.send_signal(signal.CTRL_BREAK_EVENT)
+    else:
+        os.killpg(process.pid, signal.SIGINT)
+
+
+def ask_to_end(process):
+    """SIGTERM, which on Windows would be a kill."""
+    process.send_signal(signal.CTRL_BREAK_EVENT if ON_WINDOWS else signal.SIGTERM)
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
