@@ -36,7 +36,7 @@ def _slowdown(case: Case, effort: float) -> float:
 
 
 def run(settings: Settings) -> list[Target]:
-    warm_up_chain(missing_values=True)
+    warm_up_chain(has_fractions=True)
     slowdowns = {
         case.title: _slowdown(case, settings.effort)
         for case in cases(settings)

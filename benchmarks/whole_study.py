@@ -36,7 +36,7 @@ def _overhead(study: Study) -> Target:
 def run(settings: Settings) -> list[Target]:
     stand_ins = [name for name in settings.datasets if name in STAND_INS]
     others = [name for name in settings.datasets if name not in STAND_INS]
-    warm_up_chain(missing_values=False)
+    warm_up_chain(has_fractions=False)
     for name in others:
         load_dataset(name)
     peaks, targets = {}, [_overhead(load_study(settings.study))] if settings.study else []

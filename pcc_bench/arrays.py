@@ -9,6 +9,7 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bits: TypeAlias = NDArray[np.uint8]
+Record: TypeAlias = Any  # one element of a structured array; a view, so it can be assigned to
 
 # A float64 ndarray or a scipy CSR matrix; scipy ships no type information.
 Matrix: TypeAlias = Any

@@ -47,6 +47,7 @@ MOVED = {
     "methods.tree_builder:Forest": "learners.c45_chain:ChainTrees",
     "tree.coding:Coding": "estimators.inputs.coding:Coding",
     "tree.estimator:C45Classifier": "estimators.c45:C45Classifier",
+    "tree.predict:Answers": "tree.predict:ClassWeights",
 }
 
 _OLD_MODULES = {f"{__package__}.{old.partition(':')[0]}" for old in MOVED}

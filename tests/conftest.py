@@ -44,7 +44,7 @@ def warm_kernels():
     """Compile once, so that no subprocess spends its time limit on it."""
     from pcc_bench.learners.c45_chain import warm_up_chain
 
-    warm_up_chain(missing_values=False)
+    warm_up_chain(has_fractions=False)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import pcc_bench
-from pcc_bench import jit
+from pcc_bench.jit import cache
 
 pytestmark = pytest.mark.slow
 
@@ -28,11 +28,12 @@ def package(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PCC_CACHE_DIR", "cache")
     Path("pcc_bench/tree").mkdir(parents=True)
-    for name in ("__init__.py", "old_names.py", "jit.py", "paths.py"):
+    for name in ("__init__.py", "old_names.py", "paths.py"):
         shutil.copy(Path(pcc_bench.__file__).with_name(name), "pcc_bench")
+    shutil.copytree(Path(cache.__file__).parent, "pcc_bench/jit")
     Path("pcc_bench/tree/__init__.py").touch()
     Path("pcc_bench/chain").mkdir()
-    for name in jit._READ_BY_KERNELS:
+    for name in cache._READ_BY_KERNELS:
         Path("pcc_bench", name).touch()
     Path("pcc_bench/tree/caller.py").write_text(CALLER)
     Path("pcc_bench/tree/callee.py").write_text(CALLEE.format(2))
@@ -57,11 +58,9 @@ def test_a_truncated_cache_file_is_replaced(files):
     assert result_and_cache_hits() == (14, 1)
 
 
-def test_a_first_compilation_can_be_foreseen():
-    ask = [sys.executable, "-c", "from pcc_bench import jit; print(jit.has_cached_kernels())"]
-    assert subprocess.check_output(ask).strip() == b"False"
-    result_and_cache_hits()
-    assert subprocess.check_output(ask).strip() == b"True"
+def test_a_compilation_is_announced_on_a_redirected_stderr_and_a_cached_kernel_is_not():
+    said = [subprocess.run([sys.executable, "-c", ASK], capture_output=True).stderr for _ in "12"]
+    assert said == [b"Compiling the small kernels; later runs reuse this.\n", b""]
 
 
 def test_kernels_run_where_no_cache_can_be_written():
@@ -91,9 +90,10 @@ def test_the_hash_covers_exactly_the_files_that_kernels_come_from():
         imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
         origins = {name.asname or name.name: node.module for node in imports for name in node.names}
         for function in (node for node in nodes if isinstance(node, ast.FunctionDef)):
-            if any(origins.get(ast.unparse(d)) == jit.__name__ for d in function.decorator_list):
+            if any(origins.get(ast.unparse(d)) == "pcc_bench.jit" for d in function.decorator_list):
                 names = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
                 modules = {origins.get(name, "") for name in names} - {"pcc_bench.arrays"}
                 ours = (module for module in modules if module.startswith("pcc_bench."))
                 needed |= {path, *(root.parent / f"{m.replace('.', '/')}.py" for m in ours)}
-    assert needed == set(jit.kernel_sources())
+    beside = {*root.glob("jit/*.py")}
+    assert {path for path in needed if path.exists()} | beside == set(cache.kernel_sources())

@@ -35,7 +35,7 @@ def uses(folders, *prefixes):
 
 
 def test_every_folder_has_its_place_in_the_order():
-    assert {path.parts[0] for path in NODES if len(path.parts) > 1} == {*ORDER, "system"}
+    assert {path.parts[0] for path in NODES if len(path.parts) > 1} == {*ORDER, "system", "jit"}
 
 
 @pytest.mark.parametrize("place", range(1, len(ORDER)), ids=ORDER[1:])
@@ -45,7 +45,7 @@ def test_imports_run_down_the_order(place):
 
 def test_modules_beside_the_folders_import_none_of_them():
     shared = {path.name for path in NODES if len(path.parts) == 1 and path.name[0] != "_"}
-    assert uses({*shared, "system"}, *(f"pcc_bench.{folder}." for folder in ORDER)) == []
+    assert uses({*shared, "system", "jit"}, *(f"pcc_bench.{folder}." for folder in ORDER)) == []
 
 
 def test_stats_and_report_fit_no_model():

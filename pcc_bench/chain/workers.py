@@ -57,9 +57,14 @@ class Threads(Workers):
     backend = "threads"
     _others: ThreadPoolExecutor | None = None
 
-    def load(self, builder: Builder) -> Assignment:
+    def started(self) -> ThreadPoolExecutor | None:
+        """The threads besides the caller, if there are any."""
         if self._others is None and self.size > 1:
             self._others = _started_threads(self.size - 1)
+        return self._others
+
+    def load(self, builder: Builder) -> Assignment:
+        self.started()
         return super().load(builder)
 
     def run(self, assignment: Assignment, n_workers: int) -> list[Any]:

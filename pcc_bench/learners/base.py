@@ -4,6 +4,7 @@ from typing import Any, Literal, Protocol, TypeAlias
 
 from pcc_bench.arrays import Ints, Matrix
 from pcc_bench.chain.assignment import Builder
+from pcc_bench.chain.workers import Threads
 from pcc_bench.learners.encoding import encode_features
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.tree.model import Tree
@@ -22,7 +23,7 @@ class Learner(Protocol):
     def seeded(self, seed: int) -> "Learner":
         """A copy in which all that is random, and was left open, follows from the seed."""
 
-    def prepare(self, data: TrainingSet) -> None:
+    def prepare(self, data: TrainingSet, threads: Threads | None = None) -> None:
         """Do now the work that all models of these rows share, which the first would do."""
 
     def chain_builder(self, data: TrainingSet) -> Builder:
@@ -31,8 +32,11 @@ class Learner(Protocol):
     def fit_classifier(self, data: TrainingSet, classes: Ints, n_classes: int) -> Classifier:
         """Learn a class from 0 to `n_classes` − 1 for each row."""
 
-    def warm_up(self, data: TrainingSet, *, many_classes: bool = False) -> None:
-        """Compile or load what fitting on this data needs, so that no clock sees it."""
+    def warm_up(self, data: TrainingSet, *, most_classes: int = 0) -> None:
+        """Compile or load what fitting on this data needs, so that no clock sees it.
+
+        `most_classes` bounds the classes in calls to `fit_classifier`; 0 if there are none.
+        """
 
     def stand_in(self) -> "Learner":
         """A learner that runs the same code of ours, and takes no time on a few rows."""

@@ -7,13 +7,15 @@ import numpy as np
 from pydantic import Field
 
 from pcc_bench.arrays import Ints, has_missing_values
+from pcc_bench.chain.workers import Threads
 from pcc_bench.learners.base import Form
 from pcc_bench.learners.c45_chain import TreeBuilder, warm_up_chain
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.tree.columns import prepare_columns
-from pcc_bench.tree.fit import fit_tree
+from pcc_bench.tree.fit import MOST_FAST_CLASSES, fit_tree
 from pcc_bench.tree.model import Tree
-from pcc_bench.tree.options import Options, Settings
+from pcc_bench.tree.options import KernelOptions, Options
+from pcc_bench.tree.team import ALONE, Team
 from pcc_bench.validation import Checked, Real, Whole
 
 
@@ -34,31 +36,32 @@ class C45Learner(Checked):
     def seeded(self, seed: int) -> Self:
         return self
 
-    def prepare(self, data: TrainingSet) -> None:
+    def prepare(self, data: TrainingSet, threads: Threads | None = None) -> None:
+        data.prepare_columns(Team(threads.size, threads.started()) if threads else ALONE)
         self.chain_builder(data)
 
     def chain_builder(self, data: TrainingSet) -> TreeBuilder:
         return data.memo.get(
-            self.options, lambda: TreeBuilder(data.columns, data.targets, Settings.of(self.options))
+            self.options,
+            lambda: TreeBuilder(data.columns, data.targets, KernelOptions.of(self.options)),
         )
 
     def fit_classifier(self, data: TrainingSet, classes: Ints, n_classes: int) -> Tree:
         return fit_tree(data.columns, classes, n_classes, self.options)
 
-    def warm_up(self, data: TrainingSet, *, many_classes: bool = False) -> None:
-        # A sample of a fold with missing values may have none.
-        for missing_values in {False, has_missing_values(data.X)}:
-            warm_up_chain(missing_values)
-        if many_classes:
-            _warm_up_single_trees()
+    def warm_up(self, data: TrainingSet, *, most_classes: int = 0) -> None:
+        has_fractions = data.weights is not None or has_missing_values(data.X)
+        warm_up_chain(has_fractions or most_classes > 2)
+        if most_classes:
+            _warm_up_single_tree(2)
+        if most_classes > MOST_FAST_CLASSES:
+            _warm_up_single_tree(MOST_FAST_CLASSES + 1)
 
     def stand_in(self) -> Self:
         return self
 
 
 @functools.cache
-def _warm_up_single_trees() -> None:
-    X = np.eye(3)
-    for n_classes in (2, 3):
-        columns = prepare_columns(X, np.zeros(3, int))
-        fit_tree(columns, np.arange(3) % n_classes, n_classes, Options()).predict_proba(X)
+def _warm_up_single_tree(n_classes: int) -> None:
+    X, y = np.eye(2), np.arange(2)
+    fit_tree(prepare_columns(X, np.zeros(2, int)), y, n_classes, Options()).predict_proba(X)

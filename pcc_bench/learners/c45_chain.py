@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,20 +15,22 @@ from pcc_bench.chain.model import LabelInputs, Prediction
 from pcc_bench.chain.plan import Plan
 from pcc_bench.chain.state import BuildState
 from pcc_bench.chain.trainer import train_chain
-from pcc_bench.jit import kernel
-from pcc_bench.tree.columns import Columns, Features, prepare_columns
-from pcc_bench.tree.fast.fit import build_tree, training_predictions
-from pcc_bench.tree.fast.grow import NO_ROOM
-from pcc_bench.tree.fast.layout import Layout
-from pcc_bench.tree.fast.workspace import Workspace, add_input
-from pcc_bench.tree.general.fit import fit_general
+from pcc_bench.jit import inner, kernel
+from pcc_bench.jit.references import by_reference
+from pcc_bench.tree.columns import Columns, prepare_columns
+from pcc_bench.tree.fast.fit import build_tree, ready_workspace
+from pcc_bench.tree.fast.histograms import add_input
+from pcc_bench.tree.fast.workspace import NoRoomError, Room, Workspace
+from pcc_bench.tree.matrix import FeatureMatrix
 from pcc_bench.tree.model import Tree
 from pcc_bench.tree.nodes import NODE
-from pcc_bench.tree.options import Options, Settings
-from pcc_bench.tree.predict import predict_chain, predict_given_inputs
-from pcc_bench.tree.table import Table
+from pcc_bench.tree.options import KernelOptions, Options
+from pcc_bench.tree.predict import predict_chain
 
 _SLICE_S = 0.1  # a kernel returns this often, so that Python can notice a signal
+
+# Labels, their trees' sizes and the bytes of the nodes: plain values pickle far faster than arrays.
+Trees = tuple[list[int], list[int], bytes]
 
 
 class TreeBlock(NamedTuple):
@@ -36,16 +39,18 @@ class TreeBlock(NamedTuple):
     labels: Array
     sizes: Array
     nodes: Array
+    filled: Array  # how many trees and nodes there are
 
     @classmethod
     def empty(cls, n_trees: int, space: Workspace) -> "TreeBlock":
         labels, sizes = np.empty((2, n_trees), np.int64)
-        return cls(labels, sizes, np.empty(4 * len(space.nodes), NODE))
+        return cls(labels, sizes, np.empty(4 * len(space.nodes), NODE), np.zeros(2, np.int64))
 
-    def head(self, n_trees: int, n_nodes: int) -> "TreeBlock":
-        """A copy, so that the block can be filled again."""
-        nodes = self.nodes[:n_nodes].view(np.uint8).copy().view(NODE)  # as bytes: quick
-        return TreeBlock(self.labels[:n_trees].copy(), self.sizes[:n_trees].copy(), nodes)
+    def unload(self) -> Trees:
+        """Copy the trees out, so that the block can be filled again."""
+        (n_trees, n_nodes), self.filled[:] = self.filled.tolist(), 0
+        nodes = self.nodes[:n_nodes].tobytes()
+        return self.labels[:n_trees].tolist(), self.sizes[:n_trees].tolist(), nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,102 +71,84 @@ class ChainTrees:
         nodes, spans, order = (
             np.require(a, None, "W") for a in (self.nodes, self.spans, label_inputs.order)
         )
-        predict_chain(nodes, spans, order, Table.of(X), labels, scores)
+        predict_chain(nodes, spans, order, FeatureMatrix.of(X), labels, scores)
         return Prediction(labels, scores)
 
 
 class TreeBuilder(NamedTuple):
     columns: Columns
     targets: Bits  # by label, then row
-    settings: Settings
+    options: KernelOptions
 
     @property
     def n_features(self) -> int:
-        return self.columns.features.table.n_features
+        return self.columns.features.matrix.n_features
 
     def warm_up(self) -> None:
-        warm_up_chain(self.columns.layout is None)
+        warm_up_chain(self.columns.layout.has_weights or self.columns.layout.has_gaps.any())
 
-    def work(self, state: BuildState, published: Bits, worker: int) -> list[TreeBlock]:
-        features, layout = self.columns
-        if layout is None:
-            cursor = new_cursor(worker)
-            return [
-                self._build_one(state, cursor, published) for _ in ready_positions(state, cursor)
-            ]
-        return self._build_many(features, layout, state, new_cursor(worker), published)
+    def work(self, state: BuildState, published: Bits, worker: int) -> list[Trees]:
+        cursor, room, pieces = new_cursor(worker), Room(), []
+        while True:
+            space = ready_workspace(*self.columns, self.options, 2, len(self.targets), room)
+            block = TreeBlock.empty(len(self.targets), space)
+            try:
+                for _ in ready_positions(state, cursor):
+                    _fill_block(space, self.targets, published, state, cursor, block)
+                    pieces.append(block.unload())
+                return pieces
+            except NoRoomError as error:
+                pieces.append(block.unload())
+                room = room.after(error)
 
-    def assemble(self, blocks: Sequence[TreeBlock]) -> ChainTrees:
-        labels, sizes, _ = zip(*blocks, strict=True)
-        size, spans = np.concatenate(sizes), np.empty((len(self.targets), 2), np.int64)
+    def assemble(self, pieces: Sequence[Trees]) -> ChainTrees:
+        labels, sizes, nodes = zip(*pieces, strict=True)
+        size, spans = np.array([*chain(*sizes)]), np.empty((len(self.targets), 2), np.int64)
         end = size.cumsum()
-        spans[np.concatenate(labels)] = np.column_stack([end - size, end])
-        nodes = np.concatenate([block.nodes.view(np.uint8) for block in blocks])  # as bytes: quick
-        return ChainTrees(nodes.view(NODE), spans)
-
-    def _build_many(
-        self, features: Features, layout: Layout, state: BuildState, cursor: Array, published: Bits
-    ) -> list[TreeBlock]:
-        space, blocks = Workspace.create(layout, published), []
-        out = TreeBlock.empty(len(self.targets), space)
-        for _ in ready_positions(state, cursor):
-            n_trees, n_nodes, needs_room = _fill_block(
-                features, layout, space, self.targets, self.settings, state, cursor, out
-            )
-            blocks.append(out.head(n_trees, n_nodes))
-            if needs_room:
-                space = space.with_room(4 * len(space.nodes))
-                out = TreeBlock.empty(len(self.targets), space)
-        return blocks
-
-    def _build_one(self, state: BuildState, cursor: Array, published: Bits) -> TreeBlock:
-        features, labels = self.columns.features, state.log["label"]
-        begin(state, cursor)
-        label, inputs = (
-            labels[cursor["position"][0]],
-            labels[state.sequence[: cursor["n_inputs"][0]]],
-        )
-        tree = fit_general(features, self.targets[label], 2, self.settings, published, inputs)
-        if not state.rules["on_truth"][0]:
-            predict_given_inputs(tree.nodes, features.table, published, published[label])
-        finish(state, cursor)
-        return TreeBlock(np.array([label]), np.array([tree.n_nodes]), tree.nodes)
+        spans[[*chain(*labels)]] = np.column_stack([end - size, end])
+        return ChainTrees(np.frombuffer(bytearray().join(nodes), NODE), spans)
 
 
 @functools.cache
-def warm_up_chain(missing_values: bool) -> None:
+def warm_up_chain(has_fractions: bool) -> None:
     """Compile or load the kernels of a chain, by building a tiny one."""
-    X, targets = np.array([[np.nan if missing_values else 0.0], [1.0]]), np.eye(2, dtype=np.uint8)
-    builder = TreeBuilder(prepare_columns(X, np.zeros(1, int)), targets, Settings.of(Options()))
-    train_chain(builder, Plan((0, 1))).predict(X)
+    X, targets = -np.arange(64.0)[:, None], np.eye(2, 64, dtype=np.uint8)  # X needs a full sort
+    columns = prepare_columns(X, np.zeros(1, int), np.full(64, 0.5) if has_fractions else None)
+    train_chain(TreeBuilder(columns, targets, KernelOptions.of(Options())), Plan((0, 1))).predict(X)
 
 
 @kernel
 def _fill_block(
-    features: Features,
-    layout: Layout,
     space: Workspace,
     targets: Bits,
-    settings: Settings,
+    published: Bits,
     state: BuildState,
     cursor: Array,
-    out: TreeBlock,
-) -> tuple[int, int, bool]:
-    """Build tree after tree without Python. Return the trees, the nodes, and if room ran out."""
-    own, deadline, n_trees, n_nodes = cursor[0], wall_time() + _SLICE_S, 0, 0
+    block: TreeBlock,
+) -> None:
+    _build_trees(by_reference(space), targets, published, state, cursor, block)
+
+
+@inner
+def _build_trees(
+    space: Workspace,
+    targets: Bits,
+    published: Bits,
+    state: BuildState,
+    cursor: Array,
+    block: TreeBlock,
+) -> None:
+    """Build tree after tree without Python, until the block is full or the time is up."""
+    own, deadline = cursor[0], wall_time() + _SLICE_S
     while own.position < len(targets) and inputs_are_ready(state, cursor):
         begin(state, cursor)
-        for position in state.sequence[space.inputs.n_added[0] : own.n_inputs]:
-            add_input(space.inputs, state.log[position].label)
-        label = state.log[own.position].label
-        size = build_tree(features, layout, space, targets[label], settings, out.nodes[n_nodes:])
-        if size == NO_ROOM:
-            return n_trees, n_nodes, True
-        if not state.rules[0].on_truth:
-            training_predictions(space, space.inputs.values[label])
+        for position in state.sequence[space.state[0].n_inputs : own.n_inputs]:
+            add_input(space, state.log[position].label, published[state.log[position].label])
+        label, n_trees, n_nodes = state.log[own.position].label, block.filled[0], block.filled[1]
+        predictions = published[label][: 0 if state.rules[0].on_truth else targets.shape[1]]
+        size = build_tree(space, targets[label], block.nodes[n_nodes:], predictions)
         finish(state, cursor)
-        out.labels[n_trees], out.sizes[n_trees] = label, size
-        n_trees, n_nodes = n_trees + 1, n_nodes + size
-        if n_nodes + len(space.nodes) > len(out.nodes) or wall_time() > deadline:
+        block.labels[n_trees], block.sizes[n_trees] = label, size
+        block.filled[0], block.filled[1] = n_trees + 1, n_nodes + size
+        if n_nodes + size + len(space.nodes) > len(block.nodes) or wall_time() > deadline:
             break
-    return n_trees, n_nodes, False

@@ -19,6 +19,7 @@ from pcc_bench.chain.state import BuildState
 from pcc_bench.chain.trainer import train_chain
 from pcc_bench.learners.base import Estimator
 from pcc_bench.learners.encoding import encode_features, join_columns
+from pcc_bench.learners.weights import weight_arguments
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,7 @@ class EstimatorBuilder(NamedTuple):
     estimator: Estimator
     config: dict[str, Any]  # scikit-learn's, in the thread that asked for the build
     transformer: Estimator | None = None  # which has made X
+    weights: Floats | None = None
 
     @property
     def n_features(self) -> int:
@@ -97,10 +99,12 @@ class EstimatorBuilder(NamedTuple):
         return int(label), model
 
     def _fit(self, X: Matrix, y: Array) -> Estimator:
+        weights = weight_arguments(self.estimator, self.weights)
         if is_regressor(self.estimator):
-            return clone(self.estimator).fit(X, y.copy())
-        estimator = DummyClassifier() if y.min() == y.max() else clone(self.estimator)
-        return estimator.fit(X, y.astype(np.int64))
+            return clone(self.estimator).fit(X, y.copy(), **weights)
+        if y.min() == y.max():
+            return DummyClassifier().fit(X, y.astype(np.int64))
+        return clone(self.estimator).fit(X, y.astype(np.int64), **weights)
 
 
 @functools.cache

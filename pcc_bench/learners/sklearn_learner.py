@@ -12,11 +12,13 @@ from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.utils import get_tags
 
 from pcc_bench.arrays import Ints, Matrix
+from pcc_bench.chain.workers import Threads
 from pcc_bench.learners.base import Classifier, Estimator, Form
 from pcc_bench.learners.multi_output import MultiOutputModel, MultiTargetModel
 from pcc_bench.learners.presets import Preprocessing
 from pcc_bench.learners.sklearn_chain import EstimatorBuilder, warm_up_chain
 from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.learners.weights import weight_arguments
 
 
 class SklearnLearner:
@@ -41,7 +43,7 @@ class SklearnLearner:
         }
         return SklearnLearner(clone(self.estimator).set_params(**open_states), self._preprocessing)
 
-    def prepare(self, data: TrainingSet) -> None:
+    def prepare(self, data: TrainingSet, threads: Threads | None = None) -> None:
         self.chain_builder(data)
 
     def chain_builder(self, data: TrainingSet) -> EstimatorBuilder:
@@ -49,19 +51,21 @@ class SklearnLearner:
 
     def fit_classifier(self, data: TrainingSet, classes: Ints, n_classes: int) -> Classifier:
         X, transformer = self._features(data)
+        weights = weight_arguments(self.estimator, data.weights)
         with config_context(**self._config):
-            return _after(transformer, clone(self.estimator).fit(X, classes))
+            return _after(transformer, clone(self.estimator).fit(X, classes, **weights))
 
     def fit_all_labels(self, data: TrainingSet) -> MultiOutputModel:
         # Copies, since later jobs learn from the same fold whatever this estimator does to it.
         (X, transformer), estimator = self._features(data), clone(self.estimator)
         is_numeric = data.Y.dtype.kind == "f"
         Y = data.Y.astype(float if is_numeric else np.int64)
-        estimator.fit(X.copy(), Y[:, 0] if is_numeric and Y.shape[1] == 1 else Y)
+        weights = weight_arguments(estimator, data.weights)
+        estimator.fit(X.copy(), Y[:, 0] if is_numeric and Y.shape[1] == 1 else Y, **weights)
         model = MultiTargetModel if is_numeric else MultiOutputModel
         return model(_after(transformer, estimator), data.n_values, data.Y.shape[1])
 
-    def warm_up(self, data: TrainingSet, *, many_classes: bool = False) -> None:
+    def warm_up(self, data: TrainingSet, *, most_classes: int = 0) -> None:
         warm_up_chain()
 
     def stand_in(self) -> "SklearnLearner":
@@ -80,7 +84,9 @@ class SklearnLearner:
             estimator = TransformedTargetRegressor(
                 make_pipeline(inputs, estimator), transformer=StandardScaler(), check_inverse=False
             )
-        return EstimatorBuilder(X, data.n_values, targets, estimator, self._config, transformer)
+        return EstimatorBuilder(
+            X, data.n_values, targets, estimator, self._config, transformer, data.weights
+        )
 
     def _features(self, data: TrainingSet) -> tuple[Matrix, Estimator | None]:
         """What the estimator learns from, and the fitted transformer that makes it."""

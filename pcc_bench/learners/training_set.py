@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits, Ints, Matrix
+from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix
 from pcc_bench.learners.encoding import encode_features
-from pcc_bench.tree.columns import Columns, prepare_columns
+from pcc_bench.tree.columns import Columns, checked_weights, prepare_columns
+from pcc_bench.tree.team import ALONE, Team
 
 T = TypeVar("T")
 
@@ -29,11 +30,27 @@ class Memo:
 
 
 class TrainingSet:
-    """Features, with a row of `Y` for each. `n_values` is 0 for a numeric column."""
+    """Features, with a row of `Y` for each. `n_values` is 0 for a numeric column.
 
-    def __init__(self, X: Matrix, Y: Array, n_values: Ints, groups: Ints | None = None) -> None:
+    A row of weight w counts as w rows, so those of weight 0 are left out.
+    """
+
+    def __init__(
+        self,
+        X: Matrix,
+        Y: Array,
+        n_values: Ints,
+        groups: Ints | None = None,
+        *,
+        weights: Floats | None = None,
+    ) -> None:
         if Y.ndim != 2 or len(Y) != X.shape[0] or Y.size == 0:
             raise ValueError(f"Y has shape {Y.shape}; it needs labels for {X.shape[0]} rows.")
+        weights = None if weights is None else checked_weights(weights, len(Y))
+        if weights is not None and not weights.all():
+            rows = np.flatnonzero(weights)
+            X, Y, groups, weights = X[rows], Y[rows], _part(groups, rows), weights[rows]
+        self.weights = weights
         self.X, self.Y, self.n_values = X, Y, np.asarray(n_values)
         self.groups = groups  # rows of one group stay together in inner folds
         self.memo = Memo()
@@ -42,7 +59,12 @@ class TrainingSet:
     @property
     def columns(self) -> Columns:
         """The features sorted and coded for C4.5."""
-        return self.feature_memo.get("columns", lambda: prepare_columns(self.X, self.n_values))
+        return self.prepare_columns(ALONE)
+
+    def prepare_columns(self, team: Team) -> Columns:
+        return self.feature_memo.get(
+            "columns", lambda: prepare_columns(self.X, self.n_values, self.weights, team)
+        )
 
     @property
     def encoded(self) -> Matrix:
@@ -55,18 +77,25 @@ class TrainingSet:
         return self.memo.get("targets", lambda: _by_label(self.Y))
 
     def take(self, rows: Array) -> "TrainingSet":
-        groups = None if self.groups is None else self.groups[rows]
-        return TrainingSet(self.X[rows], self.Y[rows], self.n_values, groups)
+        groups, weights = _part(self.groups, rows), _part(self.weights, rows)
+        return TrainingSet(self.X[rows], self.Y[rows], self.n_values, groups, weights=weights)
 
     def with_labels(self, Y: Array) -> "TrainingSet":
         """Other labels for the same features, which are still prepared only once."""
-        other = TrainingSet(self.X, Y, self.n_values, self.groups)
+        other = TrainingSet(self.X, Y, self.n_values, self.groups, weights=self.weights)
         other.feature_memo = self.feature_memo
         return other
 
 
+def _part(by_row: Array | None, rows: Array) -> Array | None:
+    return None if by_row is None else by_row[rows]
+
+
 def _by_label(Y: Array) -> Bits:
-    targets = np.array(Y.T, np.uint8, order="C")
-    if targets.max() > 1 or (Y.dtype != np.uint8 and (targets != Y.T).any()):
+    """Most labels are 0, so writing the others is several times as fast as a transposed copy."""
+    rows, labels = np.divmod(np.flatnonzero(Y != 0), Y.shape[1])
+    if (Y[rows, labels] != 1).any():
         raise ValueError("Y must hold only 0 and 1.")
+    targets = np.zeros(Y.shape[::-1], np.uint8)
+    targets[labels, rows] = 1
     return targets

@@ -100,9 +100,13 @@ class Method(Checked):
     def check_label_count(self, n_labels: int) -> None:
         """Raise an InputError if the options do not suit so many labels."""
 
+    def most_classes(self, data: TrainingSet) -> int:
+        """A bound on the classes of one classifier; 0 if it builds only chains."""
+        return len(data.Y) if self.many_classes else 0
+
     def warm_up(self, data: TrainingSet, learner: Learner, k: int) -> None:
         """Import and compile all that a fit needs, so that no clock sees it."""
-        learner.warm_up(data, many_classes=self.many_classes)
+        learner.warm_up(data, most_classes=self.most_classes(data))
         sample = few_rows(data)
         build = Build(k, workers=VirtualClock(self.workers_wanted(k)))
         with contextlib.suppress(ValueError):  # so few rows may not suit the method

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
+from scipy import sparse
 
 from pcc_bench.arrays import Bits, Floats, Ints, Matrix
 from pcc_bench.chain.model import Chain, Prediction
@@ -55,7 +56,7 @@ class HomerMethod(Method):
 def _fit_node(
     data: TrainingSet, learner: Learner, n_clusters: int, generator: np.random.RandomState
 ) -> Homer:
-    groups = balanced_k_means(data.Y, n_clusters, generator)
+    groups = balanced_k_means(data.Y, n_clusters, generator, data.weights)
     routes = data.with_labels(np.column_stack([data.Y[:, group].max(axis=1) for group in groups]))
     router = train_chain(learner.chain_builder(routes), Plan.independent(len(groups)))
     children: list[Homer | None] = []
@@ -68,17 +69,21 @@ def _fit_node(
     return Homer(groups, router, children)
 
 
-def balanced_k_means(Y: Bits, n_clusters: int, generator: np.random.RandomState) -> list[Ints]:
+def balanced_k_means(
+    Y: Bits, n_clusters: int, generator: np.random.RandomState, weights: Floats | None = None
+) -> list[Ints]:
     """Group the columns of `Y` by Euclidean distance, with at most ⌈q / k⌉ in a group."""
     n_labels = Y.shape[1]
     if n_labels <= n_clusters:
         return list(np.arange(n_labels)[:, None])
-    columns = Y.astype(float)
-    together = columns.T @ columns  # whole numbers, so the same on every machine
+    by_row = sparse.csr_array(Y, dtype=float)
+    by_label = by_row.T.tocsr() if weights is None else (by_row.T * weights).tocsr()
     clusters = [[label] for label in generator.choice(n_labels, n_clusters, replace=False).tolist()]
     centres = clusters
     for _ in range(_MAX_ROUNDS):
-        distances = np.column_stack([_squared_distances(together, centre) for centre in centres])
+        distances = np.column_stack(
+            [_squared_distances(by_row, by_label, centre) for centre in centres]
+        )
         previous, clusters = clusters, _assign(distances, math.ceil(n_labels / n_clusters))
         if clusters == previous:
             break
@@ -86,10 +91,12 @@ def balanced_k_means(Y: Bits, n_clusters: int, generator: np.random.RandomState)
     return [np.array(cluster) for cluster in clusters if cluster]
 
 
-def _squared_distances(together: Floats, members: list[int]) -> Floats:
-    """From each label to the mean of `members`, given how often each two labels occur together."""
-    shared = together[:, members]
-    distances: Floats = together.diagonal() - 2 * shared.mean(axis=1) + shared[members].mean()
+def _squared_distances(by_row: Matrix, by_label: Matrix, members: list[int]) -> Floats:
+    """From each label to the mean of `members`. Sums of whole numbers are the same everywhere."""
+    is_member = np.bincount(members, minlength=by_row.shape[1])
+    shared = by_label @ (by_row @ is_member)  # how often each label occurs with a member
+    within = shared[members].sum() / len(members) ** 2
+    distances: Floats = by_label.sum(axis=1) - 2 * (shared / len(members)) + within
     return distances
 
 

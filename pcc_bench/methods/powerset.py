@@ -88,8 +88,11 @@ def distinct_sets(Y: Bits) -> tuple[Bits, Ints]:
 
     They are numbered as they first appear, so ties do not depend on the order of the labels.
     """
-    packed = np.ascontiguousarray(np.packbits(Y, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    if Y.shape[1] <= 8:  # numpy sorts single bytes far faster
+        keys = sum((column << bit for bit, column in enumerate(Y.T)), np.zeros(len(Y), np.uint8))
+    else:
+        packed = np.ascontiguousarray(np.packbits(Y, axis=1))
+        keys = packed.view(f"V{packed.shape[1]}").ravel()
     _, first_rows, classes = np.unique(keys, return_index=True, return_inverse=True)
     by_appearance = first_rows.argsort()
     return Y[first_rows[by_appearance]], by_appearance.argsort()[classes]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from scipy import sparse
 
-from pcc_bench.arrays import Bits, Ints, Matrix
+from pcc_bench.arrays import Bits, Floats, Ints, Matrix
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Count, Fitted, Method, Share
@@ -45,14 +45,14 @@ class EPSMethod(EnsembleMethod, PSMethod):
         return timed(lambda: _fit_pruned(data, draw.rows, learner, self))
 
 
-def prune_sets(Y: Bits, options: PSMethod) -> tuple[Ints, Bits]:
+def prune_sets(Y: Bits, options: PSMethod, weights: Floats | None = None) -> tuple[Ints, Bits]:
     """The rows to learn from, and the label set of each.
 
     A row with a frequent set stays. One with a rare set returns once for each frequent subset
     that the strategy keeps, and so perhaps not at all.
     """
     label_sets, classes = distinct_sets(Y)
-    counts, sizes = np.bincount(classes), label_sets.sum(axis=1, dtype=np.int64)
+    counts, sizes = np.bincount(classes, weights), label_sets.sum(axis=1, dtype=np.int64)
     ties = label_sets.T[::-1] if options.ties == "smallest" else ()
     ranked = np.lexsort((*ties, -counts, -sizes))  # the largest sets first, then the commonest
     frequent = ranked[counts[ranked] > options.p]
@@ -79,7 +79,8 @@ def _kept(subsets: Ints, sizes: Ints, options: PSMethod) -> Ints:
 
 
 def _fit_pruned(data: TrainingSet, rows: Ints, learner: Learner, options: PSMethod) -> Powerset:
-    kept, Y = prune_sets(data.Y[rows], options)
+    weights = None if data.weights is None else data.weights[rows]
+    kept, Y = prune_sets(data.Y[rows], options, weights)
     if len(kept) == 0:  # no label set is frequent, so there is none to predict
         return Powerset(np.zeros((1, Y.shape[1]), np.uint8), None, data.n_values)
     return fit_powerset(data.take(rows[kept]), Y, learner)

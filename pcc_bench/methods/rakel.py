@@ -52,6 +52,9 @@ class RakelMethod(MethodOfParts):
     def name(self) -> str:
         return "RAkELd" if self.disjoint else self.title
 
+    def most_classes(self, data: TrainingSet) -> int:
+        return 1 << min(self.set_size, data.Y.shape[1])
+
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         n_labels = data.Y.shape[1]
         subsets = self.draw_subsets(n_labels, build.seed)

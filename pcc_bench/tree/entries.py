@@ -5,11 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Floats
-from pcc_bench.jit import allocating, inner, kernel
-from pcc_bench.tree.table import Table
+from pcc_bench.arrays import Array, Floats, Record
+from pcc_bench.jit import inline, inner, kernel
+from pcc_bench.tree.matrix import FeatureMatrix
+from pcc_bench.tree.team import Team, cursors
 
-_SHORT = 48  # up to this length, insertion sort beats a call to numpy
+_MOVES_PER_ENTRY = 4  # insertion sort gives up after this many
+SUMMARY = np.dtype(
+    [
+        ("known_end", np.int64),  # where the column's missing values start
+        ("n_distinct", np.int64),  # among its known entries
+        ("n_lower", np.int64),  # distinct values under the default
+        ("highest_code", np.float64),  # infinite unless every value is a whole number from 0
+    ]
+)
 
 
 class Entries(NamedTuple):
@@ -19,100 +28,169 @@ class Entries(NamedTuple):
     start: Array
     row: Array
     value: Floats
+    summary: Array  # by column
 
 
-def sorted_entries(table: Table) -> Entries:
-    entries = Entries(*(_from_sparse if table.is_sparse else _from_dense)(table))
-    for start, end in _sort_short_columns(entries).tolist():
-        rows, values = entries.row[start:end], entries.value[start:end]
-        order = values.argsort()
-        rows[:], values[:] = rows[order], values[order]
+def sorted_entries(matrix: FeatureMatrix, team: Team) -> Entries:
+    default, counts = (
+        np.zeros(matrix.n_features),
+        np.zeros((team.size, matrix.n_features), np.int64),
+    )
+    copy, cells_before = _copy_sparse, matrix.row_start
+    if not matrix.is_sparse:
+        copy, cells_before = _copy_dense, np.arange(matrix.n_rows + 1)
+        _find_majorities(matrix.dense, default, np.zeros_like(counts[0]))
+    rows, values = np.empty(0, np.uint32), np.empty(0)
+
+    def copy_rows(thread: int, first: int, end: int) -> None:
+        copy(matrix, default, first, end, counts[thread], rows, values)
+
+    team.share(copy_rows, cells_before)
+    start, counts = cursors(counts)
+    rows, values = np.empty(start[-1], np.uint32), np.empty(start[-1])
+    team.share(copy_rows, cells_before)
+    entries = Entries(default, start, rows, values, np.empty(matrix.n_features, SUMMARY))
+    team.share(lambda _, first, end: _sort_columns(entries, first, end), start)
     return entries
 
 
 @kernel
-def _from_sparse(table: Table) -> tuple[Floats, Array, Array, Floats]:
-    counts = np.zeros(table.n_features, np.int64)
-    for at in range(table.row_start[-1]):
-        counts[table.column[at]] += table.value[at] != 0
-    start, cursor = offsets(counts), offsets(counts)
-    rows, values = np.empty(start[-1], np.uint32), np.empty(start[-1])
-    for row in range(table.n_rows):
-        for at in range(table.row_start[row], table.row_start[row + 1]):
-            if table.value[at] != 0:
-                column = table.column[at]
-                rows[cursor[column]], values[cursor[column]] = row, table.value[at]
+def _copy_sparse(
+    matrix: FeatureMatrix,
+    default: Floats,
+    first: int,
+    end: int,
+    cursor: Array,
+    rows: Array,
+    values: Floats,
+) -> None:
+    """Copy some rows' entries to their columns. While `rows` is empty, only count them."""
+    for row in range(first, end):
+        for at in range(np.uint64(matrix.row_start[row]), np.uint64(matrix.row_start[row + 1])):
+            if matrix.value[at] != 0:
+                column = np.uint64(matrix.column[at])
+                to = np.uint64(cursor[column])
                 cursor[column] += 1
-    return np.zeros(table.n_features), start, rows, values
+                if len(rows):
+                    rows[to], values[to] = row, matrix.value[at]
 
 
 @kernel
-def _from_dense(table: Table) -> tuple[Floats, Array, Array, Floats]:
-    X = table.dense
-    default = _majority_values(X)
-    counts = np.zeros(table.n_features, np.int64)
-    for row in range(table.n_rows):
-        for column in range(table.n_features):
-            counts[column] += X[row, column] != default[column]
-    start, cursor = offsets(counts), offsets(counts)
-    rows, values = np.empty(start[-1], np.uint32), np.empty(start[-1])
-    for row in range(table.n_rows):
-        for column in range(table.n_features):
-            if X[row, column] != default[column]:
-                rows[cursor[column]], values[cursor[column]] = row, X[row, column]
-                cursor[column] += 1
-    return default, start, rows, values
+def _copy_dense(
+    matrix: FeatureMatrix,
+    default: Floats,
+    first: int,
+    end: int,
+    cursor: Array,
+    rows: Array,
+    values: Floats,
+) -> None:
+    for row in range(first, end):
+        cells = matrix.dense[row]
+        for column in range(len(cells)):
+            if len(rows) and cells[column] != default[column]:
+                to = np.uint64(cursor[column])
+                rows[to], values[to] = row, cells[column]
+            cursor[column] += cells[column] != default[column]
 
 
-@allocating
-def _majority_values(X: Floats) -> Floats:
+@kernel
+def _find_majorities(X: Floats, leader: Floats, lead: Array) -> None:
     """Boyer and Moore's vote. Any known value would do; the commonest leaves fewest entries."""
-    leader, lead = np.zeros(X.shape[1]), np.zeros(X.shape[1], np.int64)
     for row in range(0, len(X), 1 + len(X) // 64):
         for column in range(X.shape[1]):
             if lead[column] == 0 and not math.isnan(X[row, column]):
                 leader[column] = X[row, column]
             lead[column] = max(0, lead[column] + (1 if X[row, column] == leader[column] else -1))
-    return leader
 
 
-@allocating
-def offsets(counts: Array) -> Array:
-    """Where each of some runs starts if they are laid end to end, and where the last one ends."""
-    start = np.zeros(len(counts) + 1, np.int64)
-    for i in range(len(counts)):
-        start[i + 1] = start[i] + counts[i]
-    return start
+def _sort_columns(entries: Entries, first: int, end: int) -> None:
+    """Insertion sort does for short columns. The others are first sorted nearly, then fully."""
+    columns, spans = np.arange(first, end), entries.start
+    unsorted = columns[: _finish_columns(entries, columns)]
+    if len(unsorted) == 0:
+        return
+    codes = np.empty((spans[unsorted + 1] - spans[unsorted]).max(), np.uint64)
+    for start, stop in zip(spans[unsorted].tolist(), spans[unsorted + 1].tolist(), strict=True):
+        rows, values = entries.row[start:stop], entries.value[start:stop]
+        _encode(values.view(np.int64), codes)
+        codes[: stop - start].sort()  # several times as fast as argsort
+        _reorder(rows, values, codes, rows.copy(), values.copy())
+    for column in unsorted[: _finish_columns(entries, unsorted)].tolist():
+        rows, values = (part[spans[column] : spans[column + 1]] for part in entries[2:4])
+        order = values.argsort()
+        rows[:], values[:] = rows[order], values[order]
+        _finish_columns(entries, np.array([column]))
+
+
+@inline
+def _index_mask(count: int) -> int:
+    mask = 1
+    while mask < count:
+        mask = 2 * mask + 1
+    return mask
 
 
 @kernel
-def _sort_short_columns(entries: Entries) -> Array:
-    """Return the start and end of each column that is still to be sorted."""
-    unsorted, count = np.empty((len(entries.default), 2), np.int64), 0
-    for column in range(len(entries.default)):
+def _encode(bits: Array, codes: Array) -> None:
+    """Integers that sort like the floats with these bits, but whose last bits are an index."""
+    mask, top = _index_mask(len(bits)), -(1 << 63)
+    for i in range(len(bits)):
+        is_nan = bits[i] & ~top > 0x7FF << 52
+        code = -1 if is_nan else bits[i] ^ (bits[i] >> 63 | top)
+        codes[i] = code & ~mask | i
+
+
+@kernel
+def _reorder(
+    rows: Array, values: Floats, codes: Array, old_rows: Array, old_values: Floats
+) -> None:
+    mask = np.uint64(_index_mask(len(rows)))
+    for i in range(len(rows)):
+        rows[i], values[i] = old_rows[codes[i] & mask], old_values[codes[i] & mask]
+
+
+@kernel
+def _finish_columns(entries: Entries, columns: Array) -> int:
+    """Sort and summarise those that are nearly sorted. List the rest first, and count them."""
+    n_left = 0
+    for column in columns:
         start, end = entries.start[column], entries.start[column + 1]
-        if end - start <= _SHORT:
-            _insertion_sort(entries.row[start:end], entries.value[start:end])
-        if not _is_ascending(entries.value[start:end]):
-            unsorted[count, 0], unsorted[count, 1] = start, end
-            count += 1
-    return unsorted[:count]
+        values = entries.value[start:end]
+        if _insertion_sort(entries.row[start:end], values):
+            _summarise(values, entries.default[column], start, entries.summary[column])
+        else:
+            columns[n_left] = column
+            n_left += 1
+    return n_left
 
 
 @inner
-def _insertion_sort(rows: Array, values: Floats) -> None:
+def _insertion_sort(rows: Array, values: Floats) -> bool:
+    """Return False as soon as it proves too slow."""
+    n_moves = 0
     for i in range(1, len(values)):
         row, value, at = rows[i], values[i], i
-        while at > 0 and values[at - 1] > value:
+        if values[i - 1] <= value or math.isnan(value):
+            continue
+        while at > 0 and not values[at - 1] <= value:
             rows[at], values[at] = rows[at - 1], values[at - 1]
             at -= 1
         rows[at], values[at] = row, value
+        n_moves += i - at
+        if n_moves > _MOVES_PER_ENTRY * i + 32:
+            return False
+    return True
 
 
 @inner
-def _is_ascending(values: Floats) -> bool:
-    """False beside any NaN, which leaves those columns to numpy."""
-    i = 1
-    while i < len(values) and values[i - 1] <= values[i]:
-        i += 1
-    return i >= len(values)
+def _summarise(values: Floats, default: float, start: int, summary: Record) -> None:
+    n_known, n_distinct, n_lower, previous = 0, 0, 0, math.nan
+    highest = default if default == abs(np.floor(default)) else math.inf
+    for value in values:
+        if value != previous and not math.isnan(value):
+            n_distinct, n_lower, previous = n_distinct + 1, n_lower + (value < default), value
+            highest = max(highest, value if value == abs(np.floor(value)) else math.inf)
+        n_known += not math.isnan(value)
+    summary.known_end, summary.n_distinct = start + n_known, n_distinct
+    summary.n_lower, summary.highest_code = n_lower, highest

@@ -1,38 +1,38 @@
-"""Fit a single tree, on whichever path the data allows."""
+"""Fit a single tree."""
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits, Ints
-from pcc_bench.jit import kernel
-from pcc_bench.tree.columns import Columns, Features
-from pcc_bench.tree.fast.fit import build_tree
-from pcc_bench.tree.fast.grow import NO_ROOM
-from pcc_bench.tree.fast.layout import Layout
-from pcc_bench.tree.fast.workspace import Workspace
-from pcc_bench.tree.general.fit import fit_general
+from pcc_bench.arrays import Floats, Ints, Matrix
+from pcc_bench.tree.columns import Columns, checked_weights, prepare_columns
+from pcc_bench.tree.fast.fit import fit_fast
 from pcc_bench.tree.model import Tree
-from pcc_bench.tree.options import Options, Settings
+from pcc_bench.tree.options import KernelOptions, Options
+from pcc_bench.tree.plain.fit import fit_plain
+
+# The fast path's time and memory grow with the classes, and the plain path's do not.
+MOST_FAST_CLASSES = 32
 
 
 def fit_tree(columns: Columns, y: Ints, n_classes: int, options: Options) -> Tree:
     """`y` holds a class from 0 to `n_classes` - 1 for each prepared row."""
-    features, layout = columns
-    if y.shape != (features.table.n_rows,) or not 0 <= y.min() <= y.max() < n_classes:
+    if y.shape != (columns.features.matrix.n_rows,) or not 0 <= y.min() <= y.max() < n_classes:
         raise ValueError(f"y must give each row a class from 0 to {n_classes - 1}.")
-    settings, no_inputs = Settings.of(options), np.empty((0, len(y)), np.uint8)
-    if layout is None or n_classes != 2:
-        return fit_general(features, y, n_classes, settings, no_inputs, np.empty(0, np.int64))
-    space = Workspace.create(layout, no_inputs)
-    while True:
-        nodes = np.empty_like(space.nodes)
-        size = _build(features, layout, space, y.astype(np.uint8), settings, nodes)
-        if size != NO_ROOM:
-            return Tree.of_two_classes(nodes[:size].copy())
-        space = space.with_room(4 * len(nodes))
+    if n_classes > MOST_FAST_CLASSES:
+        return fit_plain(columns.features, y, n_classes, KernelOptions.of(options))
+    return fit_fast(*columns, y, n_classes, KernelOptions.of(options))
 
 
-@kernel
-def _build(
-    features: Features, layout: Layout, space: Workspace, y: Bits, settings: Settings, out: Array
-) -> int:
-    return build_tree(features, layout, space, y, settings, out)
+def fit_rows(
+    X: Matrix,
+    n_values: Ints,
+    y: Ints,
+    n_classes: int,
+    options: Options,
+    sample_weight: Floats | None = None,
+) -> Tree:
+    """Prepare the rows and fit one tree. A row of weight w counts as w rows, so 0 as none."""
+    weights = None if sample_weight is None else checked_weights(sample_weight, len(y))
+    if weights is not None and not weights.all():
+        rows = np.flatnonzero(weights)
+        X, y, weights = X[rows], y[rows], weights[rows]
+    return fit_tree(prepare_columns(X, n_values, weights), y, n_classes, options)

@@ -11,7 +11,7 @@ from pcc_bench.tree.model import Tree
 
 def information_gains(tree: Tree, n_columns: int) -> Floats:
     """By column, the entropy of the training rows' classes that its tests remove, in bits a row."""
-    starts, ends, classes, weights = (part.tolist() for part in tree.answers)
+    starts, ends, classes, weights = (part.tolist() for part in tree.class_weights)
     tests = tree.nodes[["column", "first_child", "n_branches"]].tolist()
     gains, pending = np.zeros(n_columns), dict[int, Counter[int]]()
     for index in reversed(range(tree.n_nodes)):  # a node comes before its children

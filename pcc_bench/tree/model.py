@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcc_bench.arrays import Array, Floats, Matrix
-from pcc_bench.tree.predict import Answers, predict_classes
+from pcc_bench.old_names import renaming
+from pcc_bench.tree.matrix import FeatureMatrix
+from pcc_bench.tree.predict import ClassWeights, predict_classes
 from pcc_bench.tree.rules import EPSILON
-from pcc_bench.tree.table import Table
 
 Categories = Sequence[Sequence[object] | None]
 
@@ -18,16 +19,25 @@ class Tree:
     """In a chain's tree, the columns after the features are the labels, by label index."""
 
     nodes: Array
-    answers: Answers
+    class_weights: ClassWeights
     n_classes: int
+
+    __setstate__ = renaming(answers="class_weights")
+
+    @classmethod
+    def of(cls, nodes: Array, weights: Floats) -> "Tree":
+        """`weights` is by node, then class."""
+        n_nodes, n_classes = weights.shape
+        start = n_classes * np.arange(n_nodes)
+        labels = np.arange(weights.size) % n_classes
+        return cls(
+            nodes, ClassWeights(start, start + n_classes, labels, weights.ravel()), n_classes
+        )
 
     @classmethod
     def of_two_classes(cls, nodes: Array) -> "Tree":
-        start = 2 * np.arange(len(nodes))
-        weights = np.column_stack([nodes["weight"] - nodes["positives"], nodes["positives"]])
-        return cls(
-            nodes, Answers(start, start + 2, np.tile([0, 1], len(nodes)), weights.ravel()), 2
-        )
+        positives = nodes["positives"]
+        return cls.of(nodes, np.column_stack([nodes["weight"] - positives, positives]))
 
     @property
     def n_nodes(self) -> int:
@@ -50,7 +60,7 @@ class Tree:
         if (column := self.nodes["column"].max()) >= X.shape[1]:
             raise ValueError(f"the tree tests column {column}, but X has only {X.shape[1]}.")
         best = np.empty(X.shape[0], np.int64)
-        predict_classes(self.nodes, self.answers, Table.of(X), probabilities, best)
+        predict_classes(self.nodes, self.class_weights, FeatureMatrix.of(X), probabilities, best)
         return best
 
     def to_text(
@@ -82,6 +92,6 @@ class Tree:
     def _leaf_text(self, index: int, parent: int, class_names: Sequence[object]) -> str:
         weight, errors = (round(float(self.nodes[index][key]), 2) for key in ("weight", "errors"))
         source = parent if self.nodes[index]["weight"] < EPSILON else index
-        held = slice(self.answers.start[source], self.answers.end[source])
-        name = class_names[self.answers.label[held][self.answers.weight[held].argmax()]]
+        held = slice(self.class_weights.start[source], self.class_weights.end[source])
+        name = class_names[self.class_weights.label[held][self.class_weights.weight[held].argmax()]]
         return f": {name} ({weight}/{errors})" if errors else f": {name} ({weight})"

@@ -1,11 +1,11 @@
 """A tree as a flat record array: the root is first, and siblings are neighbours."""
 
 import math
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Floats
+from pcc_bench.arrays import Array, Floats, Record
 from pcc_bench.jit import inline, inner
 from pcc_bench.tree.rules import at_most
 
@@ -20,7 +20,7 @@ NODE = np.dtype(
         ("positives", np.float64),  # weight of class 1
     ]
 )
-Node: TypeAlias = Any  # one record of NODE; a view, so it can be assigned to
+Node: TypeAlias = Record  # of NODE
 
 
 @inline
@@ -77,14 +77,18 @@ def collapse(nodes: Array, count: int, leaf_errors: Floats) -> None:
 
 
 @inner
-def copy_reachable(nodes: Array, out: Array) -> int:
-    """Copy the tree without the nodes that pruning cut off, and return its size."""
-    out[0] = nodes[0]
+def copy_reachable(nodes: Array, out: Array, source: Array) -> int:
+    """Copy the tree without the nodes that pruning cut off, and return its size.
+
+    Node i of the copy was node `source[i]`.
+    """
+    source[0] = 0
     index, count = 0, 1
     while index < count:
+        out[index] = nodes[source[index]]
         node = out[index]
         for branch in range(node.n_branches):
-            out[count + branch] = nodes[node.first_child + branch]
+            source[count + branch] = node.first_child + branch
         if node.n_branches:
             node.first_child = count
         count += node.n_branches

@@ -14,7 +14,7 @@ class Options(NamedTuple):
     subtree_raising: bool = True
 
 
-class Settings(NamedTuple):
+class KernelOptions(NamedTuple):
     """Options as kernels take them: of fixed types, and with the normal quantile worked out."""
 
     prune: bool
@@ -24,7 +24,7 @@ class Settings(NamedTuple):
     subtree_raising: bool
 
     @classmethod
-    def of(cls, options: Options) -> "Settings":
+    def of(cls, options: Options) -> "KernelOptions":
         if not 0 < options.confidence <= 0.5:
             raise ValueError(f"confidence is {options.confidence}; it must lie in (0, 0.5].")
         if options.min_leaf < 1:

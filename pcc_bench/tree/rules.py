@@ -1,33 +1,17 @@
 """The numerical rules of C4.5 that both paths share, with J48's tolerances."""
 
 import math
-from typing import NamedTuple
 
-import numpy as np
-
-from pcc_bench.arrays import Array, Floats
-from pcc_bench.jit import inline, inner, summing
-from pcc_bench.tree.options import Settings
+from pcc_bench.jit import inline, inner
+from pcc_bench.tree.options import KernelOptions
 
 EPSILON = 1e-6
 MIN_GAP = 1e-5  # values closer than this have no cut between them
 BRANCH_CAP = 25  # the minimum weight of a numeric branch grows with the node, up to this
+GAIN_SLACK = 1e-3  # by how much a gain may fall short of the average, for each unit of weight
 UNUSABLE = -1.0  # in place of a gain
 
 KEEP, MAKE_LEAF, RAISE = range(3)
-
-
-class Candidates(NamedTuple):
-    """A node's columns, left to right. Information is in bits, summed over the rows."""
-
-    column: Array
-    gain: Floats
-    split_info: Floats
-    midpoint: Floats  # of the best cut, by column
-
-    @classmethod
-    def empty(cls, n_columns: int) -> "Candidates":
-        return cls(np.empty(n_columns, np.uint32), *np.empty((3, n_columns)))
 
 
 @inline
@@ -72,42 +56,24 @@ def corrected_gain(gain: float, n_cuts: int, weight: float) -> float:
     return UNUSABLE if gain < EPSILON * weight else gain
 
 
-@inner
-def choose_column(candidates: Candidates, count: int, weight: float, many_valued: Array) -> int:
-    """The column of best gain ratio among those of at least average gain, or -1."""
-    least_gain = _mean_gain(candidates, count, many_valued) - 1e-3 * weight
-    chosen, ratio_to_beat = np.int64(-1), EPSILON
-    for i in range(count):
-        gain, split_info = candidates.gain[i], candidates.split_info[i]
-        if gain >= max(least_gain, ratio_to_beat * split_info) and split_info >= EPSILON:
-            chosen, ratio_to_beat = np.int64(candidates.column[i]), gain / split_info + EPSILON
-    return int(chosen)
-
-
-@summing
-def _mean_gain(candidates: Candidates, count: int, many_valued: Array) -> float:
-    """Of the usable columns that are not many-valued; infinite if there are none."""
-    total, voters, has_many_valued = 0.0, 0, False
-    for i in range(len(many_valued)):
-        has_many_valued |= many_valued[i]
-    for i in range(count):
-        if not (has_many_valued and many_valued[candidates.column[i]]):
-            total += max(candidates.gain[i], 0.0)
-            voters += candidates.gain[i] > UNUSABLE
-    return total / voters if voters else math.inf
+@inline
+def cuts_that_cancel(gain: float) -> int:
+    """A number of cuts whose MDL correction is sure to use up `gain`."""
+    whole = min(int(gain), 40)
+    return int((1 << whole) * (1 + min(gain - whole, 1.0))) + 1  # 2^x ≤ 1 + x on [0, 1]
 
 
 @inner
-def estimated_errors(weight: float, errors: float, settings: Settings) -> float:
+def estimated_errors(weight: float, errors: float, options: KernelOptions) -> float:
     """The upper confidence limit of a leaf's errors."""
     if weight < EPSILON:
         return 0.0
     if errors >= 1:
-        return errors + _error_margin(weight, errors, settings.z)
-    flawless: float = weight * (1 - settings.confidence ** (1 / weight))
+        return errors + _error_margin(weight, errors, options.z)
+    flawless: float = weight * (1 - options.confidence ** (1 / weight))
     if errors == 0:
         return flawless
-    return errors + flawless + errors * (_error_margin(weight, 1.0, settings.z) - flawless)
+    return errors + flawless + errors * (_error_margin(weight, 1.0, options.z) - flawless)
 
 
 @inline

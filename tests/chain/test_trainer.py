@@ -15,6 +15,7 @@ from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree
 from tests.fitting import C45, fit_chain
+from tests.tree.problems import fit_on_plain_path
 
 N_LABELS, K = 9, 3
 ORDER = seeded_order(N_LABELS, 1)
@@ -115,9 +116,7 @@ def test_a_chains_tree_is_the_tree_of_the_features_joined_with_its_inputs(seed, 
     for label in ORDER:
         inputs = sorted(chain.inputs(label))
         X, n_values = np.hstack([data.X, values[:, inputs]]), [*data.n_values] + [2] * len(inputs)
-        plain = fit_tree(
-            prepare_columns(X, n_values)._replace(layout=None), data.Y[:, label], 2, C45.options
-        )
+        plain = fit_on_plain_path(prepare_columns(X, n_values), data.Y[:, label], 2, C45.options)
         for field in ("n_branches", "threshold", "weight", "positives"):
             np.testing.assert_allclose(chain.model(label).nodes[field], plain.nodes[field])
     assert any(chain.model(label).nodes["column"].max() >= 10 for label in ORDER)

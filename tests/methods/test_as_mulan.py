@@ -42,7 +42,7 @@ def label_lists(labels):
     [
         (key, entry)
         for key, entries in REFERENCE.items()
-        for entry in ("mlknn", "mlknn_missing", "clr")
+        for entry in ("br_missing", "mlknn", "mlknn_missing", "clr")
         if entry in entries and not any(entries[entry].get("tied_rows", ()))
     ],
 )
@@ -50,7 +50,8 @@ def test_predictions_scores_and_measures_are_mulans(key, entry):
     expected, (kind, _, gaps) = REFERENCE[key][entry], entry.partition("_")
     _, truth, labels, scores = run(key, kind, {}, with_gaps=bool(gaps))
     assert label_lists(labels) == expected["test_predictions"]
-    assert scores[:3] == pytest.approx(np.array(expected["first_scores"]), abs=1e-9)
+    first_scores = np.array(expected["first_scores"])
+    assert scores[: len(first_scores)] == pytest.approx(first_scores, abs=1e-9)
     measures = {name: math.nan if v is None else v for name, v in expected["metrics"].items()}
     found = evaluate(truth, labels, scores, map(MEASURES.get, measures))
     assert found == pytest.approx(measures, abs=1e-9, nan_ok=True)

@@ -92,21 +92,22 @@ def test_jobs_side_by_side_give_the_same_metrics_and_shared_times():
     assert scores("side").equals(scores())
 
 
-def test_a_fold_is_prepared_once_and_off_the_build_clock(monkeypatch):
+def test_a_fold_is_prepared_once_for_each_number_of_workers_and_off_the_build_clock(monkeypatch):
     prepare, clock, hours = training_set.prepare_columns, time.perf_counter, []
 
-    def prepare_for_an_hour(X, n_values):
-        hours.extend([3600] * (X.shape[0] == 45))
-        return prepare(X, n_values)
+    def prepare_for_an_hour(X, n_values, weights, team):
+        hours.extend([3600 / team.size] * (X.shape[0] == 45))
+        return prepare(X, n_values, weights, team)
 
     monkeypatch.setattr(training_set, "prepare_columns", prepare_for_an_hour)
     monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(hours))
     run()
     table = runs()
-    assert len(hours) == 2
-    assert (table["prepare_s"] >= 3600).all()
-    assert (table.groupby("fold")["prepare_s"].nunique() == 1).all()
-    assert (table["total_s"] < 3600).all()
+    workers = table["k"].fillna(1).where(table["backend"].isin(["threads", "processes"]), 1)
+    assert len(hours) == 2 * workers.nunique()
+    assert table["prepare_s"].to_numpy() == pytest.approx(3600 / workers.to_numpy(float), abs=60)
+    assert (table.groupby(["fold", workers])["prepare_s"].nunique() == 1).all()
+    assert (table["total_s"] < 60).all()
 
 
 @pytest.mark.parametrize("backend", ["threads", "processes"])

@@ -44,7 +44,7 @@ def test_tree_stores_only_the_classes_present_in_each_leaf():
         prepare_columns(X[:, n_values == 0], n_values[n_values == 0]), y, n_classes, Options()
     )
     assert tree.n_leaves > 100
-    assert len(tree.answers.weight) <= len(y)
+    assert len(tree.class_weights.weight) <= len(y)
 
 
 def test_memory_grows_with_the_data_however_deep_the_tree():

@@ -9,6 +9,7 @@ from pcc_bench.data.source import load_dataset
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree
 from pcc_bench.tree.options import Options
+from tests.tree.problems import fit_on_plain_path
 
 FOLDER = Path(__file__).parents[1] / "reference" / "trees"
 CASES = sorted(path.stem for path in FOLDER.glob("*.json"))
@@ -27,16 +28,15 @@ def read(case, part):
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("path", ["fastest", "general"])
+@pytest.mark.parametrize("path", ["fast", "plain"])
 @pytest.mark.parametrize("case", CASES)
 def test_tree_has_wekas_size_and_probabilities(case, path, form):
     (train, X), (_, X_test) = read(case, "train"), read(case, "test")
     columns = prepare_columns(form(X), train.n_values)
-    if path == "general":
-        columns = columns._replace(layout=None)
+    fit = fit_tree if path == "fast" else fit_on_plain_path
     reference = json.loads((FOLDER / f"{case}.json").read_text())
     for flags, options in OPTIONS.items():
-        tree, weka = fit_tree(columns, train.Y[:, 0], 2, options), reference[flags]
+        tree, weka = fit(columns, train.Y[:, 0], 2, options), reference[flags]
         assert (tree.n_nodes, tree.n_leaves) == (weka["nodes"], weka["leaves"]), flags
         assert tree.predict_proba(form(X_test))[:, 1] == pytest.approx(weka["p1"], abs=1e-9), flags
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pcc_bench.config.own_code import own_sources
 from pcc_bench.config.study import Config
 from pcc_bench.errors import RunError
-from pcc_bench.jit import has_cached_kernels
 from pcc_bench.study.request import Request
 from pcc_bench.study.runners.batch import Runner
 from pcc_bench.study.runners.local import OneAtATime, SideBySide
@@ -14,8 +13,6 @@ from pcc_bench.study.runners.local import OneAtATime, SideBySide
 def choose_runner(request: Request, say: Callable[[str], None]) -> Runner:
     isolated = _needs_child_process(request.config)
     if request.scheduler is None:
-        if not has_cached_kernels():
-            say("The first jobs compile the kernels, which takes about a minute, once.")
         return OneAtATime(isolated=isolated) if request.jobs == 1 else SideBySide(request.jobs)
     try:
         from pcc_bench.study.runners.cluster import Cluster

@@ -8,13 +8,13 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from threadpoolctl import threadpool_limits
 
 from pcc_bench.chain.plan import BuildLog
 from pcc_bench.chain.pool import BACKENDS
-from pcc_bench.chain.workers import Workers
+from pcc_bench.chain.workers import Threads, Workers
 from pcc_bench.config.variant import Variant
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.errors import RunError, WorkerDiedError
@@ -118,7 +118,7 @@ class Executor:
         set_limit: Callable[[float], None],
     ) -> Record:
         if task.variant.uses_prepared_fold:
-            train, prepare_s = fold.prepared(learner)
+            train, prepare_s = fold.prepared(learner, self._preparing_threads(placement))
             workers = self._loaded_workers(placement, train, learner)
         else:
             train, prepare_s = fold.unprepared(), fold.words_s
@@ -147,6 +147,11 @@ class Executor:
         cells |= measure(predictions, batch.measures)
         packed = pack(predictions) if batch.keep_predictions else b""
         return Record(task.job_id, cells, "".join(_build_lines(fitted.logs)), packed)
+
+    def _preparing_threads(self, placement: Placement) -> Threads:
+        """A job's k workers share the sorting too. Simulated workers cannot."""
+        size = 1 if placement.timing == "simulated" else placement.workers
+        return cast(Threads, self._workers.setdefault((Threads.backend, size), Threads(size)))
 
     def _loaded_workers(
         self, placement: Placement, data: TrainingSet, learner: Learner

@@ -5,6 +5,7 @@ import time
 import numpy as np
 
 from pcc_bench.arrays import Ints
+from pcc_bench.chain.workers import Threads
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.learners.base import Form, Learner
 from pcc_bench.learners.training_set import TrainingSet
@@ -17,7 +18,8 @@ class FoldData:
         X, n_values, _, self.words_s = make_features(dataset, form, rows)
         self._train = X[rows], Y[rows], n_values
         self._groups = None if dataset.groups is None else dataset.groups[rows]
-        self._prepared: tuple[TrainingSet, float] | None = None
+        self._prepared: TrainingSet | None = None
+        self._prepare_s: dict[int, float] = {}
         self.test_X, self.test_Y = X[test_rows], Y[test_rows]
         self.train_means = Y[rows].mean(axis=0)
 
@@ -25,10 +27,13 @@ class FoldData:
         """A new set each time, so that no job gains from what another did to it."""
         return TrainingSet(*self._train, groups=self._groups)
 
-    def prepared(self, learner: Learner) -> tuple[TrainingSet, float]:
-        """The set that all jobs share, and the seconds that it took to prepare."""
-        if self._prepared is None:
+    def prepared(self, learner: Learner, threads: Threads) -> tuple[TrainingSet, float]:
+        """The set that all jobs share, and the seconds that so many threads take to prepare it."""
+        if threads.size not in self._prepare_s:
+            threads.started()
             train, start = self.unprepared(), time.perf_counter()
-            learner.prepare(train)
-            self._prepared = train, self.words_s + time.perf_counter() - start
-        return self._prepared
+            learner.prepare(train, threads)
+            self._prepare_s[threads.size] = self.words_s + time.perf_counter() - start
+            self._prepared = self._prepared or train
+        assert self._prepared
+        return self._prepared, self._prepare_s[threads.size]

@@ -1,1 +1,4 @@
-"""The tuned path: two classes and no missing values, so that every weight is a count."""
+"""The fast path: histograms that children inherit, and continuous columns that stay sorted.
+
+A node with two classes and rows of weight 1 is scored by `counted`, and any other by `weighted`.
+"""

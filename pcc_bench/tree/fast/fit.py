@@ -1,43 +1,61 @@
-"""Build one tree in a workspace."""
+"""The fast path as its callers see it."""
 
-from pcc_bench.arrays import Array, Bits
-from pcc_bench.jit import inner
-from pcc_bench.tree.columns import Features
-from pcc_bench.tree.fast.grow import NO_ROOM, grow
+import numpy as np
+
+from pcc_bench.arrays import Array, Bits, Ints
+from pcc_bench.jit import inline, kernel
+from pcc_bench.jit.parts import CompiledPart, call_part
+from pcc_bench.jit.references import by_reference
+from pcc_bench.tree.fast.build import build
 from pcc_bench.tree.fast.layout import Layout
-from pcc_bench.tree.fast.prune import prune
-from pcc_bench.tree.fast.routing import rows_of
-from pcc_bench.tree.fast.workspace import Workspace
-from pcc_bench.tree.nodes import children, collapse, copy_reachable
-from pcc_bench.tree.options import Settings
+from pcc_bench.tree.fast.weighted.columns import score_weighted
+from pcc_bench.tree.fast.workspace import NoRoomError, Room, Workspace, new_workspace
+from pcc_bench.tree.features import Features
+from pcc_bench.tree.model import Tree
+from pcc_bench.tree.options import KernelOptions
+
+_BUILDER = CompiledPart(build, "the C4.5 tree")
+_WEIGHTED_SCORER = CompiledPart(score_weighted, "C4.5 for missing values, weights and more classes")
 
 
-@inner
-def build_tree(
-    features: Features, layout: Layout, space: Workspace, y: Bits, settings: Settings, out: Array
-) -> int:
-    """Write the tree to `out`, which is as long as `space.nodes`. Return its size, or NO_ROOM."""
-    count = grow(features, layout, space, y, settings.min_leaf)
-    if count == NO_ROOM:
-        return NO_ROOM
-    collapse(space.nodes, count, space.node_errors)
-    if settings.prune:
-        prune(features, layout.marks, space, y, settings)
-    return copy_reachable(space.nodes, out)
+def ready_workspace(
+    features: Features,
+    layout: Layout,
+    options: KernelOptions,
+    n_classes: int,
+    n_labels: int,
+    room: Room,
+) -> Workspace:
+    """A new workspace, with the compiled parts that its trees need."""
+    space = new_workspace(features, layout, options, n_classes, n_labels, room)
+    space.state["builder"] = _BUILDER.address(space, space.y, space.nodes, space.y)
+    if n_classes != 2 or layout.has_weights or layout.has_gaps.any():
+        space.state["weighted_scorer"] = _WEIGHTED_SCORER.address(space, 0, 0)
+    return space
 
 
-@inner
-def training_predictions(space: Workspace, out: Bits) -> None:
-    """Read the last tree's predictions off the rows in its leaves. A tie gives 1."""
-    out[:] = 0
-    space.stack[0, 0], depth = 0, 1
-    while depth:
-        depth -= 1
-        index = space.stack[depth, 0]
-        node = space.nodes[index]
-        for child in children(node):
-            space.stack[depth, 0] = child
-            depth += 1
-        if node.n_branches == 0 and 2 * node.positives >= node.weight:
-            for row in rows_of(space.rows, index):
-                out[row] = 1
+@inline
+def build_tree(space: Workspace, y: Bits, out: Array, predictions: Bits) -> int:
+    """See `build`. It raises NoRoomError if the workspace proves too small."""
+    size: int = call_part(space.state[0].builder, (space, y, out, predictions))
+    return size
+
+
+def fit_fast(
+    features: Features, layout: Layout, y: Ints, n_classes: int, options: KernelOptions
+) -> Tree:
+    room = Room()
+    while True:
+        space = ready_workspace(features, layout, options, n_classes, 0, room)
+        nodes = np.empty_like(space.nodes)
+        try:
+            size = _build_one(space, y.astype(np.uint8), nodes)
+        except NoRoomError as error:
+            room = room.after(error)
+        else:
+            return Tree.of(nodes[:size].copy(), space.class_weights[space.trial_stack[:size]])
+
+
+@kernel
+def _build_one(space: Workspace, y: Bits, out: Array) -> int:
+    return build_tree(by_reference(space), y, out, y[:0])

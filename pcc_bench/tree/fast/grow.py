@@ -1,58 +1,78 @@
 """Grow a tree depth first.
 
 A node's largest child inherits its histogram, less the rows of the other children. A row is
-therefore only touched when it lands in a smaller child, at most log2(n) times.
+therefore only added to a histogram when it lands in a smaller child, at most log2(n) times.
 """
 
-import numpy as np
-
-from pcc_bench.arrays import Array, Bits
+from pcc_bench.arrays import Record
 from pcc_bench.jit import inline, inner
-from pcc_bench.tree.columns import Features, mark_many_valued, set_split
-from pcc_bench.tree.fast.histograms import add_rows, clear, fill_root
-from pcc_bench.tree.fast.layout import Layout
+from pcc_bench.tree.fast.bitmaps import clear_rows, set_rows
+from pcc_bench.tree.fast.histograms import (
+    add_rows,
+    add_weighted_row,
+    clear,
+    fill_root,
+    in_units,
+    is_counted,
+    is_quicker_to_subtract,
+    keep_live,
+    least_branch,
+)
 from pcc_bench.tree.fast.node_keys import fill_keys, split_keys
-from pcc_bench.tree.fast.routing import assign, route, rows_of
-from pcc_bench.tree.fast.splits import best_column, is_exhausted
-from pcc_bench.tree.fast.workspace import Workspace
-from pcc_bench.tree.nodes import Node, children, heaviest_child, make_leaf
-from pcc_bench.tree.rules import BRANCH_CAP
-
-NO_ROOM = -1
+from pcc_bench.tree.fast.routing import child_in_turn, route, weigh
+from pcc_bench.tree.fast.splits import best_column
+from pcc_bench.tree.fast.workspace import NoRoomError, Workspace
+from pcc_bench.tree.features import set_split
+from pcc_bench.tree.nodes import children, make_leaf
+from pcc_bench.tree.rules import exceeds
 
 
 @inner
-def grow(features: Features, layout: Layout, space: Workspace, y: Bits, min_leaf: int) -> int:
-    """Fill `space.nodes` and return their number, or NO_ROOM."""
-    if not _start_root(features, layout, space, y, min_leaf):
+def grow(space: Workspace) -> int:
+    """Fill `space.nodes` and return their number."""
+    list_all_rows(space)
+    make_leaf(space.nodes[0])
+    weigh(space, 0)
+    space.state[0].has_fractions = False
+    if not _is_worth_splitting(space, 0):
         return 1
-    count, depth = 1, _push(space, 0, 0, 0, True)
+    fill_root(space)
+    fill_keys(space)
+    all_columns = space.columns[: len(space.layout.kind) + len(space.inputs.ones)]
+    keep_live(space, 0, all_columns, is_counted(space, space.spans[0]))
+    count, depth, stack = 1, _push(space, 0, 0, 0, True), space.stack
     while depth:
         depth -= 1
-        index, level, inherits = space.stack[depth, 0], space.stack[depth, 1], space.stack[depth, 2]
+        index, level, inherits = stack[depth, 0], stack[depth, 1], stack[depth, 2]
         if not inherits:
-            _open_level(layout, space, y, index, level, min_leaf)
-        node, column = (
-            space.nodes[index],
-            best_column(features, layout, space, index, level, min_leaf),
-        )
-        if column >= 0:
-            cut = space.candidates.midpoint[column]
-            set_split(features, space.inputs.values, node, column, cut, count)
-            if count + node.n_branches > len(space.nodes):
-                space.levels.histogram[:] = 0
-                return NO_ROOM
-            _make_children(features, layout, space, y, index)
-            count += node.n_branches
-        depth = _hand_down(layout, space, y, index, level, depth, min_leaf)
+            _open_level(space, index, level)
+        column = best_column(space, index, level)
+        if column >= 0 and _split(space, index, column, count):
+            count += space.nodes[index].n_branches
+            depth = _hand_down(space, index, level, depth)
+        else:
+            _close_level(space, space.spans[index], level, column < 0)
     return count
 
 
-@inline
-def _is_worth_splitting(layout: Layout, node: Node, min_leaf: int) -> bool:
+@inner
+def list_all_rows(space: Workspace) -> None:
+    """Give the root its rows."""
+    root, weights, keys = space.spans[0], space.features.weights, space.rows.key
+    root.start, root.end, root.is_whole = 0, len(weights), not space.layout.has_weights
+    for row in range(len(weights)):
+        keys[row] = 2 * row + (space.y[row] & 1)
+    if space.layout.has_weights:
+        for row in range(len(weights)):
+            space.rows.weight[row] = weights[row]
+
+
+@inner
+def _is_worth_splitting(space: Workspace, index: int) -> bool:
     """No, if errors are too few to outnumber the rest of any leaf: collapse would undo it."""
-    smallest_leaf = min(min_leaf, BRANCH_CAP) if layout.is_binary else 1
-    return bool(node.weight >= 2 * min_leaf and 2 * node.errors > smallest_leaf)
+    node = space.nodes[index]
+    smallest_leaf = least_branch(space) if space.layout.is_binary else 1e-3
+    return not exceeds(2 * space.options.min_leaf, node.weight) and 2 * node.errors > smallest_leaf
 
 
 @inline
@@ -61,70 +81,73 @@ def _push(space: Workspace, depth: int, index: int, level: int, inherits: bool) 
     return depth + 1
 
 
-@inner
-def _start_root(
-    features: Features, layout: Layout, space: Workspace, y: Bits, min_leaf: int
-) -> bool:
-    positives = fill_root(space.levels.histogram[0], layout.slots, space.inputs, y)
-    make_leaf(space.nodes[0])
-    assign(space.nodes, space.rows, 0, 0, len(y), positives)
-    if not _is_worth_splitting(layout, space.nodes[0], min_leaf):
-        return False
-    _keep_live(layout, space, 0, space.columns, min_leaf)
-    mark_many_valued(features, space.inputs.n_added[0] > 0, space.many_valued)
-    fill_keys(space.keys, layout.sorted, y)
-    return True
+@inline
+def _open_level(space: Workspace, index: int, level: int) -> None:
+    levels, counted = space.levels, is_counted(space, space.spans[index])
+    add_rows(space, level, space.spans[index], 1, counted)
+    keep_live(space, level, levels.live[level - 1, : levels.n_live[level - 1]], counted)
 
 
 @inner
-def _open_level(
-    layout: Layout, space: Workspace, y: Bits, index: int, level: int, min_leaf: int
-) -> None:
-    levels = space.levels
-    add_rows(levels.histogram[level], layout.slots, space.inputs, y, rows_of(space.rows, index), 1)
-    _keep_live(layout, space, level, levels.live[level - 1, : levels.n_live[level - 1]], min_leaf)
+def _close_level(space: Workspace, span: Record, level: int, has_its_rows: bool) -> None:
+    """Leave the level's histogram empty. That of level 0 is overwritten by the next root."""
+    if level > 0 and has_its_rows and is_quicker_to_subtract(space, span):
+        add_rows(space, level, span, -1, is_counted(space, span))
+    elif level > 0:
+        clear(space, level, is_counted(space, span))
 
 
 @inline
-def _keep_live(layout: Layout, space: Workspace, level: int, columns: Array, min_leaf: int) -> None:
-    """Scoring drops exhausted columns too, but with a branch, which is slow where many are."""
-    live, totals = space.levels.live[level], space.levels.histogram[level, len(layout.bins.value) :]
-    count = np.uint64(0)
-    for column in columns:
-        live[count] = column
-        count += np.uint64(not is_exhausted(totals[column], space.kind[column], min_leaf))
-    space.levels.n_live[level] = count
-
-
-@inner
-def _make_children(
-    features: Features, layout: Layout, space: Workspace, y: Bits, index: int
-) -> None:
-    node = space.nodes[index]
-    route(features, layout.marks, space.inputs.values, y, space.nodes, space.rows, index)
+def _split(space: Workspace, index: int, column: int, first_child: int) -> bool:
+    node, span = space.nodes[index], space.spans[index]
+    set_split(space.features, node, column, space.scores.midpoint[column], first_child)
+    if first_child + node.n_branches > len(space.nodes):
+        raise NoRoomError("nodes")
+    route(space, index, span.start, 0)
+    space.state[0].has_fractions |= span.missing_end > 0
     for child in children(node):
         make_leaf(space.nodes[child])
-    if space.nodes[heaviest_child(space.nodes, node)].weight == node.weight:
-        make_leaf(node)  # the threshold's tolerance swallowed the cut
+    if node.n_branches == 2 and not exceeds(node.weight, space.nodes[span.largest].weight):
+        make_leaf(node)  # the threshold's tolerance has put every row on one side of the cut
+    return bool(node.n_branches)
 
 
 @inner
-def _hand_down(
-    layout: Layout, space: Workspace, y: Bits, index: int, level: int, depth: int, min_leaf: int
-) -> int:
+def _hand_down(space: Workspace, index: int, level: int, depth: int) -> int:
     """Stack the children that need splitting, the largest below the others."""
-    nodes, node, first = space.nodes, space.nodes[index], depth
-    histogram, heir = space.levels.histogram[level], heaviest_child(nodes, node)
-    heir_goes_on = node.n_branches > 0 and _is_worth_splitting(layout, nodes[heir], min_leaf)
-    if heir_goes_on:
-        depth = _push(space, depth, heir, level, True)
-    elif level > 0:
-        clear(histogram, layout.slots, space.inputs, y, rows_of(space.rows, index))
-    for child in children(node):
-        if child != heir and heir_goes_on:
-            add_rows(histogram, layout.slots, space.inputs, y, rows_of(space.rows, child), -1)
-        if child != heir and _is_worth_splitting(layout, nodes[child], min_leaf):
-            depth = _push(space, depth, child, level + 1, False)
+    node, span, first = space.nodes[index], space.spans[index], depth
+    missing = space.missing.key[: span.missing_end]
+    for turn in range(node.n_branches):
+        child = child_in_turn(node, span, turn)
+        if _is_worth_splitting(space, child):
+            depth = _push(space, depth, child, level + min(turn, 1), turn == 0)
+    largest, counted = space.spans[span.largest], is_counted(space, span)
+    can_inherit = _is_worth_splitting(space, span.largest)
+    if not can_inherit:
+        _close_level(space, span, level, len(missing) == 0)
+    elif counted != is_counted(space, largest) or (counted and len(missing)):
+        can_inherit = False
+        for label in range(space.n_classes):
+            space.levels.histogram[level, label][:] = 0
+        add_rows(space, level, largest, 1, is_counted(space, largest))
+    set_rows(space.row_sets[1], missing)
+    if can_inherit:
+        _inherit(space, index, level)
     if depth > first and len(space.keys):
-        split_keys(space.keys, layout.sorted.row_shift, space.rows, index, node)
+        split_keys(space, index)
+    clear_rows(space.row_sets[1], missing)
     return depth
+
+
+@inline
+def _inherit(space: Workspace, index: int, level: int) -> None:
+    """Turn a node's histogram into that of its largest child."""
+    span, missing = space.spans[index], space.missing
+    for child in children(space.nodes[index]):
+        if child != span.largest:
+            add_rows(space, level, space.spans[child], -1, is_counted(space, span))
+    for i in range(span.missing_end):
+        kept = in_units(space, missing.weight[i] * space.spans[span.largest].share)
+        add_weighted_row(
+            space, level, missing.key[i] >> 1, kept - in_units(space, missing.weight[i])
+        )

@@ -1,127 +1,166 @@
-"""Keep a node's histogram, and score binned columns from it."""
+"""Keep the histogram of a node, and the list of the columns that can still split it.
+
+A counted node has one histogram, whose slots pack two counts: the rows, and above them the
+positives. A weighted node has a histogram for each class, in `space.units`.
+"""
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits
+from pcc_bench.arrays import Array, Bits, Record
 from pcc_bench.jit import inline, inner
-from pcc_bench.tree.fast.counts import (
-    ONE_POSITIVE,
-    Tally,
-    cuts_that_cancel,
-    gain_of,
-    h,
-    information,
-    packed_row,
-    split_info_of,
-    unpack,
-)
-from pcc_bench.tree.fast.layout import Bins, Slots
-from pcc_bench.tree.fast.workspace import Inputs
-from pcc_bench.tree.rules import UNUSABLE, corrected_gain, has_gap, midpoint, snap_to_zero
+from pcc_bench.jit.lanes import compress, count_ones, first_lanes, gather, load, lowest_one, store
+from pcc_bench.jit.vectors import LANES
+from pcc_bench.tree.fast.bitmaps import has_bit, pack_bits
+from pcc_bench.tree.fast.layout import SORTED, column_slot
+from pcc_bench.tree.fast.workspace import Workspace
+from pcc_bench.tree.rules import BRANCH_CAP, EPSILON
 
-_FEW_BINS = 16  # so few are scanned sooner than a ceiling on their gain is found
+ONE_POSITIVE = 1 << 32
 
 
 @inline
-def _add_row(histogram: Array, slots: Slots, inputs: Inputs, row: int, amount: int) -> None:
-    for slot in slots.slot[slots.row_start[row] : slots.row_start[row + 1]]:
-        histogram[slot] += amount
-    for i in range(inputs.n_in_row[row]):
-        histogram[len(slots.root) + inputs.in_row[i, row]] += amount
+def is_counted(space: Workspace, span: Record) -> bool:
+    return bool(span.is_whole and space.n_classes == 2)
+
+
+@inline
+def in_units(space: Workspace, weight: float) -> int:
+    """Never 0, since even the least part of a row makes its value a place to cut."""
+    return max(int(weight * space.units), 1)
 
 
 @inner
-def fill_root(histogram: Array, slots: Slots, inputs: Inputs, y: Bits) -> int:
-    """Only the positive rows are visited. Return their number."""
-    for slot in range(len(slots.root)):
-        histogram[slot] = slots.root[slot]
-    for label in range(len(inputs.ones)):
-        histogram[len(slots.root) + label] = inputs.ones[label]
-    positives = 0
-    for row in range(len(y)):
-        if y[row]:
-            _add_row(histogram, slots, inputs, row, ONE_POSITIVE)
-            positives += 1
-    return positives
+def add_input(space: Workspace, label: int, values: Bits) -> None:
+    """Let every later tree of this workspace test `label`."""
+    inputs, slot = space.inputs, column_slot(space.layout, len(space.layout.kind) + label)
+    space.state[0].n_inputs += 1
+    for row in range(len(values)):
+        space.y[row] = values[row]
+    pack_bits(space.y, inputs.bitmaps[label])
+    for word in range(len(space.y) // 32):
+        bits = np.int64(inputs.bitmaps[label, word])
+        inputs.ones[label] += count_ones(bits)
+        while bits:
+            row = 32 * word + lowest_one(bits)
+            inputs.in_row[inputs.n_in_row[row], row] = slot
+            inputs.n_in_row[row] += 1
+            bits &= bits - 1
+
+
+@inline
+def _add_row(space: Workspace, histogram: Array, row: int, amount: int) -> None:
+    slots, inputs, at = space.layout.slots, space.inputs, np.uint64(row)
+    for i in range(np.uint64(slots.row_start[at]), np.uint64(slots.row_start[at + np.uint64(1)])):
+        histogram[slots.slot[i]] += amount
+    for j in range(inputs.n_in_row[at]):
+        histogram[inputs.in_row[j, at]] += amount
 
 
 @inner
-def add_rows(
-    histogram: Array, slots: Slots, inputs: Inputs, y: Bits, rows: Array, sign: int
-) -> None:
-    for row in rows:
-        _add_row(histogram, slots, inputs, row, sign * packed_row(y[row]))
+def add_weighted_row(space: Workspace, level: int, row: int, amount: int) -> None:
+    histogram = space.levels.histogram[level, space.y[np.uint64(row)]]
+    _add_row(space, histogram, row, amount)
+    histogram[np.uint64(space.all_rows_slot)] += amount
 
 
 @inner
-def clear(histogram: Array, slots: Slots, inputs: Inputs, y: Bits, rows: Array) -> None:
-    """Empty the histogram of `rows`, in the cheaper of two ways."""
-    if 8 * len(rows) * (len(slots.slot) // len(y) + 1) < len(histogram):
-        add_rows(histogram, slots, inputs, y, rows, -1)
-    else:
-        histogram[:] = 0
+def add_rows(space: Workspace, level: int, span: Record, sign: int, counted: bool) -> None:
+    """Add or subtract the span's rows, apart from those in `space.row_sets[1]`."""
+    keys, weights = space.rows.key[span.start : span.end], space.rows.weight[span.start :]
+    if counted:
+        histogram = space.levels.histogram[level, 0]
+        for key in keys:
+            _add_row(space, histogram, key >> 1, sign * (1 + ONE_POSITIVE * (key & 1)))
+        return
+    for i in range(len(keys)):
+        if not has_bit(space.row_sets[1], keys[i] >> 1):
+            amount = in_units(space, 1.0 if span.is_whole else weights[i])
+            add_weighted_row(space, level, keys[i] >> 1, sign * amount)
+
+
+@inner
+def clear(space: Workspace, level: int, counted: bool) -> None:
+    for label in range(1 if counted else space.n_classes):
+        histogram = space.levels.histogram[level, label]
+        if counted or histogram[space.all_rows_slot]:
+            histogram[:] = 0
 
 
 @inline
-def _bin_counts(histogram: Array, slot: int, default_slot: int, default: int) -> int:
-    return default if slot == default_slot else int(histogram[np.uint64(slot)])
+def is_quicker_to_subtract(space: Workspace, span: Record) -> bool:
+    """Than to clear the whole histogram."""
+    slots_per_row = len(space.layout.slots.slot) // space.features.matrix.n_rows + 1
+    return bool(8 * (span.end - span.start) * slots_per_row < space.all_rows_slot)
+
+
+@inner
+def fill_root(space: Workspace) -> None:
+    """Unless rows have weights, only those outside the commonest class are visited."""
+    histograms, root = space.levels.histogram[0], space.spans[0]
+    if is_counted(space, root):
+        _count_all_rows(space, histograms[0], 1)
+        for word in range(len(space.y) // 32):
+            bits = np.int64(space.y_bitmap[word])
+            while bits:
+                _add_row(space, histograms[0], 32 * word + lowest_one(bits), ONE_POSITIVE)
+                bits &= bits - 1
+        return
+    commonest = 0
+    for label in range(space.n_classes):
+        histograms[label][:] = 0
+        if space.class_weights[0, label] > space.class_weights[0, commonest]:
+            commonest = label
+    if not root.is_whole:
+        add_rows(space, 0, root, 1, False)
+        return
+    for row in range(root.end):
+        if space.y[row] != commonest:
+            add_weighted_row(space, 0, row, in_units(space, 1.0))
+    rest = histograms[commonest]
+    _count_all_rows(space, rest, in_units(space, 1.0))
+    rest[space.all_rows_slot] = root.end * in_units(space, 1.0)
+    for label in range(space.n_classes):
+        if label != commonest:
+            other = histograms[label]
+            for slot in range(len(rest)):
+                rest[slot] -= other[slot]
+
+
+@inner
+def _count_all_rows(space: Workspace, histogram: Array, amount: int) -> None:
+    root, per_column = space.layout.slots.root, space.layout.slots.per_column
+    for slot in range(len(root)):
+        histogram[slot] = amount * root[slot]
+    of_labels = histogram[len(root) :]
+    of_labels[:] = 0
+    for label in range(len(space.inputs.ones)):
+        of_labels[per_column * label] = amount * space.inputs.ones[label]
 
 
 @inline
-def score_nominal(
-    node: Tally, histogram: Array, bins: Bins, column: int, off_default: int
-) -> tuple[float, float]:
-    """The gain and split information of a branch for each value."""
-    default = node.size + ONE_POSITIVE * node.positives - off_default
-    gain, split_info, large_branches = node.information, h(node.n_log_n, node.size), 0
-    for slot in range(bins.start[column], bins.start[column + 1]):
-        size, positives = unpack(_bin_counts(histogram, slot, bins.default[column], default))
-        gain -= information(node.n_log_n, size, positives)
-        split_info -= h(node.n_log_n, size)
-        large_branches += size >= node.min_leaf
-    return snap_to_zero(gain) if large_branches >= 2 else UNUSABLE, split_info
+def least_branch(space: Workspace) -> int:
+    """A column with less weight off its default splits neither this node nor any below it."""
+    return min(space.options.min_leaf, BRANCH_CAP)
 
 
-@inline
-def score_numeric(
-    node: Tally, histogram: Array, bins: Bins, column: int, off_default: int
-) -> tuple[float, float, float]:
-    """The gain, split information and midpoint of the best cut."""
-    start, end = bins.start[column], bins.start[column + 1]
-    hopeless = node.size if end - start <= _FEW_BINS else _hopeless_cuts(node, off_default)
-    default = node.size + ONE_POSITIVE * node.positives - off_default
-    best_gain, best_size, best_midpoint = 0.0, 0, 0.0
-    below, lower, n_cuts = 0, 0.0, 0
-    for slot in range(start, end):
-        counts = _bin_counts(histogram, slot, bins.default[column], default)
-        if counts == 0:
-            continue
-        size, positives = unpack(below)
-        upper = bins.value[np.uint64(slot)]
-        if size >= node.min_branch and has_gap(lower, upper):
-            n_cuts += 1
-            gain = gain_of(node, size, positives)
-            if gain - best_gain > node.tolerance:
-                best_gain, best_size, best_midpoint = gain, size, midpoint(lower, upper)
-        below, lower = below + counts, upper
-        if node.size - unpack(below)[0] < node.min_branch or n_cuts >= hopeless:
-            break
-    if n_cuts >= cuts_that_cancel(best_gain):
-        return UNUSABLE, 0.0, 0.0
-    gain = corrected_gain(best_gain, n_cuts, node.size)
-    return gain, split_info_of(node, best_size), best_midpoint
-
-
-@inline
-def _hopeless_cuts(node: Tally, off_default: int) -> int:
-    """After this many cuts, no gain that the column could reach pays for the MDL correction.
-
-    One side of any cut holds only rows off the default. Gain is convex in that side's counts,
-    so it peaks at a corner: all its positives, all its negatives, or both.
-    """
-    size, positives = unpack(off_default)
-    negatives, least = size - positives, node.min_branch
-    richest = gain_of(node, max(positives, least), positives)
-    poorest = gain_of(node, max(negatives, least), max(least - negatives, 0))
-    ceiling = max(richest, poorest, gain_of(node, size, positives))
-    return cuts_that_cancel(ceiling)
+@inner
+def keep_live(space: Workspace, level: int, columns: Array, counted: bool) -> None:
+    """List those of `columns` that can still split the level's node."""
+    layout, histograms, live = space.layout, space.levels.histogram[level], space.levels.live[level]
+    least = least_branch(space) if counted else in_units(space, least_branch(space) - 2 * EPSILON)
+    count = 0
+    for i in range(0, len(columns), LANES):
+        block, lanes = load(columns, i), first_lanes(len(columns) - i)
+        slots = block * layout.slots.per_column + len(layout.bins.value)
+        off_default = gather(histograms[0], slots, lanes)
+        if counted:
+            off_default = off_default & ONE_POSITIVE - 1
+        for label in range(1, 1 if counted else space.n_classes):
+            if histograms[label, space.all_rows_slot]:
+                off_default += gather(histograms[label], slots, lanes)
+        kept = off_default >= least
+        if len(space.keys):
+            kept |= gather(space.kind, block, lanes) == SORTED
+        store(live, count, compress(block, kept))
+        count += count_ones(kept)
+    space.levels.n_live[level] = count

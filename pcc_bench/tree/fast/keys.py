@@ -1,72 +1,109 @@
 """Code a continuous column as 32-bit keys, so that scoring it seldom reads a value.
 
-From the top, a key holds its row, the group of its value, and two flags. There is room for a cut
-between any two groups. Within a group there is none, unless the group is LOOSE.
+From the top, a key holds the level of its value, its row, and the last bit of its class. Levels
+rise with the values, by a fixed step wherever there is room for a cut and by less elsewhere. So
+the difference of two levels nearly always tells whether a cut fits between their values.
+
+A large fold leaves too few bits for the level. Its rows are then in a second array of keys.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from pcc_bench.arrays import Array, Floats
-from pcc_bench.jit import inner, kernel
+from pcc_bench.jit import inline, inner
+from pcc_bench.jit.vectors import LANES
 from pcc_bench.tree.entries import Entries
-from pcc_bench.tree.rules import has_gap
+from pcc_bench.tree.rules import MIN_GAP, has_gap
 
-POSITIVE = 1
-LOOSE = 2
-ONE_GROUP = 4
-
-
-class Sorted(NamedTuple):
-    place: Array  # of each column in the two arrays below, or -1
-    keys: Array  # by rising value
-    values: Floats  # by row
-    row_shift: int
+_FEWEST_LEVELS, _MOST_LEVELS = 4, 64  # within MIN_GAP
+_COARSE = 1e8  # values beyond this are rounded by more than a level
+_ALL_ONES = 2**32 - 1
 
 
-def code_columns(entries: Entries, place: Array, n_rows: int) -> Sorted:
-    shape, row_shift = (np.count_nonzero(place >= 0), n_rows), 32 - n_rows.bit_length()
-    columns = Sorted(place, np.empty(shape, np.uint32), np.empty(shape), row_shift)
-    _code(entries, columns)
-    return columns
+class SortedColumns(NamedTuple):
+    place: Array  # of each column in the arrays below, or -1
+    keys: Array  # by place, then rising value; missing values come last
+    values: Floats  # by place, then row
+    sure_gap: Array  # by place: levels that differ by this much have room for a cut
+    no_gap: int  # levels that differ by no more have none
+    level_shift: int
+    row_mask: int
+    row_offset: int  # the rows of `keys[place]` are in `keys[place + row_offset]`
+
+    @classmethod
+    def empty(cls, is_sorted: Array, n_rows: int) -> "SortedColumns":
+        count, shift, offset = int(is_sorted.sum()), (n_rows - 1).bit_length() + 1, 0
+        row_mask = (1 << shift) - 1
+        if _levels_per_gap(shift, n_rows) < _FEWEST_LEVELS:
+            shift, offset = 1, count
+        levels = _levels_per_gap(shift, n_rows)
+        return cls(
+            np.where(is_sorted, is_sorted.cumsum() - 1, -1),
+            np.empty((count + offset, n_rows + LANES), np.uint32),
+            np.empty((count, n_rows)),
+            np.full(count, levels + 2),
+            levels - 2,
+            shift,
+            row_mask,
+            offset,
+        )
 
 
-@kernel
-def _code(entries: Entries, columns: Sorted) -> None:
-    for column, place in enumerate(columns.place):
-        if place >= 0:
-            _merge_default(entries, column, columns.keys[place], columns.values[place])
-            _rows_to_keys(columns.keys[place], columns.values[place], columns.row_shift)
+def _levels_per_gap(shift: int, n_rows: int) -> int:
+    return min(_MOST_LEVELS, ((_ALL_ONES >> shift) - 1) // n_rows - 2)
+
+
+@inline
+def row_of(columns: SortedColumns, row_key: int) -> int:
+    return (row_key & columns.row_mask) >> 1
+
+
+@inline
+def is_missing(columns: SortedColumns, key: int) -> bool:
+    return key >> columns.level_shift == _ALL_ONES >> columns.level_shift
 
 
 @inner
-def _rows_to_keys(rows: Array, values: Floats, row_shift: int) -> None:
-    """Many rows leave few bits for the group. Groups then have a least size, so that they fit."""
-    least_size = len(rows) // ((1 << row_shift) // ONE_GROUP) + 1
-    start, group = 0, 0
-    while start < len(rows):
-        end = min(start + least_size, len(rows))
-        while end < len(rows) and not has_gap(values[rows[end - 1]], values[rows[end]]):
-            end += 1
-        low_bits = group * ONE_GROUP + LOOSE * has_gap(values[rows[start]], values[rows[end - 1]])
-        for i in range(start, end):
-            rows[i] = (rows[i] << row_shift) + low_bits
-        start, group = end, group + 1
+def code_column(entries: Entries, column: int, columns: SortedColumns) -> None:
+    place, shift, step = columns.place[column], columns.level_shift, columns.no_gap + 4
+    keys, values = columns.keys[place], columns.values[place]
+    row_keys = columns.keys[place + columns.row_offset]
+    _list_rows(entries, column, row_keys, values)
+    level, first_level, first, previous = 0, 0, -math.inf, -math.inf
+    for i in range(len(values)):
+        row = row_keys[i]
+        value = values[row]
+        if has_gap(previous, value):
+            level = first_level = level + step
+            first = value
+        elif math.isnan(value):
+            level = _ALL_ONES >> shift
+        elif value != previous:
+            level = min(level + step, first_level + int((value - first) * ((step - 2) / MIN_GAP)))
+            if abs(value) > _COARSE:
+                columns.sure_gap[place] = _ALL_ONES
+        keys[i] = 0
+        row_keys[i] = row << 1
+        keys[i] |= level << shift
+        previous = value
 
 
 @inner
-def _merge_default(entries: Entries, column: int, rows: Array, values: Floats) -> None:
+def _list_rows(entries: Entries, column: int, rows: Array, values: Floats) -> None:
     """Write out a whole column, with the rows of the default value in their sorted place."""
     start, end = entries.start[column], entries.start[column + 1]
-    default, n_default, n_below = entries.default[column], len(rows) - (end - start), 0
+    own_rows, own_values = entries.row[start:end], entries.value[start:end]
+    default, n_default, n_below = entries.default[column], len(values) - (end - start), 0
     values[:] = default
-    for at in range(start, end):
-        row, value = entries.row[at], entries.value[at]
+    for i in range(len(own_rows)):
+        row, value = own_rows[i], own_values[i]
         values[row] = value
-        rows[at - start + (0 if value < default else n_default)] = row
+        rows[np.uint64(i + (0 if value < default else n_default))] = row
         n_below += value < default
-    for row in range(len(rows)):
+    for row in range(len(values)):
         if values[row] == default:
             rows[n_below] = row
             n_below += 1

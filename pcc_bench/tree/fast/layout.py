@@ -1,7 +1,8 @@
-"""How the fast path holds each column: in histogram slots, or as rows in sorted order.
+"""How the fast path holds each column: in the slots of a histogram, or as sorted keys.
 
-A histogram has a slot for each bin, then one for each feature, then one for each label.
-A bin counts the rows with one value; a column's slot counts all rows off its default value.
+A histogram has a slot for each bin, which sums the rows with one value of one column. Then each
+column, feature or label, has a slot for all its rows that are known and off its default value.
+In a fold with missing values, the slot after that one is for the column's missing rows.
 """
 
 from typing import NamedTuple
@@ -9,10 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pcc_bench.arrays import Array, Floats
-from pcc_bench.jit import allocating, inner, kernel
-from pcc_bench.tree.entries import Entries, offsets
-from pcc_bench.tree.fast.keys import Sorted, code_columns
-from pcc_bench.tree.rules import has_gap
+from pcc_bench.jit import inline, inner, kernel
+from pcc_bench.jit.references import by_reference
+from pcc_bench.jit.vectors import LANES
+from pcc_bench.tree.entries import Entries
+from pcc_bench.tree.fast.bitmaps import set_bit
+from pcc_bench.tree.fast.keys import SortedColumns, code_column
+from pcc_bench.tree.features import Features
+from pcc_bench.tree.rules import MIN_GAP, midpoint
+from pcc_bench.tree.team import Team, cursors, offsets
 
 NOMINAL_PAIR = 0  # two values: the column's slot says all
 NUMERIC_PAIR = 1
@@ -21,8 +27,9 @@ NUMERIC_BINS = 3
 SORTED = 4  # so many values that a walk over a node's rows beats one over the bins
 CONSTANT = 5
 
-_ROWS_PER_BIN = 4  # a column with fewer is SORTED
-_ROWS_PER_MARK = 512  # a column with more has no marks, which keeps their memory linear
+_MOST_DENSE_BINS = 32  # a column with more is SORTED if a quarter of its rows are entries
+_MOST_BINS = 4096
+_MARKS_PER_ENTRY = 256  # at most twice this, which keeps the marks' memory linear
 
 
 class Bins(NamedTuple):
@@ -32,123 +39,144 @@ class Bins(NamedTuple):
 
 
 class Slots(NamedTuple):
+    per_column: int  # 2 in a fold with missing values, or else 1
     row_start: Array  # row r adds to the slots slot[row_start[r]:row_start[r + 1]]
     slot: Array
-    root: Array  # the histogram of all rows
+    root: Array  # how many rows add to each slot
 
 
 class Marks(NamedTuple):
-    """A bit for each row that is off a column's default: quicker than a search of a sparse row."""
+    """The rows of each column's entries, which spares most searches of a sparse row.
 
-    place: Array  # of each column in `bits`, or -1
+    Row r has the bit `r & mask[c]`. In a column of few entries, several rows share a bit.
+    """
+
+    start: Array  # of each column in `bits`
+    mask: Array
     bits: Array
 
 
 class Layout(NamedTuple):
     kind: Array
+    has_gaps: Array  # by column: is any value missing?
+    midpoint: Floats  # by column: between the two values of a NUMERIC_PAIR
     bins: Bins
     slots: Slots
-    sorted: Sorted
+    sorted: SortedColumns
     marks: Marks
     is_binary: bool  # no split has more than two branches that hold rows
+    has_weights: bool
 
 
-def lay_out(entries: Entries, n_values: Array, n_rows: int) -> Layout:
-    kind, bins, slots = _lay_out(entries, n_values, n_rows, n_rows // _ROWS_PER_BIN)
-    n_entries = np.diff(entries.start)
-    is_marked = (n_entries * _ROWS_PER_MARK > n_rows) & (n_entries * 2 <= n_rows)
-    marks = Marks(_places(is_marked), np.zeros((is_marked.sum(), n_rows // 8 + 1), np.uint8))
-    _mark(entries, marks)
-    columns = code_columns(entries, _places(kind == SORTED), n_rows)
-    return Layout(kind, bins, slots, columns, marks, NOMINAL_BINS not in kind)
+def lay_out(features: Features, team: Team) -> Layout:
+    entries, n_rows = features.entries, features.matrix.n_rows
+    kind, has_gaps = _kinds(features), entries.summary["known_end"] < entries.start[1:]
+    bins, per_column = _bins(entries, kind), 1 + int(has_gaps.any())
+    root = np.zeros(len(bins.value) + per_column * len(kind), np.int64)
+    layout = Layout(
+        kind,
+        has_gaps,
+        np.zeros(len(kind)),
+        bins,
+        Slots(per_column, root[:0], np.empty(0, np.uint32), root),
+        SortedColumns.empty(kind == SORTED, n_rows),
+        _marks(np.diff(entries.start) * (kind < SORTED), n_rows),
+        NOMINAL_BINS not in kind,
+        bool((features.weights != 1).any()),
+    )
+    counts = np.zeros((team.size, n_rows), np.int64)
+
+    def fill(thread: int, first: int, end: int) -> None:
+        _fill_columns(entries, layout, first, end, counts[thread])
+
+    team.share(fill, entries.start)
+    row_start, counts = cursors(counts)
+    slots = Slots(per_column, row_start, np.empty(row_start[-1], np.uint32), root)
+    layout = layout._replace(slots=slots)
+    if len(slots.slot):
+        team.share(fill, entries.start)
+    return layout
 
 
-def _places(is_chosen: Array) -> Array:
-    return np.where(is_chosen, is_chosen.cumsum() - 1, -1)
+def _kinds(features: Features) -> Array:
+    entries, is_nominal = features.entries, features.n_values > 0
+    n_distinct, n_entries = entries.summary["n_distinct"], np.diff(entries.start)
+    kind = np.where(n_distinct > 1, NUMERIC_BINS, NUMERIC_PAIR).astype(np.uint32) - is_nominal
+    is_dense = 4 * n_entries > features.matrix.n_rows
+    kind[~is_nominal & (n_distinct > np.where(is_dense, _MOST_DENSE_BINS, _MOST_BINS))] = SORTED
+    kind[n_distinct == 0] = CONSTANT
+    pairs = np.flatnonzero(kind == NUMERIC_PAIR)
+    values = entries.default[pairs], entries.value[entries.start[pairs]]
+    kind[pairs[np.minimum(*values) + MIN_GAP >= np.maximum(*values)]] = CONSTANT
+    return kind
+
+
+def _bins(entries: Entries, kind: Array) -> Bins:
+    is_binned = (kind == NOMINAL_BINS) | (kind == NUMERIC_BINS)
+    start = offsets(is_binned * (entries.summary["n_distinct"] + 1))
+    bins = Bins(start, start[:-1] + entries.summary["n_lower"], np.empty(start[-1]))
+    bins.value[bins.default[is_binned]] = entries.default[is_binned]
+    return bins
+
+
+def _marks(n_entries: Array, n_rows: int) -> Marks:
+    wanted = np.minimum(_MARKS_PER_ENTRY * n_entries + 32, n_rows + 32)
+    n_bits = 1 << np.frexp(wanted - 1)[1].astype(np.int64)  # the next power of two
+    start = offsets(np.minimum(n_bits // 32, n_rows // 32 + 1))
+    return Marks(start, n_bits - 1, np.zeros(start[-1] + LANES, np.uint32))
+
+
+@inline
+def column_slot(layout: Layout, column: int) -> int:
+    return len(layout.bins.value) + layout.slots.per_column * column
 
 
 @kernel
-def _lay_out(
-    entries: Entries, n_values: Array, n_rows: int, most_bins: int
-) -> tuple[Array, Bins, Slots]:
-    kind, n_bins = np.empty(len(n_values), np.uint8), np.zeros(len(n_values), np.int64)
-    for column in range(len(n_values)):
-        values = entries.value[entries.start[column] : entries.start[column + 1]]
-        n_distinct = _count_distinct(values)
-        default, is_nominal = entries.default[column], n_values[column] > 0
-        kind[column] = _kind(values, default, n_distinct, is_nominal, most_bins)
-        if kind[column] == NOMINAL_BINS or kind[column] == NUMERIC_BINS:
-            n_bins[column] = n_distinct + 1
-    start = offsets(n_bins)
-    bins = Bins(start, np.zeros(len(kind), np.int64), np.empty(start[-1]))
-    return kind, bins, _slots(entries, kind, bins, n_rows)
+def _fill_columns(entries: Entries, layout: Layout, first: int, end: int, cursor: Array) -> None:
+    """The first pass counts each row's slots and does all else. The second lists the slots."""
+    entries_, layout_ = by_reference(entries), by_reference(layout)
+    for column in range(first, end):
+        if len(layout.slots.slot):
+            _list_slots(entries_, layout_, column, cursor)
+        elif layout.kind[column] == SORTED:
+            code_column(entries_, column, layout_.sorted)
+        elif layout.kind[column] != CONSTANT:
+            _mark_and_count(entries_, layout_, column, cursor)
 
 
 @inner
-def _count_distinct(values: Floats) -> int:
-    count = min(len(values), 1)
-    for i in range(len(values) - 1):
-        count += values[i] != values[i + 1]
-    return count
+def _mark_and_count(entries: Entries, layout: Layout, column: int, counts: Array) -> None:
+    start, marks = entries.start[column], layout.marks
+    rows, bits = entries.row[start : entries.start[column + 1]], marks.bits[marks.start[column] :]
+    n_known, mask = entries.summary[column].known_end - start, marks.mask[column]
+    n_binned = n_known if layout.kind[column] > NUMERIC_PAIR else 0
+    for i in range(len(rows)):
+        set_bit(bits, rows[i] & mask)
+        counts[rows[i]] += 1 + (i < n_binned)
+    default, other = entries.default[column], entries.value[start]
+    layout.midpoint[column] = midpoint(min(default, other), max(default, other))
 
 
 @inner
-def _kind(values: Floats, default: float, n_distinct: int, is_nominal: bool, most_bins: int) -> int:
-    if n_distinct == 0:
-        return CONSTANT
-    if is_nominal:
-        return NOMINAL_PAIR if n_distinct == 1 else NOMINAL_BINS
-    if n_distinct == 1:
-        can_cut = has_gap(min(default, values[0]), max(default, values[0]))
-        return NUMERIC_PAIR if can_cut else CONSTANT
-    return SORTED if n_distinct > most_bins else NUMERIC_BINS
-
-
-@allocating
-def _slots(entries: Entries, kind: Array, bins: Bins, n_rows: int) -> Slots:
-    """List the slots of each row, and fill in the bins' values on the way."""
-    counts = np.zeros(n_rows, np.int64)
-    for column in range(len(kind)):
-        if kind[column] < SORTED:
-            for row in entries.row[entries.start[column] : entries.start[column + 1]]:
-                counts[row] += 1 if kind[column] < NOMINAL_BINS else 2
-    row_start, cursor = offsets(counts), offsets(counts)
-    root = np.zeros(len(bins.value) + len(kind), np.int64)
-    slots = Slots(row_start, np.empty(row_start[-1], np.uint32), root)
-    for column in range(len(kind)):
-        if kind[column] < SORTED:
-            rows = entries.row[entries.start[column] : entries.start[column + 1]]
-            _add_to_slot(slots, cursor, rows, len(bins.value) + column)
-        if NOMINAL_BINS <= kind[column] < SORTED:
-            _fill_bins(entries, column, bins, slots, cursor)
-    return slots
-
-
-@inner
-def _fill_bins(entries: Entries, column: int, bins: Bins, slots: Slots, cursor: Array) -> None:
-    at, end = entries.start[column], entries.start[column + 1]
-    default, default_is_due = entries.default[column], True
+def _list_slots(entries: Entries, layout: Layout, column: int, cursor: Array) -> None:
+    if layout.kind[column] >= SORTED:
+        return
+    at, known_end = entries.start[column], entries.summary[column].known_end
+    slots, bins, own = layout.slots, layout.bins, column_slot(layout, column)
+    _add_to_slot(slots, cursor, entries.row[at:known_end], own)
+    if layout.has_gaps[column]:
+        _add_to_slot(slots, cursor, entries.row[known_end : entries.start[column + 1]], own + 1)
     for slot in range(bins.start[column], bins.start[column + 1]):
-        if default_is_due and (at == end or default < entries.value[at]):
-            bins.default[column], bins.value[slot], default_is_due = slot, default, False
-            continue
-        bins.value[slot], first = entries.value[at], at
-        while at < end and entries.value[at] == bins.value[slot]:
-            at += 1
-        _add_to_slot(slots, cursor, entries.row[first:at], slot)
+        if slot != bins.default[column]:
+            bins.value[slot], first = entries.value[at], at
+            while at < known_end and entries.value[at] == bins.value[slot]:
+                at += 1
+            _add_to_slot(slots, cursor, entries.row[first:at], slot)
 
 
 @inner
 def _add_to_slot(slots: Slots, cursor: Array, rows: Array, slot: int) -> None:
     slots.root[slot] = len(rows)
     for row in rows:
-        slots.slot[cursor[row]] = slot
+        slots.slot[np.uint64(cursor[row])] = slot
         cursor[row] += 1
-
-
-@kernel
-def _mark(entries: Entries, marks: Marks) -> None:
-    for column, place in enumerate(marks.place):
-        if place >= 0:
-            for row in entries.row[entries.start[column] : entries.start[column + 1]]:
-                marks.bits[place, row >> 3] |= 1 << (row & 7)

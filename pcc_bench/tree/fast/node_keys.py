@@ -1,58 +1,118 @@
-"""Keep each node's rows in the order of every continuous column."""
+"""Keep each node's rows in the order of every continuous column.
+
+Nodes are split from the last list backwards, so the keys after a node's own are free.
+"""
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits
+from pcc_bench.arrays import Array, Record
 from pcc_bench.jit import inline, inner
-from pcc_bench.tree.fast.keys import POSITIVE, Sorted
-from pcc_bench.tree.fast.workspace import Rows
+from pcc_bench.jit.lanes import first_lanes, load, store
+from pcc_bench.jit.vectors import LANES, where
+from pcc_bench.tree.fast.bitmaps import clear_rows, has_bit, have_bits, set_rows
+from pcc_bench.tree.fast.branches import both_sides
+from pcc_bench.tree.fast.keys import row_of
+from pcc_bench.tree.fast.routing import child_in_turn, split_by_sides
+from pcc_bench.tree.fast.workspace import NoRoomError, Workspace
 from pcc_bench.tree.nodes import Node, children
 
 
 @inner
-def fill_keys(keys: Array, columns: Sorted, y: Bits) -> None:
-    for index in range(len(keys)):
-        column_keys, unlabelled = keys[index], columns.keys[index]
-        for i in range(len(unlabelled)):
-            column_keys[i] = (
-                unlabelled[i] + POSITIVE * y[np.uint64(unlabelled[i] >> columns.row_shift)]
-            )
+def fill_keys(space: Workspace) -> None:
+    """Give the root its keys, with the classes of this tree."""
+    columns, n_rows = space.layout.sorted, space.features.matrix.n_rows
+    for place in range(len(space.keys)):
+        keys, plain = space.keys[place], columns.keys[place]
+        has_levels = place < len(columns.values)
+        row_keys = columns.keys[place + columns.row_offset if has_levels else place]
+        for i in range(0, n_rows, LANES):
+            block, rows = load(plain, i), (load(row_keys, i) & columns.row_mask) >> 1
+            ones = have_bits(space.y_bitmap, rows, first_lanes(n_rows - i)) if has_levels else 0
+            store(keys, i, where(ones, block | 1, block))
 
 
 @inner
-def split_keys(keys: Array, row_shift: int, rows: Rows, index: int, node: Node) -> None:
-    """Deal a node's keys out to its children, which `route` has given their rows."""
-    start, end = rows.start[index], rows.end[index]
-    for child in children(node):
-        for row in rows.order[rows.start[child] : rows.end[child]]:
-            rows.child[row], rows.goes_back[row] = child, rows.start[child] > start
-    for column in range(len(keys)):
-        if node.n_branches == 2:
-            _split_in_two(keys[column, start:end], row_shift, rows.goes_back, rows.spare)
-        else:
-            _split_in_many(keys[column], row_shift, rows, index, node)
+def split_keys(space: Workspace, index: int) -> None:
+    """Deal a node's keys out to its children, once `route` has given them their rows.
+
+    `space.row_sets[1]` holds the rows that have no value in the node's test.
+    """
+    node, span = space.nodes[index], space.spans[index]
+    last = space.spans[child_in_turn(node, span, node.n_branches - 1)]
+    if last.end + 2 * LANES > space.keys.shape[1]:
+        raise NoRoomError("keys")
+    if node.n_branches == 2:
+        _split_in_two(space, span, last)
+    else:
+        _split_in_many(space, node, span)
 
 
 @inline
-def _split_in_two(keys: Array, row_shift: int, goes_back: Bits, spare: Array) -> None:
-    front = back = np.uint64(0)
-    for key in keys:
-        keys[front] = spare[back] = key  # writing both is cheaper than a branch
-        step = np.uint64(goes_back[np.uint64(key >> row_shift)])
-        front, back = front + (step ^ np.uint64(1)), back + step
-    tail = keys[front:]
-    for i in range(back):
-        tail[i] = spare[i]
+def _split_in_two(space: Workspace, span: Record, second: Record) -> None:
+    columns, sides, spare = space.layout.sorted, space.sides, space.spare.key
+    start, size, has_missing = (
+        span.start,
+        span.end - span.start,
+        span.missing_end > span.missing_start,
+    )
+    in_second, in_both = space.row_sets[0], space.row_sets[1]
+    set_rows(in_second, space.rows.key[second.start : second.end])
+    for place in range(len(columns.values)):
+        row_keys = space.keys[place + columns.row_offset]
+        for i in range((size + LANES - 1) // LANES):
+            rows = (load(row_keys, start + i * LANES) & columns.row_mask) >> 1
+            lanes = first_lanes(size - i * LANES)
+            back = have_bits(in_second, rows, lanes)
+            shared = have_bits(in_both, rows, back) if has_missing else 0
+            sides[i] = both_sides(lanes ^ back | shared, back)
+        _apply_sides(row_keys, start, size, sides, spare)
+        if columns.row_offset:
+            _apply_sides(space.keys[place], start, size, sides, spare)
+    clear_rows(in_second, space.rows.key[second.start : second.end])
 
 
 @inline
-def _split_in_many(keys: Array, row_shift: int, rows: Rows, index: int, node: Node) -> None:
+def _apply_sides(keys: Array, start: int, size: int, sides: Array, spare: Array) -> None:
+    n_front, n_back = split_by_sides(keys, start, size, sides, spare)
+    for i in range(0, n_back, LANES):
+        store(keys, start + n_front + i, load(spare, i))
+
+
+@inner
+def _split_in_many(space: Workspace, node: Node, span: Record) -> None:
+    columns, cursor, branch_of_row = space.layout.sorted, space.branch_cursor, space.branches
     for child in children(node):
-        rows.end[child] = rows.start[child]  # and grows back as the keys arrive
-    own, dealt = keys[rows.start[index] : rows.end[index]], rows.spare[rows.start[index] :]
-    for key in own:
-        child = rows.child[np.uint64(key >> row_shift)]
-        rows.spare[np.uint64(rows.end[child])] = key
-        rows.end[child] += 1
-    for i in range(len(own)):
-        own[i] = dealt[i]
+        for key in space.rows.key[space.spans[child].start : space.spans[child].end]:
+            branch_of_row[key >> 1] = child - node.first_child
+    end = space.spans[child_in_turn(node, span, node.n_branches - 1)].end
+    for place in range(len(space.keys)):  # the levels first, as they need the rows unmoved
+        keys = space.keys[place, span.start : end]
+        row_place = place + columns.row_offset if place < len(columns.values) else place
+        row_keys = space.keys[row_place, span.start : span.end]
+        for branch in range(node.n_branches):
+            cursor[branch] = space.spans[node.first_child + branch].start - span.start
+        for i in range(len(row_keys)):
+            row = row_of(columns, row_keys[i])
+            if not has_bit(space.row_sets[1], row):
+                _append(space, branch_of_row[np.uint64(row)], keys[i])
+                continue
+            for branch in range(node.n_branches):
+                if space.spans[node.first_child + branch].share > 0:
+                    _append(space, branch, keys[i])
+        for i in range(len(keys)):
+            keys[i] = space.spare.key[i]
+
+
+@inline
+def _append(space: Workspace, branch: int, key: int) -> None:
+    space.spare.key[np.uint64(space.branch_cursor[np.uint64(branch)])] = key
+    space.branch_cursor[np.uint64(branch)] += 1
+
+
+@inline
+def neighbours(space: Workspace, place: int, at: int) -> tuple[float, float]:
+    """The values of a column's keys `at` − 1 and `at`."""
+    columns = space.layout.sorted
+    row_keys, values = space.keys[place + columns.row_offset], columns.values[place]
+    lower, upper = row_of(columns, row_keys[at - 1]), row_of(columns, row_keys[at])
+    return values[np.uint64(lower)], values[np.uint64(upper)]

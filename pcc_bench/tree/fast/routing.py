@@ -1,129 +1,257 @@
-"""Send a node's rows to its children."""
+"""Divide a node's rows among its children.
+
+The children's lists lie end to end, the largest child's first. If no row has a missing value in
+the test, they take the place of the node's list. Otherwise they are longer than it, since such a
+row enters every branch with a share of its weight.
+"""
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits
-from pcc_bench.jit import inline, inner, view
-from pcc_bench.tree.columns import Features
-from pcc_bench.tree.entries import Entries
-from pcc_bench.tree.fast.layout import Marks
-from pcc_bench.tree.fast.workspace import Rows
-from pcc_bench.tree.nodes import Node, branch_of, children
-from pcc_bench.tree.table import Table, cell
-
-_LOOKUP_COST = 2  # of finding one cell, in steps along a column's entries
+from pcc_bench.arrays import Array, Floats, Record
+from pcc_bench.jit import inline, inner
+from pcc_bench.jit.lanes import compress, count_ones, load, store
+from pcc_bench.jit.vectors import LANES
+from pcc_bench.tree.fast.branches import find_branches, find_sides
+from pcc_bench.tree.fast.workspace import NoRoomError, Workspace
+from pcc_bench.tree.nodes import Node, children
+from pcc_bench.tree.rules import EPSILON, exceeds
 
 
 @inline
-def assign(nodes: Array, rows: Rows, index: int, start: int, end: int, positives: int) -> None:
-    """Give node `index` the rows `order[start:end]`."""
-    rows.start[index], rows.end[index] = start, end
-    node = nodes[index]
-    node.weight, node.positives = end - start, positives
-    node.errors = min(positives, end - start - positives)
-
-
-@view
-def rows_of(rows: Rows, index: int) -> Array:
-    return rows.order[rows.start[index] : rows.end[index]]
+def child_in_turn(node: Node, span: Record, turn: int) -> int:
+    """The children in the order of their lists."""
+    child: int = span.largest + turn
+    return child - node.n_branches if child >= node.first_child + node.n_branches else child
 
 
 @inner
-def route(
-    features: Features, marks: Marks, inputs: Bits, y: Bits, nodes: Array, rows: Rows, index: int
-) -> None:
-    node, entries = nodes[index], features.entries
-    is_feature = node.column < features.table.n_features
-    stays = branch_of(node, entries.default[node.column]) if is_feature else 0
-    rows.usual[index] = node.first_child + stays
-    rows.marks[index] = marks.place[node.column] if is_feature else -1
-    if node.n_branches != 2:
-        _route_many(features.table, inputs, y, nodes, rows, index)
-        return
-    start, end = rows.start[index], rows.end[index]
-    if is_feature and _n_entries(entries, node.column) < _LOOKUP_COST * (end - start):
-        middle = _move_by_entries(entries, node, stays, rows, start, end)
+def route(space: Workspace, index: int, free: int, missing_free: int) -> int:
+    """Divide a node's rows and weigh its children. Lists that grow are written from `free` on.
+
+    The rows with a missing value are listed from `missing_free` on. Return the next free place.
+    """
+    node, span = space.nodes[index], space.spans[index]
+    span.missing_start = span.missing_end = missing_free
+    free = divide(space, space.spans, index, free, False)
+    can_subtract = span.is_whole and span.missing_end == span.missing_start
+    weights, largest = space.class_weights, span.largest
+    for label in range(space.n_classes):
+        weights[largest, label] = weights[index, label]
+    for child in children(node):
+        if child != largest or not can_subtract:
+            weigh(space, child)
+    if can_subtract:
+        for turn in range(1, node.n_branches):
+            for label in range(space.n_classes):
+                weights[largest, label] -= weights[child_in_turn(node, span, turn), label]
+        _summarise(space.nodes[largest], weights[largest])
+    return free
+
+
+@inner
+def weigh(space: Workspace, index: int) -> None:
+    """Count a node's classes from its rows."""
+    by_class = space.class_weights[index]
+    for label in range(len(by_class)):
+        by_class[label] = 0
+    add_classes(space, space.spans[index], by_class)
+    _summarise(space.nodes[index], by_class)
+
+
+@inner
+def add_classes(space: Workspace, span: Record, by_class: Floats) -> None:
+    """Add the weights of the span's rows. This also notices when they are all whole."""
+    keys, weights = space.rows.key[span.start : span.end], space.rows.weight[span.start :]
+    if span.is_whole and len(by_class) == 2:
+        positives = 0
+        for i in range(len(keys)):
+            positives += keys[i] & 1
+        by_class[0], by_class[1] = by_class[0] + len(keys) - positives, by_class[1] + positives
+    elif span.is_whole:
+        for key in keys:
+            by_class[space.y[np.uint64(key >> 1)]] += 1
     else:
-        middle = _move_by_lookup(features.table, marks, inputs, nodes, rows, index)
-    positives = 0
-    for row in rows.order[start:middle]:
-        positives += y[row]
-    assign(nodes, rows, node.first_child + 1 - stays, start, middle, positives)
-    assign(nodes, rows, node.first_child + stays, middle, end, int(node.positives) - positives)
+        is_whole = True
+        for i in range(len(keys)):
+            by_class[space.y[np.uint64(keys[i] >> 1)]] += weights[i]
+            is_whole &= weights[i] == 1
+        span.is_whole = is_whole
 
 
 @inline
-def _n_entries(entries: Entries, column: int) -> int:
-    return int(entries.start[column + 1] - entries.start[column])
+def weight_and_errors(by_class: Floats) -> tuple[float, float]:
+    weight, heaviest = 0.0, 0.0
+    for class_weight in by_class:
+        weight, heaviest = weight + class_weight, max(heaviest, class_weight)
+    return weight, weight - heaviest
 
 
 @inline
-def _move(rows: Rows, row: int, place: int) -> None:
-    displaced = rows.order[place]
-    rows.order[rows.place[row]], rows.place[displaced] = displaced, rows.place[row]
-    rows.order[place], rows.place[row] = row, place
-
-
-@inline
-def _move_by_entries(
-    entries: Entries, node: Node, stays: int, rows: Rows, start: int, end: int
-) -> int:
-    """Move the rows that leave the default's branch to the front, without visiting the rest."""
-    own = slice(entries.start[node.column], entries.start[node.column + 1])
-    members, values, middle, count = entries.row[own], entries.value[own], start, np.uint64(0)
-    for i in range(len(members)):  # which of them are in the node is too random for a branch
-        rows.spare[count] = i
-        count += np.uint64(np.uint64(rows.place[members[i]] - start) < np.uint64(end - start))
-    for i in rows.spare[:count]:
-        if branch_of(node, values[i]) != stays:
-            _move(rows, members[i], middle)
-            middle += 1
-    return middle
-
-
-@inline
-def _move_by_lookup(
-    table: Table, marks: Marks, inputs: Bits, nodes: Array, rows: Rows, index: int
-) -> int:
-    middle: int = rows.start[index]
-    usual = rows.usual[index]
-    for row in rows_of(rows, index):
-        if child_of(table, marks, inputs, nodes, rows, index, row) != usual:
-            _move(rows, row, middle)
-            middle += 1
-    return middle
-
-
-@inline
-def child_of(
-    table: Table, marks: Marks, inputs: Bits, nodes: Array, rows: Rows, index: int, row: int
-) -> int:
-    """Where a node that has been routed sends any training row."""
-    at = np.uint64(index)
-    marked = rows.marks[at]
-    if marked >= 0 and not marks.bits[np.uint64(marked), np.uint64(row >> 3)] >> (row & 7) & 1:
-        return int(rows.usual[at])
-    node = nodes[at]
-    return int(node.first_child + branch_of(node, cell(table, inputs, row, node.column)))
+def _summarise(node: Node, by_class: Floats) -> None:
+    node.weight, node.errors = weight_and_errors(by_class)
+    node.positives = by_class[1] if len(by_class) > 1 else 0.0
 
 
 @inner
-def _route_many(table: Table, inputs: Bits, y: Bits, nodes: Array, rows: Rows, index: int) -> None:
-    """A counting sort by branch."""
-    node, members, start = nodes[index], rows_of(rows, index), rows.start[index]
+def divide(space: Workspace, spans: Array, index: int, free: int, is_trial: bool) -> int:
+    """Fill the children's `spans`. In a trial, the rows come on top of those in `space.spans`."""
+    node, span = space.nodes[index], spans[index]
+    if span.is_whole and node.n_branches == 2 and not space.has_gaps[node.column]:
+        _divide_in_two(space, spans, node, span)
+        return free
+    keys, weights = space.rows.key[span.start : span.end], space.rows.weight[span.start : span.end]
+    if span.is_whole:
+        weights[:] = 1
+    find_branches(space, node, keys)
+    n_missing = _find_shares(space, spans, node, weights, is_trial)
+    own = space.spans[index]
+    n_own = own.missing_end - own.missing_start if is_trial else 0
+    start = free if n_missing + n_own else span.start
+    if n_missing and not is_trial:
+        _keep_missing(space, node, span, n_missing)
+    end = _place_children(space, spans, node, span, start, n_own)
+    _deal(space, node, keys, weights)
+    if is_trial:
+        _add_changed_shares(space, node, own)
+    copy_keys(space.spare.key, space.rows.key, start, end - start)
+    copied, spare = space.rows.weight[start:end], space.spare.weight
+    for i in range(len(copied)):
+        copied[i] = spare[i]
+    return max(free, end)
+
+
+@inline
+def split_by_sides(
+    keys: Array, start: int, size: int, sides: Array, spare: Array
+) -> tuple[int, int]:
+    """Keep the front keys in place and put the back ones in `spare`. Return their numbers."""
+    n_front = n_back = 0
+    for i in range((size + LANES - 1) // LANES):
+        block, front, back = (
+            load(keys, start + i * LANES),
+            sides[i] & 2**LANES - 1,
+            sides[i] >> LANES,
+        )
+        store(keys, start + n_front, compress(block, front))
+        store(spare, n_back, compress(block, back))
+        n_front, n_back = n_front + count_ones(front), n_back + count_ones(back)
+    return n_front, n_back
+
+
+@inline
+def copy_keys(source: Array, keys: Array, start: int, count: int) -> None:
+    """Copy `source[:count]` to `keys[start:]`, and change nothing after it."""
+    following = load(keys, start + count)
+    for i in range(0, count, LANES):
+        store(keys, start + i, load(source, i))
+    store(keys, start + count, following)
+
+
+@inner
+def _divide_in_two(space: Workspace, spans: Array, node: Node, span: Record) -> None:
+    keys, spare, start, end = space.rows.key, space.spare.key, span.start, span.end
+    largest = find_sides(space, node, keys[start:end])
+    following = load(keys, end)
+    n_front, n_back = split_by_sides(keys, start, end - start, space.sides, spare)
+    middle = start + max(n_front, n_back)
+    if n_front < n_back:
+        largest = 1 - largest
+        copy_keys(keys[start:], spare, n_back, n_front)
+        copy_keys(spare, keys, start, end - start)
+    else:
+        copy_keys(spare, keys, middle, n_back)
+    store(keys, end, following)
+    span.largest = node.first_child + largest
+    first, second = spans[span.largest], spans[node.first_child + 1 - largest]
+    first.start, first.end, first.is_whole = start, middle, True
+    second.start, second.end, second.is_whole = middle, end, True
+
+
+@inner
+def _find_shares(
+    space: Workspace, spans: Array, node: Node, weights: Floats, is_trial: bool
+) -> int:
+    """Sum the weight and rows of each branch, and return the number of missing values."""
+    known, shares, sizes = space.branch_sums[0], space.branch_sums[1], space.branch_cursor
+    for branch in range(node.n_branches + 1):
+        known[branch], sizes[branch] = 0, 0
+    all_known = 0.0
+    for i in range(len(weights)):
+        branch = space.branches[i]
+        known[branch] += weights[i]
+        sizes[branch] += 1
+        all_known += weights[i] if branch < node.n_branches else 0.0
+    if is_trial and space.has_gaps[node.column]:
+        for branch in range(node.n_branches):
+            known[branch] += space.spans[node.first_child + branch].known
+            all_known += space.spans[node.first_child + branch].known
+    for branch in range(node.n_branches):
+        share = known[branch] / all_known if all_known >= EPSILON else 1 / node.n_branches
+        span = spans[node.first_child + branch]
+        span.known = known[branch]
+        span.share = shares[branch] = share if exceeds(share, 0.0) else 0.0
+    return int(sizes[node.n_branches])
+
+
+@inner
+def _keep_missing(space: Workspace, node: Node, span: Record, count: int) -> None:
+    if span.missing_end + count > len(space.missing.key):
+        raise NoRoomError("rows")
+    for i in range(span.end - span.start):
+        if space.branches[i] == node.n_branches:
+            space.missing.key[span.missing_end] = space.rows.key[span.start + i]
+            space.missing.weight[span.missing_end] = space.rows.weight[span.start + i]
+            span.missing_end += 1
+
+
+@inner
+def _place_children(
+    space: Workspace, spans: Array, node: Node, span: Record, start: int, n_own: int
+) -> int:
+    """Turn the branches' sizes into cursors within `space.spare`. Return where the lists end."""
+    cursor, span.largest, end = space.branch_cursor, node.first_child, start
     for child in children(node):
-        nodes[child].weight = nodes[child].positives = 0
-    for i, row in enumerate(members):
-        child = node.first_child + branch_of(node, cell(table, inputs, row, node.column))
-        rows.spare[i], rows.child[row] = row, child
-        nodes[child].weight += 1
-        nodes[child].positives += y[row]
-    for child in children(node):
-        size = int(nodes[child].weight)
-        assign(nodes, rows, child, start, start + size, int(nodes[child].positives))
-        rows.end[child] = start  # and grows back as the rows arrive
-        start += size
-    for row in rows.spare[: len(members)]:
-        child = rows.child[row]
-        rows.order[rows.end[child]], rows.place[row] = row, rows.end[child]
-        rows.end[child] += 1
+        if spans[child].known > spans[span.largest].known:
+            span.largest = child
+    for turn in range(node.n_branches):
+        child = child_in_turn(node, span, turn)
+        own, branch = spans[child], child - node.first_child
+        n_added = cursor[node.n_branches] if own.share > 0 else 0
+        n_added += n_own if own.share != space.spans[child].share else 0
+        own.start, own.end = end, end + cursor[branch] + n_added
+        own.is_whole = span.is_whole and n_added == 0
+        cursor[branch], end = end - start, own.end
+    if end + 2 * LANES > len(space.rows.key):
+        raise NoRoomError("rows")
+    return end
+
+
+@inner
+def _deal(space: Workspace, node: Node, keys: Array, weights: Floats) -> None:
+    shares = space.branch_sums[1]
+    for i in range(len(keys)):
+        if space.branches[i] < node.n_branches:
+            _append(space, space.branches[i], keys[i], weights[i])
+            continue
+        for branch in range(node.n_branches):
+            if shares[branch] > 0:
+                _append(space, branch, keys[i], weights[i] * shares[branch])
+
+
+@inner
+def _add_changed_shares(space: Workspace, node: Node, own: Record) -> None:
+    """New rows change the shares, and so what each branch gets of the node's own missing rows."""
+    keys = space.missing.key[own.missing_start : own.missing_end]
+    weights, shares = space.missing.weight[own.missing_start :], space.branch_sums[1]
+    for branch in range(node.n_branches):
+        change = shares[branch] - space.spans[node.first_child + branch].share
+        if change:
+            for i in range(len(keys)):
+                _append(space, branch, keys[i], weights[i] * change)
+
+
+@inline
+def _append(space: Workspace, branch: int, key: int, weight: float) -> None:
+    at = space.branch_cursor[np.uint64(branch)]
+    space.spare.key[np.uint64(at)], space.spare.weight[np.uint64(at)] = key, weight
+    space.branch_cursor[np.uint64(branch)] = at + 1

@@ -1,124 +1,235 @@
 """The memory in which one worker grows tree after tree, so that no node allocates."""
 
-from typing import Any, NamedTuple, TypeAlias
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from pcc_bench.arrays import Array, Bits, Floats
-from pcc_bench.jit import inner
-from pcc_bench.tree.fast.bits import BLOCK
+from pcc_bench.jit.vectors import LANES
+from pcc_bench.tree.fast.bitmaps import empty_bitmaps
 from pcc_bench.tree.fast.layout import NOMINAL_PAIR, Layout
+from pcc_bench.tree.features import Features, many_valued
 from pcc_bench.tree.nodes import NODE
-from pcc_bench.tree.rules import Candidates
+from pcc_bench.tree.options import KernelOptions
 
-# Up to BLOCK keys of a continuous column. Bit j of a mask is about key j, or the cut after it.
-_BLOCK = np.dtype(
+# Where a node's rows are in a RowList, and what is known of them.
+_SPAN = np.dtype(
     [
         ("start", np.int64),
-        ("positives", np.int64),  # before the block
-        ("within", np.int64),
-        ("classes", np.int64),
-        ("cuts", np.int64),
-        ("doubts", np.int64),  # cuts or not: only the values can tell
-        ("ceiling", np.float64),  # on the gain of its cuts
+        ("end", np.int64),
+        ("is_whole", np.int64),  # every row has weight 1, and the list's weights are not kept up
+        ("largest", np.int64),  # the child whose rows come first
+        ("known", np.float64),  # weight of the rows that have a value in the parent's test
+        ("share", np.float64),  # of each row that has none
+        ("missing_start", np.int64),  # the rows with no value in its own test
+        ("missing_end", np.int64),
     ]
 )
-Block: TypeAlias = Any  # one record
+_STATE = np.dtype(
+    [
+        ("builder", np.int64),  # the addresses of compiled parts
+        ("weighted_scorer", np.int64),
+        ("n_inputs", np.int64),
+        ("has_fractions", np.int64),  # growing has split a row of this tree
+    ]
+)
 
 
-class Rows(NamedTuple):
-    """The training rows, so ordered that each node's are `order[start[node]:end[node]]`."""
+class NoRoomError(Exception):
+    """A tree outgrew its workspace. The argument is the field of Room that is too small."""
 
-    order: Array
-    place: Array  # the inverse of order
-    start: Array
-    end: Array
-    usual: Array  # by node: the child of the rows with the default value
-    marks: Array  # by node: where its column's marks are, or -1
-    child: Array  # by row, while a node is split
-    goes_back: Bits  # likewise: is it outside the first child in `order`?
-    spare: Array
+
+class Room(NamedTuple):
+    """Sizes that nothing bounds usefully, in multiples of the rows."""
+
+    nodes: int = 2
+    rows: int = 16
+    keys: int = 2
+
+    def after(self, error: NoRoomError) -> "Room":
+        (name,) = error.args
+        return self._replace(**{name: 4 * getattr(self, name)})
+
+
+class RowList(NamedTuple):
+    key: Array  # twice the row, plus the last bit of its class
+    weight: Floats
 
 
 class Inputs(NamedTuple):
     """The labels that the next tree may test."""
 
-    values: Bits  # by label, then row; only the labels that were added are read
-    n_added: Array  # one number
+    bitmaps: Array  # by label
     ones: Array  # by label
     n_in_row: Array
-    in_row: Array  # in_row[:n_in_row[r], r] are the labels that are 1 in row r
+    in_row: Array  # in_row[:n_in_row[r], r] are the slots of the labels that are 1 in row r
 
 
 class Levels(NamedTuple):
     """A node hands its level down to its largest child; the others use the next level."""
 
-    histogram: Array
+    histogram: Array  # by level, class and slot; the last slot in use is for all rows
     live: Array  # the columns that can still split, left to right
     n_live: Array
 
 
+class ColumnScores(NamedTuple):
+    """Of a node's live columns. Information is in bits, summed over the rows."""
+
+    gain: Floats
+    split_info: Floats
+    midpoint: Floats  # of the best cut, by column
+    places: Array  # among the live columns, of those that are scored one at a time
+
+
+class Sweep(NamedTuple):
+    """Scratch for the cuts of one numeric column."""
+
+    tables: Array  # counted: the information of parting the rows, the positives and the negatives
+    estimates: Array  # counted: of each cut's gain
+    positives: Array  # counted: left of each cut
+    present: Array  # weighted: the classes of the node
+    by_class: Array  # weighted: the known weight, and the part of it left of the cut
+    row_amounts: Array  # weighted: each row's weight, in units
+    steps: Array  # weighted: see weighted/cuts.py
+    bits: Floats
+
+
 class Workspace(NamedTuple):
-    nodes: Array
-    rows: Rows
+    features: Features
+    layout: Layout
+    options: KernelOptions
+    n_classes: int
+    units: float  # histograms hold a weight of 1 as this many units, so their sums are exact
+    all_rows_slot: int
+    state: Array  # one record
+    y: Bits
+    y_bitmap: Array
     inputs: Inputs
-    levels: Levels
-    candidates: Candidates
-    many_valued: Array
+
     columns: Array  # all of them: features, then labels
-    kind: Array  # by column
-    keys: Array  # for each SORTED column, by node and then by value
-    blocks: Array
-    left_sizes: Array  # of the best cut, by SORTED column
-    stack: Array
+    kind: Array  # by column, like the next two
+    has_gaps: Array
+    is_averaged: Array  # 0 for a many-valued column; first in a tree without inputs, then with
+    has_many_valued: bool
+
+    nodes: Array
+    class_weights: Floats  # by node, with one row to spare
     node_errors: Floats
-    node_counts: Array
+    spans: Array  # by node
+    trial_spans: Array  # of the rows that raising a subtree would add to each node
+    stack: Array
+    trial_stack: Array
+    lane_stack: Array
 
-    @classmethod
-    def create(cls, layout: Layout, input_values: Bits) -> "Workspace":
-        n_labels, n_rows = input_values.shape
-        n_columns, n_levels = len(layout.kind) + n_labels, n_rows.bit_length() + 1
-        order, no_nodes = np.arange(n_rows, dtype=np.uint32), np.empty(0, np.int64)
-        scratch = (np.empty(n_rows + 1, kind) for kind in (np.uint32, np.uint8, np.uint32))
-        counts = np.zeros(1, np.int64), np.zeros(n_labels, np.int64), np.zeros(n_rows, np.uint32)
-        histograms = np.zeros((n_levels, len(layout.slots.root) + n_labels), np.int64)
-        live = np.empty((n_levels, n_columns), np.uint32)
-        return cls(
-            rows=Rows(order, order.copy(), no_nodes, no_nodes, no_nodes, no_nodes, *scratch),
-            inputs=Inputs(input_values, *counts, np.empty((n_labels, n_rows), np.uint32)),
-            levels=Levels(histograms, live, np.zeros(n_levels, np.int64)),
-            candidates=Candidates.empty(n_columns),
-            many_valued=np.empty(n_columns, np.bool_),
-            columns=np.arange(n_columns, dtype=np.uint32),
-            kind=np.concatenate([layout.kind, np.full(n_labels, NOMINAL_PAIR, np.uint8)]),
-            keys=np.empty((len(layout.sorted.keys), n_rows + BLOCK), np.uint32),
-            left_sizes=np.empty(len(layout.sorted.keys), np.int64),
-            blocks=np.empty(n_rows // BLOCK + 1, _BLOCK),
-            nodes=no_nodes,
-            stack=no_nodes,
-            node_errors=np.empty(0),
-            node_counts=no_nodes,
-        ).with_room(2 * n_rows + 8)
+    rows: RowList
+    missing: RowList
+    spare: RowList
+    branches: Array  # of the rows of the node that is being divided
+    branch_sums: Floats  # by branch: the known weight, and the share
+    branch_cursor: Array
+    row_sums: Floats  # zero between uses
+    row_sets: Array  # two bitmaps, empty between uses
+    sides: Array  # for each vector of keys: the lanes that go to the front, and to the back
 
-    def with_room(self, n_nodes: int) -> "Workspace":
-        """The same workspace for trees of up to `n_nodes`, which nothing bounds usefully."""
-        start, end, usual, marks = np.empty((4, n_nodes), np.int64)
-        return self._replace(
-            nodes=np.empty(n_nodes, NODE),
-            rows=self.rows._replace(start=start, end=end, usual=usual, marks=marks),
-            stack=np.empty((n_nodes, 3), np.int64),
-            node_errors=np.empty(n_nodes),
-            node_counts=np.zeros(n_nodes, np.int64),
-        )
+    keys: Array  # like `layout.sorted.keys`, but in the places of `rows`
+    levels: Levels
+    scores: ColumnScores
+    sweep: Sweep
 
 
-@inner
-def add_input(inputs: Inputs, label: int) -> None:
-    """Let every later tree of this workspace test `label`."""
-    inputs.n_added[0] += 1
-    values = inputs.values[label]
-    for row in range(len(values)):
-        if values[row]:
-            inputs.in_row[inputs.n_in_row[row], row] = label
-            inputs.n_in_row[row] += 1
-            inputs.ones[label] += 1
+def new_workspace(
+    features: Features,
+    layout: Layout,
+    options: KernelOptions,
+    n_classes: int,
+    n_labels: int,
+    room: Room,
+) -> Workspace:
+    """Memory that is never touched costs nothing, so the sizes are generous."""
+    n_rows, weight = features.matrix.n_rows, float(features.weights.sum())
+    n_columns, n_levels = len(layout.kind) + n_labels, int(weight).bit_length() + 1
+    n_slots = len(layout.slots.root) + layout.slots.per_column * n_labels
+    n_nodes, n_listed = room.nodes * n_rows + 8, room.rows * n_rows + 2 * LANES
+    n_keys = (room.keys if layout.slots.per_column > 1 else 1) * n_rows + 2 * LANES
+    n_branches = int(features.n_values.max(initial=2)) + 1
+
+    def by_column(of_features: Array, of_labels: object) -> Array:
+        values = np.full(n_columns + LANES, of_labels, of_features.dtype)
+        values[: len(of_features)] = of_features
+        return values
+
+    declared = by_column(features.n_values, 2)[:n_columns]
+    flags = (
+        by_column(features.many_valued, False)[:n_columns],
+        many_valued(declared, features.weights),
+    )
+    rows, missing, spare = (
+        RowList(np.empty(n_listed, np.uint32), np.empty(n_listed)) for _ in "123"
+    )
+    return Workspace(
+        features=features,
+        layout=layout,
+        options=options,
+        n_classes=n_classes,
+        units=2.0 ** (60 - math.frexp(max(weight, 1.0))[1]),
+        all_rows_slot=n_slots,
+        state=np.zeros(1, _STATE),
+        y=np.zeros(32 * (n_rows // 32 + 1), np.uint8),
+        y_bitmap=empty_bitmaps(1, n_rows)[0],
+        inputs=Inputs(
+            empty_bitmaps(n_labels, n_rows),
+            np.zeros(n_labels, np.int64),
+            np.zeros(n_rows, np.uint32),
+            np.empty((n_labels, n_rows), np.uint32),
+        ),
+        columns=np.arange(n_columns + LANES, dtype=np.uint32),
+        kind=by_column(layout.kind, NOMINAL_PAIR),
+        has_gaps=by_column(layout.has_gaps, False),
+        is_averaged=1 - np.array(flags, np.uint32),
+        has_many_valued=bool(np.any(flags)),
+        nodes=np.empty(n_nodes, NODE),
+        class_weights=np.empty((n_nodes + 1, n_classes)),
+        node_errors=np.empty(n_nodes),
+        spans=np.empty(n_nodes, _SPAN),
+        trial_spans=np.empty(n_nodes, _SPAN),
+        stack=np.empty((n_nodes, 4), np.int64),
+        trial_stack=np.empty(n_nodes, np.int64),
+        lane_stack=np.empty((n_nodes, 2), np.int64),
+        rows=rows,
+        missing=missing,
+        spare=spare,
+        branches=np.empty(n_listed, np.uint32),
+        branch_sums=np.empty((2, n_branches)),
+        branch_cursor=np.empty(n_branches, np.int64),
+        row_sums=np.zeros(n_rows),
+        row_sets=empty_bitmaps(2, n_rows),
+        sides=np.empty(n_listed // LANES + 1, np.uint32),
+        keys=np.empty((len(layout.sorted.keys), n_keys), np.uint32),
+        levels=Levels(
+            np.zeros((n_levels, n_classes, n_slots + 1 + LANES), np.int64),
+            np.empty((n_levels, n_columns + LANES), np.uint32),
+            np.zeros(n_levels, np.int64),
+        ),
+        scores=ColumnScores(
+            np.empty(n_columns + LANES),
+            np.empty(n_columns + LANES),
+            by_column(layout.midpoint, 0),
+            np.empty(n_columns + LANES, np.uint32),
+        ),
+        sweep=_new_sweep(n_rows + n_classes + 4 * LANES, n_classes),
+    )
+
+
+def _new_sweep(length: int, n_classes: int) -> Sweep:
+    return Sweep(
+        tables=np.zeros((3, length), np.float32),
+        estimates=np.empty(length, np.float32),
+        positives=np.empty(length, np.uint32),
+        present=np.empty(n_classes, np.uint32),
+        by_class=np.empty((2, n_classes), np.int64),
+        row_amounts=np.empty(length, np.int64),
+        steps=np.zeros((5, length), np.int64),
+        bits=np.empty((3, length)),
+    )

@@ -1,4 +1,4 @@
-"""Numba decorators, with a disk cache that is never stale and never fatal."""
+"""A disk cache for kernels that is never stale and never fatal."""
 
 import contextlib
 import functools
@@ -6,9 +6,8 @@ import hashlib
 import re
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 from llvmlite import binding
@@ -17,64 +16,24 @@ from numba.core.codegen import get_host_cpu_features
 
 from pcc_bench.paths import cache_dir
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-_COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_PACKAGE = Path(__file__).parent
-_USES_THIS_MODULE = re.compile(rb"^from pcc_bench\.jit import (?!has_cached_kernels)", re.MULTILINE)
+_PACKAGE = Path(__file__).parents[1]
+_USES_JIT = re.compile(rb"^from pcc_bench\.jit[ .]", re.MULTILINE)
 # These have no kernel, but kernels freeze their constants or the layout of their tuples.
-_READ_BY_KERNELS = ("jit.py", "chain/state.py", "tree/options.py")
+_READ_BY_KERNELS = ("chain/state.py", "tree/options.py")
 
 
-def kernel(function: F) -> F:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(function, _nrt=True, **_COMMON)
-    if not numba.config.DISABLE_JIT and _cache_folder():
-        dispatcher._cache = _ForgivingCache(function)  # private in numba, so the tests watch it
-    return cast(F, dispatcher)
-
-
-def allocating(function: F) -> F:
-    """Compile a function that only kernels call, and that may create arrays and lists."""
-    return cast(F, numba.njit(function, no_cpython_wrapper=True, _nrt=True, **_COMMON))
-
-
-def inner(function: F) -> F:
-    """Compile a function that only kernels call. It cannot allocate, so it counts no references."""
-    return cast(F, numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_COMMON))
-
-
-def inline(function: F) -> F:
-    """Like `inner`, for the body of a hot loop."""
-    options = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
-    return cast(F, numba.njit(function, **options, **_COMMON))
-
-
-def summing(function: F) -> F:
-    """Like `inner`, but free to add numbers in any order, and so several at a time."""
-    options = {"no_cpython_wrapper": True, "_nrt": False, "fastmath": {"reassoc"}}
-    return cast(F, numba.njit(function, **options, **_COMMON))
-
-
-def view(function: F) -> F:
-    """Paste in a function that returns part of an array, which `inline` does not allow."""
-    return cast(F, numba.njit(function, inline="always", **_COMMON))
-
-
-def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
-    """Define an operation for kernels by the LLVM instructions that it stands for."""
-    return cast(Callable[..., Any], numba.extending.intrinsic(definition))
-
-
-def has_cached_kernels() -> bool:
-    folder = _cache_folder()
-    return folder is not None and any(folder.rglob("*.nbc"))
+def keep_on_disk(dispatcher: Any) -> None:
+    if _cache_folder():
+        # This attribute is private in numba, so the tests watch it.
+        dispatcher._cache = _ForgivingCache(dispatcher.py_func)
 
 
 def kernel_sources() -> list[Path]:
     """The files that compiled code comes from."""
-    using = (path for path in _PACKAGE.rglob("*.py") if _USES_THIS_MODULE.search(path.read_bytes()))
-    return sorted({*using, *(_PACKAGE / name for name in _READ_BY_KERNELS)})
+    using = (path for path in _PACKAGE.rglob("*.py") if _USES_JIT.search(path.read_bytes()))
+    return sorted(
+        {*using, *_PACKAGE.glob("jit/*.py"), *(_PACKAGE / name for name in _READ_BY_KERNELS)}
+    )
 
 
 class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]

@@ -7,8 +7,8 @@ import numpy as np
 
 from pcc_bench.arrays import Array, Floats
 from pcc_bench.jit import inline
-from pcc_bench.tree.general.scales import (
-    Scales,
+from pcc_bench.tree.plain.class_sums import (
+    ClassSums,
     Total,
     bring_back,
     h,
@@ -24,7 +24,6 @@ from pcc_bench.tree.rules import (
     UNUSABLE,
     at_most,
     corrected_gain,
-    exceeds,
     has_gap,
     midpoint,
     min_branch_weight,
@@ -32,7 +31,7 @@ from pcc_bench.tree.rules import (
 )
 
 
-class Column(NamedTuple):
+class ColumnEntries(NamedTuple):
     rows: Array
     values: Floats
     default: float
@@ -49,40 +48,40 @@ class Cuts(NamedTuple):
 
 @inline
 def score_column(
-    scales: Scales, node: Total, column: Column, min_leaf: int, cuts: Cuts
+    sums: ClassSums, node: Total, column: ColumnEntries, min_leaf: int, cuts: Cuts
 ) -> tuple[float, float, float]:
     """The column's gain, split information and, if it is numeric, the midpoint of its cut."""
     rows, values, default, n_default, is_nominal = column
     n_known = len(rows)
     while n_known and math.isnan(values[n_known - 1]):
         n_known -= 1
-    known = set_aside(scales, node, rows[n_known:])
-    column = Column(rows[:n_known], values[:n_known], default, n_default, is_nominal)
+    known = set_aside(sums, node, rows[n_known:])
+    column = ColumnEntries(rows[:n_known], values[:n_known], default, n_default, is_nominal)
     if is_nominal:
-        gain, branch_bits, middle = _score_nominal(scales, known, column, min_leaf)
+        gain, branch_bits, middle = _score_nominal(sums, known, column, min_leaf)
     else:
-        gain, branch_bits, middle = _score_numeric(scales, known, node, column, min_leaf, cuts)
-    bring_back(scales, rows[n_known:])
-    missing_bits = h(scales, node.weight - known.weight)
-    return gain, h(scales, node.weight) - branch_bits - missing_bits, middle
+        gain, branch_bits, middle = _score_numeric(sums, known, node, column, min_leaf, cuts)
+    bring_back(sums, rows[n_known:])
+    missing_bits = h(sums, node.weight - known.weight)
+    return gain, h(sums, node.weight) - branch_bits - missing_bits, middle
 
 
 @inline
 def _score_nominal(
-    scales: Scales, known: Total, column: Column, min_leaf: int
+    sums: ClassSums, known: Total, column: ColumnEntries, min_leaf: int
 ) -> tuple[float, float, float]:
-    gain, branch_bits, large_branches = information(scales, known), 0.0, 0
+    gain, branch_bits, large_branches = information(sums, known), 0.0, 0
     first, n_moved, is_default = 0, 0, False
     while not is_default:
         is_default = first == len(column.rows)
         if is_default:
-            branch = remainder(scales, known, n_moved)
+            branch = remainder(sums, known, n_moved)
         else:
             end = _end_of_run(column.values, first)
-            branch, n_moved = move_branch(scales, column.rows[first:end], n_moved)
+            branch, n_moved = move_branch(sums, column.rows[first:end], n_moved)
             first = end
-        gain -= information(scales, branch)
-        branch_bits += h(scales, branch.weight)
+        gain -= information(sums, branch)
+        branch_bits += h(sums, branch.weight)
         large_branches += at_most(min_leaf, branch.weight)
     return snap_to_zero(gain) if large_branches >= 2 else UNUSABLE, branch_bits, math.nan
 
@@ -99,30 +98,28 @@ def _end_of_run(values: Floats, first: int) -> int:
 
 @inline
 def _score_numeric(
-    scales: Scales, known: Total, node: Total, column: Column, min_leaf: int, cuts: Cuts
+    sums: ClassSums, known: Total, node: Total, column: ColumnEntries, min_leaf: int, cuts: Cuts
 ) -> tuple[float, float, float]:
-    least = min_branch_weight(known.weight, len(scales.known), min_leaf)
-    if exceeds(2 * least, len(column.rows) + column.n_default):
-        return UNUSABLE, 0.0, 0.0
-    n_below = _weigh_cuts(scales, known, column, cuts)
-    before, best, best_gain, n_cuts = information(scales, known), 0, 0.0, 0
+    least = min_branch_weight(known.weight, len(sums.known), min_leaf)
+    n_below = _weigh_cuts(sums, known, column, cuts)
+    before, best, best_gain, n_cuts = information(sums, known), 0, 0.0, 0
     for i in range(len(column.rows) if column.n_default else n_below):
         lower, upper = _neighbours(column, n_below, i)
         moved, stayed = cuts.moved_weight[i], known.weight - cuts.moved_weight[i]
         if has_gap(lower, upper) and at_most(least, min(moved, stayed)):
             n_cuts += 1
-            gain = before - (h(scales, moved) + h(scales, stayed) - cuts.bits[i])
+            gain = before - (h(sums, moved) + h(sums, stayed) - cuts.bits[i])
             if gain - best_gain > EPSILON * node.weight:
                 best, best_gain = i, gain
     gain = corrected_gain(best_gain, n_cuts, node.weight)
     if gain == UNUSABLE:
         return UNUSABLE, 0.0, 0.0
     moved, (lower, upper) = cuts.moved_weight[best], _neighbours(column, n_below, best)
-    return gain, h(scales, moved) + h(scales, known.weight - moved), midpoint(lower, upper)
+    return gain, h(sums, moved) + h(sums, known.weight - moved), midpoint(lower, upper)
 
 
 @inline
-def _weigh_cuts(scales: Scales, known: Total, column: Column, cuts: Cuts) -> int:
+def _weigh_cuts(sums: ClassSums, known: Total, column: ColumnEntries, cuts: Cuts) -> int:
     """Approach the default value from below and from above, so that its rows never move.
 
     Return the number of cuts below it. If no row has that value, all of them count as below.
@@ -132,25 +129,25 @@ def _weigh_cuts(scales: Scales, known: Total, column: Column, cuts: Cuts) -> int
         n_below = 0
         while n_below < len(column.rows) and column.values[n_below] < column.default:
             n_below += 1
-        _sweep(scales, known, column.rows, cuts, range(len(column.rows) - 1, n_below - 1, -1))
-        move_back(scales, column.rows[n_below:])
-    _sweep(scales, known, column.rows, cuts, range(n_below))
-    move_back(scales, column.rows[:n_below])
+        _sweep(sums, known, column.rows, cuts, range(len(column.rows) - 1, n_below - 1, -1))
+        move_back(sums, column.rows[n_below:])
+    _sweep(sums, known, column.rows, cuts, range(n_below))
+    move_back(sums, column.rows[:n_below])
     return n_below
 
 
 @inline
-def _sweep(scales: Scales, known: Total, rows: Array, cuts: Cuts, entries: range) -> None:
+def _sweep(sums: ClassSums, known: Total, rows: Array, cuts: Cuts, entries: range) -> None:
     weight, bits = 0.0, known.bits
     for entry in entries:
         i = np.uint64(entry)
-        weight += scales.row_weights[rows[i]]
-        bits += move_row(scales, rows[i])
+        weight += sums.row_weights[rows[i]]
+        bits += move_row(sums, rows[i])
         cuts.moved_weight[i], cuts.bits[i] = weight, bits
 
 
 @inline
-def _neighbours(column: Column, n_below: int, i: int) -> tuple[float, float]:
+def _neighbours(column: ColumnEntries, n_below: int, i: int) -> tuple[float, float]:
     """The values on either side of entry i's cut."""
     value = column.values[np.uint64(i)]
     if i >= n_below:

@@ -1,4 +1,4 @@
-"""Information gain from integer counts and a table of n·log2(n)."""
+"""Information gain from integer counts."""
 
 from typing import NamedTuple
 
@@ -6,31 +6,27 @@ import numpy as np
 
 from pcc_bench.arrays import Floats
 from pcc_bench.jit import inline
+from pcc_bench.tree.fast.histograms import ONE_POSITIVE
+from pcc_bench.tree.fast.workspace import Workspace
 from pcc_bench.tree.rules import EPSILON, min_branch_weight
-
-# A slot packs two counts, so that one addition updates both: rows below, positives above.
-ONE_POSITIVE = 1 << 32
 
 
 class Tally(NamedTuple):
-    """A node as its columns see it."""
+    """The rows of a node that have a value in the column being scored."""
 
     n_log_n: Floats
     size: int
     positives: int
     information: float
-    min_leaf: int
+    split_base: float  # the split information, before h of each branch's size is taken off
     min_branch: int  # of a numeric cut
+    node_size: int
     tolerance: float  # by which a gain must be better
 
 
 @inline
-def packed_row(y: int) -> int:
-    return 1 + ONE_POSITIVE * y
-
-
-@inline
 def unpack(counts: int) -> tuple[int, int]:
+    """The rows and the positives in a slot."""
     return counts & (ONE_POSITIVE - 1), counts >> 32
 
 
@@ -45,10 +41,24 @@ def information(n_log_n: Floats, size: int, positives: int) -> float:
 
 
 @inline
-def tally_of(n_log_n: Floats, size: int, positives: int, min_leaf: int) -> Tally:
-    min_branch = int(min_branch_weight(size, 2, min_leaf) - EPSILON) + 1
-    bits = information(n_log_n, size, positives)
-    return Tally(n_log_n, size, positives, bits, min_leaf, min_branch, EPSILON * size)
+def tally_of(space: Workspace, index: int, missing: int) -> Tally:
+    """`missing` holds the packed counts of the rows to leave out."""
+    node, n_log_n, (n_missing, lost) = space.nodes[index], space.features.n_log_n, unpack(missing)
+    whole, size, positives = (
+        int(node.weight),
+        int(node.weight) - n_missing,
+        int(node.positives) - lost,
+    )
+    return Tally(
+        n_log_n,
+        size,
+        positives,
+        information(n_log_n, size, positives),
+        h(n_log_n, whole) - h(n_log_n, n_missing),
+        int(min_branch_weight(size, 2, space.options.min_leaf) - EPSILON) + 1,
+        whole,
+        EPSILON * whole,
+    )
 
 
 @inline
@@ -61,11 +71,4 @@ def gain_of(node: Tally, size: int, positives: int) -> float:
 
 @inline
 def split_info_of(node: Tally, size: int) -> float:
-    return h(node.n_log_n, node.size) - (h(node.n_log_n, size) + h(node.n_log_n, node.size - size))
-
-
-@inline
-def cuts_that_cancel(gain: float) -> int:
-    """A number of cuts whose MDL correction is sure to use up `gain`."""
-    whole = min(int(gain), 40)
-    return int((1 << whole) * (1 + min(gain - whole, 1.0))) + 1  # 2^x ≤ 1 + x on [0, 1]
+    return node.split_base - (h(node.n_log_n, size) + h(node.n_log_n, node.size - size))

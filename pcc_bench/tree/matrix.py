@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits, Floats, Matrix
-from pcc_bench.jit import inline
+from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.jit import inline, inner
 
 
-class Table(NamedTuple):
+class FeatureMatrix(NamedTuple):
     """A dense matrix, or the arrays of a CSR one; the form that is not in use is empty."""
 
     n_rows: int
@@ -20,7 +20,7 @@ class Table(NamedTuple):
     value: Floats
 
     @classmethod
-    def of(cls, X: Matrix) -> "Table":
+    def of(cls, X: Matrix) -> "FeatureMatrix":
         n_rows, n_features = map(int, X.shape)
         if isinstance(X, np.ndarray):
             no_rows = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
@@ -38,30 +38,27 @@ def _plain(array: Array, dtype: type) -> Array:
     return np.require(array, dtype, ["C", "W", "A", "E"])
 
 
-@inline
-def cell(table: Table, inputs: Bits, row: int, column: int) -> float:
-    """A row's value in a feature, or in one of the label `inputs` that follow the features."""
-    if column >= table.n_features:
-        return float(inputs[column - table.n_features, row])
-    if not table.is_sparse:
-        return float(table.dense[row, column])
-    at = table.row_start[row]
-    length = table.row_start[row + 1] - at
+@inner
+def cell(matrix: FeatureMatrix, row: int, column: int) -> float:
+    if not matrix.is_sparse:
+        return float(matrix.dense[row, column])
+    at = matrix.row_start[row]
+    length = matrix.row_start[row + 1] - at
     while length > 1:  # a binary search without a branch to mispredict
         half = length >> 1
-        at += half if table.column[np.uint64(at + half)] <= column else 0
+        at += half if matrix.column[np.uint64(at + half)] <= column else 0
         length -= half
-    return float(table.value[at]) if length and table.column[at] == column else 0.0
+    return float(matrix.value[at]) if length and matrix.column[at] == column else 0.0
 
 
 @inline
-def load_row(table: Table, row: int, values: Floats) -> None:
+def load_row(matrix: FeatureMatrix, row: int, values: Floats) -> None:
     """Write a row into `values`, which holds the row before it, or zeros for row 0."""
-    if not table.is_sparse:
-        for column in range(table.n_features):
-            values[column] = table.dense[row, column]
+    if not matrix.is_sparse:
+        for column in range(matrix.n_features):
+            values[column] = matrix.dense[row, column]
         return
-    for at in range(table.row_start[max(row - 1, 0)], table.row_start[row]):
-        values[table.column[at]] = 0.0
-    for at in range(table.row_start[row], table.row_start[row + 1]):
-        values[table.column[at]] = table.value[at]
+    for at in range(matrix.row_start[max(row - 1, 0)], matrix.row_start[row]):
+        values[matrix.column[at]] = 0.0
+    for at in range(matrix.row_start[row], matrix.row_start[row + 1]):
+        values[matrix.column[at]] = matrix.value[at]

@@ -5,19 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits, Floats
+from pcc_bench.arrays import Array, Floats
 from pcc_bench.jit import allocating, inner
-from pcc_bench.tree.columns import Features
-from pcc_bench.tree.entries import offsets
+from pcc_bench.tree.features import Features
+from pcc_bench.tree.matrix import cell
 from pcc_bench.tree.nodes import Node, branch_of
 from pcc_bench.tree.rules import EPSILON, exceeds
-from pcc_bench.tree.table import cell
 
 
 class Problem(NamedTuple):
     features: Features
-    inputs: Bits  # by label, then row
-    input_labels: Array  # those that the tree may test, ascending
     y: Array
     class_weights: Floats  # zero between uses
 
@@ -29,7 +26,7 @@ class Sample(NamedTuple):
 
 @allocating
 def all_rows(problem: Problem) -> Sample:
-    return Sample(np.arange(len(problem.y)).astype(np.uint32), np.ones(len(problem.y)))
+    return Sample(np.arange(len(problem.y)).astype(np.uint32), problem.features.weights.copy())
 
 
 @inner
@@ -67,7 +64,9 @@ def divide(problem: Problem, sample: Sample, node: Node) -> list[Sample]:
     n_missing = len(branch) - sizes.sum()
     for b in range(len(sizes)):
         sizes[b] += n_missing if exceeds(shares[b], 0.0) else 0
-    start = offsets(sizes)
+    start = np.zeros(len(sizes) + 1, np.int64)
+    for b in range(len(sizes)):
+        start[b + 1] = start[b] + sizes[b]
     rows, weights = _by_branch(sample, branch, shares, start.copy())
     if n_missing == 0:
         for i in range(len(rows)):
@@ -99,7 +98,7 @@ def _branches(problem: Problem, sample: Sample, node: Node) -> tuple[Array, Arra
     branch = np.empty(len(sample.rows), np.int64)
     sizes, shares, known = np.zeros(node.n_branches, np.int64), np.zeros(node.n_branches), 0.0
     for i in range(len(branch)):
-        value = cell(problem.features.table, problem.inputs, sample.rows[i], node.column)
+        value = cell(problem.features.matrix, sample.rows[i], node.column)
         branch[i] = -1 if math.isnan(value) else branch_of(node, value)
         if branch[i] >= 0:
             sizes[branch[i]] += 1

@@ -1,0 +1,207 @@
+"""Move vectors to and from memory, and values between their lanes."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from pcc_bench.jit import inline, intrinsic
+from pcc_bench.jit.vectors import (
+    FEATURES,
+    HAS_AVX512,
+    LANES,
+    Vector,
+    VectorType,
+    as_flags,
+    as_vector,
+    call_llvm,
+    where,
+)
+
+_PERMUTE = "llvm.x86.avx512.permvar.si.512" if HAS_AVX512 else "llvm.x86.avx2.permd"
+_LANE_NUMBERS = np.arange(LANES, dtype=np.uint32)
+_LANES_BEFORE = (1 << _LANE_NUMBERS) - 1
+# Without AVX-512, a table lists the lanes of each mask.
+_LANES_OF_MASK = np.array(
+    [sorted(range(8), key=lambda lane: not mask >> lane & 1) for mask in range(256)], np.uint32
+).ravel()
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
+    first = builder.gep(context.make_array(kind)(context, builder, array).data, [at])
+    return builder.bitcast(first, context.get_value_type(VectorType(kind.dtype)).as_pointer())
+
+
+def _suffix(kind: VectorType) -> str:
+    """How the names of LLVM's own functions refer to this type."""
+    return f"v{LANES}{'f' if isinstance(kind.dtype, types.Float) else 'i'}{kind.dtype.bitwidth}"
+
+
+@intrinsic
+def filled(_: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return as_vector(context, builder, arguments[0], number, signature.return_type)
+
+    return VectorType(number)(number), generate
+
+
+@intrinsic
+def load(_: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, array, *arguments), align=1)
+
+    return VectorType(array.dtype)(array, types.int64), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=1)
+
+    return types.void(array, types.int64, VectorType(array.dtype)), generate
+
+
+@intrinsic
+def gather(_: Any, array: Any, places: Any, mask: Any) -> Any:
+    """`array[places]` in the lanes of `mask`, and 0 in the others. Places are under 2³¹."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = context.get_value_type(signature.return_type)
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        addresses = builder.gep(data, [cgutils.int32_t(0)])  # llvmlite refuses a vector here
+        addresses.indices, addresses.type = [arguments[1]], ir.VectorType(data.type, LANES)
+        name = f"llvm.masked.gather.{_suffix(signature.return_type)}.v{LANES}p0"
+        flags, alignment = as_flags(builder, arguments[2]), cgutils.int32_t(1)
+        return call_llvm(builder, name, result, addresses, alignment, flags, result(None))
+
+    return VectorType(array.dtype)(array, places, types.int64), generate
+
+
+@intrinsic
+def pick(_: Any, vector: Any, lanes: Any) -> Any:
+    """`vector[lanes % LANES]`, for 32-bit lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, wanted = arguments
+        wanted, result = builder.and_(wanted, wanted.type([LANES - 1] * LANES)), source
+        for lane in map(cgutils.int32_t, range(LANES)):
+            value = builder.extract_element(source, builder.extract_element(wanted, lane))
+            result = builder.insert_element(result, value, lane)
+        return result
+
+    def generate_avx(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, wanted = arguments
+        as_integers = builder.bitcast(source, wanted.type)
+        picked = call_llvm(builder, _PERMUTE, wanted.type, as_integers, wanted)
+        return builder.bitcast(picked, source.type)
+
+    return vector(vector, lanes), generate_avx if "+avx2" in FEATURES else generate
+
+
+@intrinsic
+def _compress(_: Any, vector: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, flags = arguments[0], as_flags(builder, arguments[1])
+        name = f"llvm.x86.avx512.mask.compress.{_suffix(vector)}"
+        return call_llvm(builder, name, values.type, values, values, flags)
+
+    return vector(vector, types.int64), generate
+
+
+@inline
+def _compress_by_table(vector: Vector, mask: int) -> Vector:
+    return pick(vector, load(_LANES_OF_MASK, LANES * mask))
+
+
+# The 32-bit lanes of a mask, moved to the front in their order.
+compress = _compress if HAS_AVX512 else _compress_by_table
+
+
+@intrinsic
+def as_floats(_: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sitofp(arguments[0], context.get_value_type(signature.return_type))
+
+    return VectorType(types.float64)(vector), generate
+
+
+@intrinsic
+def reinterpret(_: Any, vector: Any, dtype: Any) -> Any:
+    """The same bits, as lanes of another type."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+    return VectorType(dtype.instance_type)(vector, dtype), generate
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of float64 lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name, zero = f"llvm.vector.reduce.fadd.{_suffix(vector)}", ir.DoubleType()(0)
+        result = call_llvm(builder, name, zero.type, zero, arguments[0])
+        result.fastmath.add("reassoc")
+        return result
+
+    return types.float64(vector), generate
+
+
+@intrinsic
+def largest(_: Any, vector: Any) -> Any:
+    """The maximum of floating-point lanes, none of which may be NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name = f"llvm.vector.reduce.fmax.{_suffix(vector)}"
+        result = call_llvm(builder, name, arguments[0].type.element, arguments[0])
+        result.fastmath.add("nnan")
+        return result
+
+    return vector.dtype(vector), generate
+
+
+@intrinsic
+def count_ones(_: Any, bits: Any) -> Any:
+    """Of an integer, or of each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        suffix = _suffix(bits) if isinstance(bits, VectorType) else "i64"
+        return call_llvm(builder, f"llvm.ctpop.{suffix}", arguments[0].type, arguments[0])
+
+    kind = bits if isinstance(bits, VectorType) else types.int64
+    return kind(kind), generate
+
+
+@intrinsic
+def lowest_one(_: Any, mask: Any) -> Any:
+    """The place of the lowest bit that is set; there must be one."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
+
+
+@inline
+def first_lanes(count: int) -> int:
+    """The mask of the first `count` lanes, or of all."""
+    return (1 << min(count, LANES)) - 1
+
+
+@inline
+def lane_numbers() -> Vector:
+    return load(_LANE_NUMBERS, 0)
+
+
+@inline
+def ones_before(mask: int) -> Vector:
+    """For each lane, how many of the lanes before it are in `mask`."""
+    return count_ones(load(_LANES_BEFORE, 0) & mask)
+
+
+@inline
+def smaller(a: Vector, b: Vector) -> Vector:
+    return where(a < b, a, b)

@@ -1,0 +1,1 @@
+"""Score a node whose rows have weights, or that has more than two classes."""

@@ -1,0 +1,151 @@
+"""Score each live column of a weighted node."""
+
+import numpy as np
+
+from pcc_bench.arrays import Array
+from pcc_bench.jit import inline, inner
+from pcc_bench.jit.lanes import (
+    as_floats,
+    compress,
+    count_ones,
+    filled,
+    first_lanes,
+    gather,
+    lane_numbers,
+    load,
+    smaller,
+    store,
+    total,
+)
+from pcc_bench.jit.vectors import LANES, Vector, where
+from pcc_bench.tree.fast.histograms import in_units, keep_live
+from pcc_bench.tree.fast.layout import (
+    NOMINAL_BINS,
+    NOMINAL_PAIR,
+    NUMERIC_BINS,
+    NUMERIC_PAIR,
+    SORTED,
+    column_slot,
+)
+from pcc_bench.tree.fast.weighted.cuts import score_bins, score_sorted
+from pcc_bench.tree.fast.weighted.entropy import h, h_of_one
+from pcc_bench.tree.fast.workspace import Workspace
+from pcc_bench.tree.rules import BRANCH_CAP, EPSILON, UNUSABLE, at_most, snap_to_zero
+
+
+def score_weighted(space: Workspace, index: int, level: int) -> int:
+    """Fill `space.scores`, and return the number of live columns."""
+    levels, scores, n_present = space.levels, space.scores, 0
+    for label in range(space.n_classes):
+        space.sweep.present[n_present] = label
+        n_present += levels.histogram[level, label, space.all_rows_slot] != 0
+    present = space.sweep.present[:n_present]
+    keep_live(space, level, levels.live[level, : levels.n_live[level]], False)
+    if len(space.keys):
+        _note_amounts(space, index)
+    for at in scores.places[: _score_by_default(space, index, level, present)]:
+        column = levels.live[level, at]
+        gain, split_info = scores.gain[at], scores.split_info[at]
+        if space.kind[column] == SORTED:
+            gain, split_info = score_sorted(space, index, level, present, column)
+        elif space.kind[column] == NUMERIC_BINS:
+            gain, split_info = score_bins(space, index, level, present, column, gain)
+        else:
+            gain, split_info = _score_nominal(space, level, present, column, gain, split_info)
+        scores.gain[at], scores.split_info[at] = gain, split_info
+    return int(levels.n_live[level])
+
+
+@inline
+def _note_amounts(space: Workspace, index: int) -> None:
+    span = space.spans[index]
+    keys, weights = space.rows.key[span.start : span.end], space.rows.weight[span.start :]
+    for i in range(len(keys)):
+        amount = in_units(space, 1.0 if span.is_whole else weights[i])
+        space.sweep.row_amounts[np.uint64(keys[i] >> 1)] = amount
+
+
+@inner
+def _score_by_default(space: Workspace, index: int, level: int, present: Array) -> int:
+    """Score what each column's own slots tell: all about a pair, and the default bin of others.
+
+    For the others, the gain is then what it would be if every other bin were pure. List their
+    places, and return their number.
+    """
+    levels, scores, weight = space.levels, space.scores, space.nodes[index].weight
+    live, n_others, node_bits = levels.live[level, : levels.n_live[level]], 0, h_of_one(weight)
+    information = node_bits
+    for label in present:
+        information -= h_of_one(levels.histogram[level, label, space.all_rows_slot] / space.units)
+    for i in range(0, len(live), LANES):
+        columns, lanes = load(live, i), first_lanes(len(live) - i)
+        kinds = gather(space.kind, columns, lanes)
+        slots = columns * space.layout.slots.per_column + len(space.layout.bins.value)
+        known, known_bits, split_info = filled(weight), filled(information), filled(node_bits)
+        off, off_bits, default_bits = filled(0.0), filled(0.0), filled(0.0)
+        has_gaps = space.layout.slots.per_column > 1
+        if has_gaps:
+            known, known_bits = filled(0.0), filled(0.0)
+        for label in present:
+            histogram = levels.histogram[level, label]
+            class_known = filled(histogram[space.all_rows_slot] / space.units)
+            if has_gaps:
+                class_known -= _as_weights(space, gather(histogram, slots + 1, lanes))
+                known, known_bits = known + class_known, known_bits - h(class_known)
+            class_off = _as_weights(space, gather(histogram, slots, lanes))
+            off, default_bits = off + class_off, default_bits + h(class_known - class_off)
+            off_bits += h(class_off)
+        if has_gaps:
+            known_bits, split_info = known_bits + h(known), split_info - h(weight - known)
+        h_off, h_default, is_pair = h(off), h(known - off), kinds < NUMERIC_PAIR + 1
+        gain = known_bits - (h_default - default_bits) - where(is_pair, h_off - off_bits, 0.0)
+        usable = _are_usable(space, kinds, known, off, gain > EPSILON * weight)
+        store(scores.gain, i, where(usable, gain, UNUSABLE))
+        store(scores.split_info, i, split_info - h_default - where(is_pair, h_off, 0.0))
+        others = (usable | (kinds == SORTED)) & ~is_pair & lanes
+        store(scores.places, n_others, compress(lane_numbers() + i, others))
+        n_others += count_ones(others)
+    return n_others
+
+
+@inline
+def _as_weights(space: Workspace, amounts: Vector) -> Vector:
+    return as_floats(amounts) * (1 / space.units)
+
+
+@inline
+def _are_usable(space: Workspace, kinds: Vector, known: Vector, off: Vector, gaining: int) -> int:
+    """The mask of the pairs that can split the node, and of the binned columns that might."""
+    min_leaf, share = float(space.options.min_leaf), known * 0.1 / space.n_classes
+    is_nominal = (kinds == NOMINAL_PAIR) | (kinds == NOMINAL_BINS)
+    is_small = share - min_leaf < EPSILON
+    least = where(is_nominal | is_small, min_leaf, smaller(share, filled(float(BRANCH_CAP))))
+    has_two_sides = (least - (known - off) < EPSILON) | (kinds > NUMERIC_PAIR)
+    usable: int = (least - off < EPSILON) & has_two_sides & (is_nominal | gaining)
+    return usable
+
+
+@inner
+def _score_nominal(
+    space: Workspace, level: int, present: Array, column: int, gain: float, split_info: float
+) -> tuple[float, float]:
+    """Add the bins off the default to the score of a branch for each value."""
+    histograms, bins, own = (
+        space.levels.histogram[level],
+        space.layout.bins,
+        column_slot(space.layout, column),
+    )
+    at_default, min_leaf, end = 0, float(space.options.min_leaf), bins.start[column + 1]
+    for label in present:
+        at_default += histograms[label, space.all_rows_slot] - histograms[label, own]
+        at_default -= histograms[label, own + 1] if space.has_gaps[column] else 0
+    large_branches = int(at_most(min_leaf, at_default / space.units))
+    for first in range(bins.start[column], end, LANES):
+        weights, class_bits, lanes = filled(0.0), filled(0.0), first_lanes(end - first)
+        for label in present:
+            class_weights = _as_weights(space, where(lanes, load(histograms[label], first), 0))
+            weights, class_bits = weights + class_weights, class_bits + h(class_weights)
+        bits = total(h(weights))
+        gain, split_info = gain - (bits - total(class_bits)), split_info - bits
+        large_branches += count_ones(min_leaf - weights < EPSILON)
+    return snap_to_zero(gain) if large_branches >= 2 else UNUSABLE, split_info

@@ -1,1 +1,0 @@
-"""The plain path: any number of classes, missing values and fractional weights."""

@@ -1,0 +1,49 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from pcc_bench.tree.columns import prepare_columns
+from pcc_bench.tree.fit import fit_tree
+from pcc_bench.tree.options import Options
+from pcc_bench.tree.team import Team
+from tests.tree.problems import random_column
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("size", [2, 5])
+def test_threads_prepare_what_one_thread_does(size, form):
+    rng = np.random.default_rng(size)
+    values, n_values = zip(*(random_column(rng, 1500) for _ in range(60)), strict=True)
+    X = np.column_stack(values).astype(float)
+    y = (np.sin(X).sum(axis=1) > np.median(np.sin(X).sum(axis=1))).astype(int)
+    X[rng.random(X.shape) < 0.01] = np.nan
+    with ThreadPoolExecutor(size - 1) as others:
+        shared = prepare_columns(form(X), n_values, team=Team(size, others))
+    alone = prepare_columns(form(X), n_values)
+    np.testing.assert_equal(shared.features.entries[:4], alone.features.entries[:4])
+    np.testing.assert_equal(shared.layout.slots, alone.layout.slots)
+    first, second = (fit_tree(columns, y, 2, Options()).nodes for columns in (shared, alone))
+    assert first.tobytes() == second.tobytes()
+
+
+@pytest.mark.parametrize("spread", [1e300, 1.0, 1e-15])
+def test_entries_are_sorted_with_missing_values_last(spread):
+    rng = np.random.default_rng(0)
+    X = np.array([-1.0, 0.0, 1.0]) + spread * rng.normal(size=(3000, 3)) * 100
+    X[rng.random(X.shape) < 0.1] = np.nan
+    X[::50] = -np.nan
+    entries = prepare_columns(X, [0, 0, 0]).features.entries
+    for column, cells in enumerate(X.T):
+        own = slice(*entries.start[column : column + 2])
+        np.testing.assert_equal(
+            entries.value[own], np.sort(cells[cells != entries.default[column]])
+        )
+        np.testing.assert_equal(entries.value[own], cells[entries.row[own]])
+
+
+@pytest.mark.parametrize("code", [-1, 0.5, 3, np.inf])
+def test_a_nominal_code_outside_the_declared_values_is_refused(code):
+    with pytest.raises(ValueError, match=r"nominal column 1 has a code outside 0\.\.2"):
+        prepare_columns(np.array([[9, 0], [9, 0], [9, code], [9, np.nan]]), [0, 3])
