@@ -16,6 +16,11 @@ OWN_GROUP = (
 )
 
 
+not_on_macos = pytest.mark.skipif(
+    sys.platform == "darwin", reason="macOS cannot end a process that holds the GIL with its parent"
+)
+
+
 def needs_posix(what):
     return pytest.mark.skipif(ON_WINDOWS, reason=f"Windows has no {what}")
 

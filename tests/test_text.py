@@ -24,7 +24,7 @@ def test_names_and_numbers_survive_a_csv(tmp_path):
 
 def test_no_text_cell_starts_like_a_formula(tmp_path):
     write_csv(pd.DataFrame({"@name": ["=1+1", "-a", "b"], "x": [-1, 2, 3]}), tmp_path / "t.csv")
-    assert (tmp_path / "t.csv").read_text() == "'@name,x\n'=1+1,-1\n'-a,2\nb,3\n"
+    assert (tmp_path / "t.csv").read_text("utf-8") == "'@name,x\n'=1+1,-1\n'-a,2\nb,3\n"
 
 
 def test_safe_filenames_are_distinct_and_stay_in_their_folder(tmp_path):

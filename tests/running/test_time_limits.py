@@ -16,7 +16,7 @@ from tests.running.harness import (
     wait_for_hung_processes_to_end,
     write_config,
 )
-from tests.systems import ON_WINDOWS, needs_posix, wait_until
+from tests.systems import ON_WINDOWS, needs_posix, not_on_macos, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -46,6 +46,7 @@ def test_only_a_longer_limit_tries_again_even_without_the_journal():
     assert with_limit(0.1) == (0, "ok")
 
 
+@not_on_macos
 @pytest.mark.parametrize("method", ["cc", "pcc"])
 def test_nothing_that_holds_the_gil_outlives_a_killed_run(method):
     write_config(methods=[faulty(method, "hold_the_gil")], backend="processes", **ONE_SPLIT)

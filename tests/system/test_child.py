@@ -10,7 +10,7 @@ import pytest
 from pcc_bench.errors import WorkerDiedError
 from pcc_bench.system.child import Child, wait_for_any
 from pcc_bench.system.files import map_file, nameless_file
-from tests.systems import is_alive, wait_until
+from tests.systems import is_alive, not_on_macos, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -83,7 +83,7 @@ time.sleep(600)
 """
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="macOS ends a child by a thread of its own")
+@not_on_macos
 def test_a_child_that_holds_the_gil_ends_with_a_killed_parent():
     with subprocess.Popen([sys.executable, "-c", PARENT], stdout=subprocess.PIPE) as parent:
         descendants = [psutil.Process(int(pid)) for pid in parent.stdout.readline().split()]
