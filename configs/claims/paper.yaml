@@ -6,6 +6,8 @@ source: Moyano, Gibaja, Ventura and Cano (2019), Speeding Up Classifier Chains i
 alpha: 0.01
 posthoc: shaffer
 baseline: CC
+folds: 5
+seeds: 10
 datasets: [
   stackex_coffee, cal500, emotions, birds, genbase, plantpseaac, medical, langlog,
   stackex_chess, enron, yeast, corel5k, reuters_k500, stackex_chemistry, bibtex,

@@ -37,15 +37,27 @@ _PARAMETERS = [
     click.option(
         "--baseline",
         metavar="METHOD",
-        help="What variations refer to. Default: the study's, or CC, or the first method.",
+        help="What variations refer to. Default: the study's, or CC or RC, or the first method.",
     ),
+    click.option(
+        "--control",
+        metavar="METHOD",
+        help="Also test each method against this one alone. It becomes the default baseline.",
+    ),
+    click.option(
+        "--without",
+        metavar="NAME",
+        multiple=True,
+        help="Leave out this method or dataset. May be repeated.",
+    ),
+    click.option("--digits", type=click.IntRange(0, 12), help="Decimals of the scores in tables."),
     click.option(
         "--margin",
         type=click.FloatRange(0, min_open=True),
         callback=_finite,
         help="Absolute margin of the equivalence test. Default: the study's, or 0.01.",
     ),
-    click.option("--lower-is-better", is_flag=True, help="For a CSV of losses or times."),
+    click.option("--lower-is-better", is_flag=True, help="For a table of losses or times."),
     click.option(
         "--out",
         type=click.Path(file_okay=False, path_type=Path),
@@ -74,11 +86,12 @@ def writing_to(folder: Path) -> Iterator[None]:
 @click.command(short_help="Rank the methods, test them and judge the paper's claims.")
 @analysis_parameters
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
-def stats(path: Path, out: Path | None, as_json: bool, **options: Any) -> None:
+@click.option("--full", is_flag=True, help="Print each dataset and each test, not one screen.")
+def stats(path: Path, out: Path | None, as_json: bool, full: bool, **options: Any) -> None:
     """Rank the methods, test their differences and judge the paper's claims.
 
-    PATH is a study folder, a folder of them (default: results), or a CSV of scores with a row
-    per dataset and a column per method. The numbers are also saved in stats/ as CSV and JSON.
+    PATH is a study folder, a folder of them (default: results), or a table of scores with a
+    row per dataset and a column per method. The numbers are also saved in stats/ as CSV and JSON.
     """
     from pcc_bench.report import export
     from pcc_bench.report.terminal import print_analysis
@@ -94,7 +107,7 @@ def stats(path: Path, out: Path | None, as_json: bool, **options: Any) -> None:
                 raise
             click.echo(f"Not saved: {error}", err=True)
         if not as_json:
-            print_analysis(analysis)
+            print_analysis(analysis, full)
         elif holds_studies(path):
             printed[root.name] = export.as_json(analysis)
         else:

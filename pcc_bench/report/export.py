@@ -11,13 +11,14 @@ import pandas as pd
 from pcc_bench.report.outputs import output_folder
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.stats.claims.verdicts import Verdict
-from pcc_bench.stats.effects import variations
-from pcc_bench.stats.friedman import Friedman, round_off
-from pcc_bench.stats.scores import EVERY_KEY
-from pcc_bench.text import write_atomically, write_csv
+from pcc_bench.stats.effects import Tally, tally, variations
+from pcc_bench.stats.scores import DNF
+from pcc_bench.stats.significance.friedman import Friedman, round_off
+from pcc_bench.stats.significance.ranking import Pair, Ranking
+from pcc_bench.text import safe_filename, write_atomically, write_csv
 
-_PER_DATASET = [f"{k}_{kind}" for k in EVERY_KEY for kind in ("means", "deviations", "variations")]
-_LISTS = ("ranks", "friedman", "pairs", "effects", "claims")
+_ESTIMATE = ("mean", "median", "low", "high")
+_LISTS = ("ranks", "friedman", "pairs", "resampled_t", "control", "effects", "claims")
 
 
 def as_json(analysis: Analysis) -> dict[str, Any]:
@@ -33,8 +34,7 @@ def write_stats(analysis: Analysis, root: Path) -> Path:
     content = as_json(analysis)
     frames = _per_dataset_frames(analysis) | _list_frames(content, analysis.verdicts)
     names = [f"{name}.csv" for name in frames]
-    ours = [f"{name}.csv" for name in (*_PER_DATASET, *_LISTS)]
-    folder = output_folder(root / "stats", ours, names)
+    folder = output_folder(root / "stats", names)
     write_atomically(folder / "stats.json", dump_json(content) + "\n")
     for name, frame in zip(names, frames.values(), strict=True):
         write_csv(frame, folder / name)
@@ -42,16 +42,22 @@ def write_stats(analysis: Analysis, root: Path) -> Path:
 
 
 def _measure(analysis: Analysis, comparison: Comparison) -> dict[str, Any]:
-    scores, ranking = comparison.scores, comparison.ranking
+    scores, ranking, settings = comparison.scores, comparison.ranking, analysis.settings
     incomplete = analysis.study.incomplete if analysis.study else {}
     return {
         "ranks": ranking.mean_ranks,
         "friedman": _friedman(ranking.friedman) | {"rejects": ranking.rejects},
-        "pairs": [asdict(pair) | {"different": pair.winner is not None} for pair in ranking.pairs],
+        "pairs": [_pair(pair) for pair in ranking.pairs if ranking.friedman],
         "groups": ranking.groups(),
         "critical_difference": ranking.critical_difference,
-        **asdict(analysis.settings),
-        "effects": [asdict(effect) for effect in comparison.effects],
+        "alpha": settings.alpha,
+        "posthoc": settings.posthoc,
+        "baseline": settings.baseline,
+        "margin": settings.margin,
+        "effects": [
+            asdict(effect) | tally(scores, effect.method, settings.baseline)._asdict()
+            for effect in comparison.effects
+        ],
         "lower_is_better": scores.lower_is_better,
         "timing": scores.timing,
         "datasets": list(scores.means.index),
@@ -59,6 +65,35 @@ def _measure(analysis: Analysis, comparison: Comparison) -> dict[str, Any]:
         "left_out": incomplete | scores.left_out,
         "notes": [*scores.notes, *filter(None, [ranking.caveat])],
         "claims": [_verdict(v) for v in analysis.verdicts if scores.key in v.claim.measures],
+        "resampled_t": [
+            _pair(pair) | {"t": pair.lead, "df": ranking.n_resamples - 1}
+            for pair in ranking.pairs
+            if ranking.n_resamples
+        ],
+        "control": [
+            _pair(pair) | tally(scores, pair.a, pair.b)._asdict()
+            for pair in comparison.against_control
+        ],
+        "dnf": {
+            name: list(row.index[row]) for name, row in scores.means.isna().iterrows() if row.any()
+        },
+        "finished": comparison.finished and _finished(comparison.finished, scores.means.dropna()),
+        "without": list(analysis.without),
+        "convention": None if scores.timing else analysis.convention,
+    }
+
+
+def _pair(pair: Pair) -> dict[str, Any]:
+    found = {key: value for key, value in asdict(pair).items() if key != "lead"}
+    return found | {"different": pair.winner is not None}
+
+
+def _finished(ranking: Ranking, means: pd.DataFrame) -> dict[str, Any]:
+    return {
+        "datasets": list(means.index),
+        "ranks": ranking.mean_ranks,
+        "friedman": _friedman(ranking.friedman) | {"rejects": ranking.rejects},
+        "pairs": [_pair(pair) for pair in ranking.pairs],
     }
 
 
@@ -80,7 +115,7 @@ def _friedman(test: Friedman | None) -> dict[str, Any]:
 
 
 def _verdict(verdict: Verdict) -> dict[str, Any]:
-    claim, other = verdict.claim, verdict.with_zero_f
+    claim, other, size = verdict.claim, verdict.with_zero_f, verdict.size
     return {
         "topic": claim.topic,
         "claim": claim.says,
@@ -92,6 +127,10 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
         "ideal_projection": verdict.projection,
         "ours_with_zero_f": other and other.ours,
         "verdict_with_zero_f": other and other.outcome,
+        "provisional": "; ".join(verdict.provisional) or None,
+        "effect_measure": size and size.measure,
+        "effect_method": size and size.effect.method,
+        **{f"effect_{part}": size and getattr(size.effect.difference, part) for part in _ESTIMATE},
     }
 
 
@@ -114,16 +153,19 @@ def _per_dataset_frames(analysis: Analysis) -> dict[str, pd.DataFrame]:
     baseline, frames = analysis.settings.baseline, {}
     for key, comparison in analysis.comparisons.items():
         scores = comparison.scores
-        frames[f"{key}_means"] = scores.means
+        if scores.means.empty:
+            continue
+        kinds = {"means": scores.means}
         if scores.deviations is not None:
-            frames[f"{key}_deviations"] = scores.deviations
+            kinds["deviations"] = scores.deviations.loc[scores.means.index]
         if comparison.effects:
-            frames[f"{key}_variations"] = variations(scores, baseline).map(round_off)
-    return {
-        name: frame.rename_axis(index="dataset").reset_index(allow_duplicates=True)
-        for name, frame in frames.items()
-        if not frame.empty
-    }
+            kinds["variations"] = variations(scores, baseline).map(round_off)
+        # A method may be called "dataset", and no two columns may share a name.
+        corner = next(name for name in ("dataset", "dataset name", "") if name not in scores.means)
+        for kind, frame in kinds.items():
+            cells = frame.astype(object).mask(scores.means.isna(), DNF) if scores.has_dnf else frame
+            frames[f"{safe_filename(key)}_{kind}"] = cells.rename_axis(index=corner).reset_index()
+    return frames
 
 
 def _list_frames(content: dict[str, Any], verdicts: tuple[Verdict, ...]) -> dict[str, pd.DataFrame]:
@@ -136,7 +178,12 @@ def _list_frames(content: dict[str, Any], verdicts: tuple[Verdict, ...]) -> dict
             size = {"n_datasets": len(measure["datasets"]), "alpha": measure["alpha"]}
             lists["friedman"].append(lead | size | measure["friedman"])
         lists["pairs"] += [lead | {"posthoc": measure["posthoc"]} | p for p in measure["pairs"]]
+        for name in ("resampled_t", "control"):
+            lists[name] += [lead | pair for pair in measure[name]]
         against = {"baseline": measure["baseline"], "margin": measure["margin"]}
         lists["effects"] += [lead | against | effect for effect in measure["effects"]]
-    lists["claims"] = [_verdict(verdict) for verdict in verdicts]
-    return {name: pd.json_normalize(rows, sep="_") for name, rows in lists.items() if rows}
+    lists["claims"] = [_plain(_verdict(verdict)) for verdict in verdicts]
+    frames = {name: pd.json_normalize(rows, sep="_") for name, rows in lists.items() if rows}
+    for count in Tally._fields if "effects" in frames else ():  # last, so no older column moves
+        frames["effects"][count] = frames["effects"].pop(count)
+    return frames

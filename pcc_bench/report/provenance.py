@@ -3,24 +3,41 @@
 from typing import Any
 
 from pcc_bench.report.tables.table import TextTable, make_table
-from pcc_bench.stats.wording import by_reason
+from pcc_bench.stats.wording import NO_VALUE, by_reason
+from pcc_bench.store.manifest import StoredDataset
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
 
 def datasets_table(study: Study) -> TextTable:
-    header = ["Dataset", "Rows", "Features", "Labels", "Folds", "Data", "Hash"]
+    datasets, is_regression = study.info["datasets"], study.info["task"] == "regression"
+    with_cardinality = any(dataset["cardinality"] is not None for dataset in datasets)
+    header = ["Dataset", "Rows", "Features", "Targets" if is_regression else "Labels"]
+    header += [*(["Cardinality", "Density"] if with_cardinality else []), "Folds", "Data", "Hash"]
     rows = [
         [
             dataset["name"],
-            *(f"{dataset[size]:,}" for size in ("rows", "features", "labels", "folds")),
+            *(f"{dataset[size]:,}" for size in ("rows", "features", "labels")),
+            *(_label_counts(dataset) if with_cardinality else []),
+            str(dataset["folds"]),
             "generated" if dataset["generated"] else "real",
             dataset["hash"][:12],
         ]
-        for dataset in study.info["datasets"]
+        for dataset in datasets
     ]
-    notes = [f"Left out: {by_reason(study.incomplete)}."] if study.incomplete else []
+    notes = [
+        "Cardinality is the mean number of labels in a row, and density their share of all labels."
+        if with_cardinality
+        else "",
+        f"Left out of the tests: {by_reason(study.incomplete)}." if study.incomplete else "",
+    ]
     return make_table("datasets", "Datasets", header, rows, notes)
+
+
+def _label_counts(dataset: StoredDataset) -> list[str]:
+    if (cardinality := dataset["cardinality"]) is None:
+        return [NO_VALUE] * 2
+    return [f"{cardinality:.3f}", f"{cardinality / dataset['labels']:.3f}"]
 
 
 def describe_study(study: Study) -> dict[str, str]:
@@ -32,6 +49,7 @@ def describe_study(study: Study) -> dict[str, str]:
         "Methods": ", ".join(method["name"] for method in info["methods"]),
         "Learner": _learners(info["config"]),
         "Folds": f"{info['split']['kind']}, from seed {info['split']['seed']}",
+        "Repeats": str(info["repeats"]) if info["repeats"] > 1 else "",
         "Seeds": ", ".join(map(str, info["seeds"])),
         "Finished jobs": ", ".join(f"{n:,} {timing}" for timing, n in timings.items()),
         "Back ends": ", ".join(sorted(study.runs["backend"].dropna().unique())),
@@ -49,7 +67,7 @@ def describe_study(study: Study) -> dict[str, str]:
 def _learners(config: dict[str, Any]) -> str:
     users: dict[str, list[str]] = {}
     for method in config.get("methods", []):
-        if method["method"] != "custom":  # it brings its own
+        if method["method"] != "custom" and method.get("learner"):  # some bring their own
             params = ", ".join(f"{k}={v}" for k, v in method["learner"]["params"].items())
             users.setdefault(f"{method['learner']['class']}({params})", []).append(method["name"])
     if len(users) == 1:
@@ -60,6 +78,8 @@ def _learners(config: dict[str, Any]) -> str:
 def _machine(machine: dict[str, Any]) -> str:
     memory = f", {machine['memory_gb']} GB" if machine["memory_gb"] else ""
     cores = counted(machine["cores"], "core")
+    if physical := machine.get("physical_cores"):
+        cores += f", {physical} physical"
     return f"{machine['host']} ({machine['cpu']}, {cores}{memory}, {machine['system']})"
 
 

@@ -10,61 +10,101 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from pcc_bench.report import notes
+from pcc_bench.report.provenance import datasets_table
+from pcc_bench.report.tables import summaries, verdicts
+from pcc_bench.report.tables.checks import check_tables
+from pcc_bench.report.tables.labels import label_tables
 from pcc_bench.report.tables.measures import measure_tables
-from pcc_bench.report.tables.summaries import check_tables, overview_table
 from pcc_bench.report.tables.table import Strong, TextTable
-from pcc_bench.report.tables.verdicts import (
-    central_verdicts,
-    our_value,
-    verdict_summary,
-    verdict_tables,
-)
 from pcc_bench.stats.analysis import Analysis
+from pcc_bench.stats.per_label import label_scores
 from pcc_bench.stats.wording import one_line
 
 _PIPED_WIDTH = 160
-_COLUMN_GAP = 3
+_COLUMN_GAP = 2
 _SHORT_CELL = 22
 _MARK = "*"  # bold alone is lost in a pipe
 
 
-def print_analysis(analysis: Analysis) -> None:
-    """Details first: what scrolls into view last is the overview and the verdicts."""
+def print_analysis(analysis: Analysis, full: bool) -> None:
+    """Failures first, then the details: what scrolls into view last is the summary."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every locale has χ² and ±
     console = Console()
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
-    console.rule(Text(one_line(analysis.name), "bold"))
-    tables = [table for c in analysis.headline for table in measure_tables(analysis, c)]
-    tables += check_tables(analysis)
-    if analysis.study is None or not analysis.runs.empty:
-        tables.append(overview_table(analysis))
-    for table in [*tables, *verdict_tables(analysis)]:
+    name = "" if analysis.name == analysis.path.stem else f" ({analysis.name})"
+    _print_lines(console, [f"── {analysis.path}{name} ──"], "bold")
+    _print_lines(console, notes.failures(analysis))
+    for table in _tables(analysis, full):
         _print_table(console, table)
-    console.print()
-    for sentence in [*analysis.notes, *verdict_summary(analysis)]:
-        console.print(Text(one_line(sentence)), soft_wrap=True)
-    for verdict in central_verdicts(analysis):
-        sentence = f"Central claim: {verdict.claim.says}: {verdict.outcome}."
-        values = f"  Paper: {verdict.claim.paper}. Ours: {our_value(verdict)}."
-        console.print(Text(one_line(sentence), "bold"), soft_wrap=True)
-        console.print(Text(one_line(values)), soft_wrap=True)
+    if analysis.study and not analysis.runs.empty:
+        tests = summaries.describe_tests(analysis, analysis.settings.control)
+        _print_lines(console, ["", f"{tests}:"], "bold")
+        _print_lines(console, [f"  {finding}" for finding in summaries.findings(analysis)])
+    remarks = notes.remarks(analysis)
+    if not analysis.study and not analysis.shown:
+        remarks += ["No dataset has a score for every method.", *notes.measure_remarks(analysis)]
+    if analysis.study and not full:
+        remarks += [*notes.measure_remarks(analysis), "--full adds each dataset and each test."]
+    _print_lines(console, ["", *remarks, *verdicts.verdict_summary(analysis, full)])
+    for verdict in verdicts.central_verdicts(analysis):
+        size = verdicts.describe_size(analysis, verdict)
+        _print_lines(
+            console, [f"Central claim: {verdict.claim.says}: {verdicts.outcome(verdict)}."], "bold"
+        )
+        _print_lines(
+            console, [f"  Paper: {verdict.claim.paper}. Ours: {verdicts.our_value(verdict)}."]
+        )
+        _print_lines(console, [f"  Largest effect: {size}."] if size else [])
+
+
+def _tables(analysis: Analysis, full: bool) -> Iterator[TextTable]:
+    """A score table has one measure, so it is always shown in full."""
+    if analysis.study and not full:
+        if summaries.summary_columns(analysis):
+            yield summaries.summary_table(analysis, both_ranks=True)
+        return
+    for comparison in analysis.headline:
+        yield from measure_tables(analysis, comparison)
+    if analysis.study:
+        yield from label_tables(analysis, label_scores(analysis.study))
+        yield from [datasets_table(analysis.study), *check_tables(analysis)]
+    if analysis.shown:
+        yield summaries.overview_table(analysis)
+    yield from verdicts.verdict_tables(analysis)
+    yield from summaries.summary_tables(analysis) if analysis.study else []
+
+
+def _print_lines(console: Console, lines: list[str], style: str = "") -> None:
+    for line in lines:
+        console.print(Text(one_line(line), style), soft_wrap=True)
 
 
 def _print_table(console: Console, table: TextTable) -> None:
-    console.print(Text(f"\n{table.title}", "bold"))
-    for columns in _panels(table, console.width):
-        headers = [_column(table, column) for column in columns]
+    _print_lines(console, ["", table.title], "bold")
+    for number, panel in enumerate(table.panels(console.width + _COLUMN_GAP, _cell_width)):
+        _print_lines(console, [""] if number else [])
+        columns = range(len(panel.header))
+        headers = [_column(panel, column) for column in columns]
         drawn = rich.table.Table(
-            *headers, box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False
+            *headers,
+            box=rich.box.SIMPLE_HEAD,
+            show_edge=False,
+            padding=(0, 0, 0, 1),
+            pad_edge=False,
         )
-        for row in table.rows:
+        for row in panel.rows:
             drawn.add_row(
                 *(_cell(row[c], is_number=c > 0 and c not in table.prose) for c in columns)
             )
         console.print(drawn)
-    console.print(Text(table.note, "dim"), soft_wrap=True)
+    _print_lines(console, [table.note], "dim")
+
+
+def _cell_width(text: str) -> int:
+    return cell_len(_MARK + text if isinstance(text, Strong) else text) + _COLUMN_GAP
 
 
 def _column(table: TextTable, column: int) -> rich.table.Column:
@@ -83,19 +123,3 @@ def _cell(text: str, is_number: bool) -> Text:
     if not isinstance(text, Strong):
         return Text(text)
     return Text(_MARK + text if is_number else text, "bold")
-
-
-def _panels(table: TextTable, width: int) -> Iterator[list[int]]:
-    """Split a wide table of numbers into runs of columns that fit, each led by the first."""
-    needs = [
-        max(map(cell_len, column)) + len(_MARK) + _COLUMN_GAP
-        for column in zip(table.header, *table.rows, strict=True)
-    ]
-    panel = [0]
-    for column in range(1, len(needs)):
-        too_wide = sum(needs[c] for c in [*panel, column]) - _COLUMN_GAP > width
-        if too_wide and len(panel) > 1 and not table.prose:
-            yield panel
-            panel = [0]
-        panel.append(column)
-    yield panel

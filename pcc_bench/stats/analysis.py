@@ -1,23 +1,27 @@
-"""Everything that is known about a study or a score table, for the later stages to show."""
+"""Everything that is known about a study or a score table, for the report to show."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import pandas as pd
 
 from pcc_bench.errors import InputError
-from pcc_bench.measures.catalog import PAPER_MEASURES, ZERO_CONVENTION
-from pcc_bench.stats import wording
-from pcc_bench.stats.claims.verdicts import Claims, Verdict, claims_path, judge_claims, load_claims
+from pcc_bench.measures.catalog import MEASURES, PAPER_MEASURES, ZERO_CONVENTION
+from pcc_bench.stats import timing
+from pcc_bench.stats.averaging import TIMES, FinishedJobs
+from pcc_bench.stats.claims.file import Claims, claims_path, load_claims
+from pcc_bench.stats.claims.verdicts import Verdict, judge_claims
 from pcc_bench.stats.effects import Effect, measure_effects
-from pcc_bench.stats.ranking import Ranking, rank_methods
-from pcc_bench.stats.scores import TIMES, Scores, metric_scores, time_scores
-from pcc_bench.stats.settings import AnalysisOptions, AnalysisSettings
+from pcc_bench.stats.scores import Scores
+from pcc_bench.stats.settings import AnalysisOptions, AnalysisSettings, find_name
+from pcc_bench.stats.significance.ranking import Pair, Ranking, rank_methods
+from pcc_bench.stats.significance.resampled import with_resampled_test
+from pcc_bench.store.manifest import Manifest
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
-# Below this, waking the workers is a large part of a build, and ideal times leave that out.
-LONG_BUILD_S = 0.05
-_BUSY_SLOWDOWN = 1.3
+_MOST_HEADLINE_MEASURES = 10
 
 
 @dataclass(frozen=True)
@@ -27,132 +31,136 @@ class Comparison:
     scores: Scores
     ranking: Ranking
     effects: list[Effect]
+    against_control: tuple[Pair, ...]
+    finished: Ranking | None  # where there are DNFs, on the datasets that every method finished
 
 
 @dataclass(frozen=True)
 class Analysis:
     name: str
+    path: Path
     settings: AnalysisSettings
     comparisons: dict[str, Comparison]
+    without: tuple[str, ...] = ()
     study: Study | None = None  # None for a score table
-    runs: pd.DataFrame = field(default_factory=pd.DataFrame)  # those of complete datasets
+    runs: pd.DataFrame = field(default_factory=pd.DataFrame)  # the finished jobs that are tested
     generated: frozenset[str] = frozenset()
     claims: Claims | None = None
     verdicts: tuple[Verdict, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # on what was asked for and could not be done
 
     @property
     def shown(self) -> list[Comparison]:
-        """Those with any scores, apart from the other convention for F."""
+        """Those with any scores, apart from F's twins with 0/0 as 0, which every study has."""
+        others = self.comparisons.keys() - {*TIMES, *ZERO_CONVENTION.values()}
+        twins = ZERO_CONVENTION.values() if others else ()
         return [
             comparison
             for key, comparison in self.comparisons.items()
-            if key not in ZERO_CONVENTION.values() and not comparison.scores.means.empty
+            if key not in twins and not comparison.scores.all_means.empty
         ]
 
     @property
     def headline(self) -> list[Comparison]:
-        """Of a study with dozens of metrics, the paper's five and the times."""
-        if sum(not c.scores.timing for c in self.shown) <= 2 * len(PAPER_MEASURES):
-            return self.shown
-        return [c for c in self.shown if c.scores.timing or c.scores.key in PAPER_MEASURES]
+        """The study's measures and times. Of dozens, the paper's five and any beyond `all`."""
+        keys = [c.scores.key for c in self.shown if not c.scores.timing]
+        if len(keys) > _MOST_HEADLINE_MEASURES:
+            chosen = [key for key in keys if key in PAPER_MEASURES or key not in MEASURES]
+            keys = (chosen or keys)[:_MOST_HEADLINE_MEASURES]
+        return [c for c in self.shown if c.scores.timing or c.scores.key in keys]
 
-    def basis(self, datasets: "pd.Index[str] | tuple[str, ...]") -> str:
+    @property
+    def is_regression(self) -> bool:
+        return self.study is not None and self.study.info["task"] == "regression"
+
+    @property
+    def convention(self) -> str | None:
+        """None where it decides nothing that we know of."""
+        return None if self.study is None or self.is_regression else self.study.info["convention"]
+
+    def basis(self, datasets: Collection[str]) -> str:
         """For instance: `7 datasets (6 generated)`."""
         generated = len(self.generated.intersection(datasets))
         count = counted(len(datasets), "dataset")
         return f"{count} ({generated} generated)" if generated else count
 
 
-def analyse_table(name: str, scores: Scores, options: AnalysisOptions) -> Analysis:
+def analyse_table(path: Path, scores: Scores, options: AnalysisOptions) -> Analysis:
     settings = options.settle(list(scores.means.columns), {})
-    return Analysis(name, settings, {scores.key: _compare(scores, settings, [])})
+    comparisons = {scores.key: _compare(scores, settings, None)}
+    return Analysis(path.stem, path, settings, comparisons, options.without)
 
 
 def analyse_study(study: Study, options: AnalysisOptions) -> Analysis:
     if options.lower_is_better:
-        raise InputError("--lower-is-better is for a CSV of scores; a study knows its measures.")
-    info = study.info
-    methods = [method["name"] for method in info["methods"]]
-    settings = options.settle(methods, info["config"])
-    runs = _complete_runs(study)
-    scores = {key: metric_scores(runs, key, methods) for key in info["measures"]}
-    scores |= {key: time_scores(runs, key, methods) for key in TIMES}
-    unranked = _unranked_in_time(study, settings.baseline)
+        raise InputError("--lower-is-better is for a table of scores; a study knows its measures.")
+    names = study_names(study.info)
+    without = tuple(find_name("--without", name, names) for name in options.without)
+    study = study.without(without) if without else study
+    if not study.info["methods"]:
+        raise InputError("--without leaves no method to compare.")
+
+    info, jobs = study.info, FinishedJobs(study)
+    settings = options.settle(jobs.methods, info["config"])
+    scores = {key: jobs.measure_scores(key) for key in info["measures"]}
+    scores |= {key: _with_core_note(jobs.time_scores(key), jobs) for key in TIMES}
     analysis = Analysis(
         study.name,
+        study.folder,
         settings,
-        {key: _compare(s, settings, unranked if s.timing else []) for key, s in scores.items()},
+        {key: _compare(each, settings, study) for key, each in scores.items()},
+        without,
         study,
-        runs,
+        jobs.tested,
         frozenset(dataset["name"] for dataset in info["datasets"] if dataset["generated"]),
-        notes=_study_notes(study, runs),
     )
-    return _with_verdicts(analysis, study, scores)
-
-
-def _complete_runs(study: Study) -> pd.DataFrame:
-    names = [d["name"] for d in study.info["datasets"] if d["name"] not in study.incomplete]
-    runs = study.runs[study.runs["dataset"].isin(names)]
-    place = {name: index for index, name in enumerate(names)}
-    return runs.sort_values("dataset", key=lambda column: column.map(place), kind="stable")
-
-
-def _unranked_in_time(study: Study, baseline: str) -> list[str]:
-    """In a study of the paper's design, as in the paper, run times rank the chains only."""
-    methods = study.info["methods"]
-    if {method["kind"] for method in methods} != {"br", "cc", "pcc"}:
-        return []
-    return [m["name"] for m in methods if m["kind"] == "br" and m["name"] != baseline]
-
-
-def _compare(scores: Scores, settings: AnalysisSettings, unranked: list[str]) -> Comparison:
-    ranked = scores.means.drop(columns=unranked, errors="ignore")
-    return Comparison(
-        scores,
-        rank_methods(ranked, scores.lower_is_better, settings.alpha, settings.posthoc),
-        measure_effects(scores, settings.baseline, settings.alpha, settings.margin),
-    )
-
-
-def _study_notes(study: Study, runs: pd.DataFrame) -> tuple[str, ...]:
-    notes = []
-    if study.incomplete:
-        notes.append(f"Left out: {wording.by_reason(study.incomplete)}.")
-    if runs.empty:
-        notes.append("No dataset is complete, so there is nothing to compare yet.")
-    for timing, meaning in [
-        ("simulated", "Simulated, with more workers than cores"),
-        ("shared", "Run beside other work"),
-    ]:
-        if methods := ", ".join(runs.loc[runs["timing"] == timing, "method"].unique()):
-            notes.append(
-                f"{meaning}: {methods}. The metrics of those jobs are real; their times enter "
-                "only as ideal times, a projection with no overhead in it."
-            )
-    if slow := _slowdowns(runs):
-        factors = ", ".join(f"{method} {factor:.1f} times" for method, factor in slow.items())
-        notes.append(
-            f"Measured builds took longer than ideal ones: {factors}. If the machine was busy, "
-            "measure again on an idle one before trusting the measured times."
-        )
-    return tuple(notes)
-
-
-def _slowdowns(runs: pd.DataFrame) -> dict[str, float]:
-    """By method, since other work can halve a parallel build's speed and spare a serial one."""
-    long = runs[(runs["timing"] == "measured") & (runs["ideal_build_s"] > LONG_BUILD_S)]
-    factors = (long["build_s"] / long["ideal_build_s"]).groupby(long["method"], sort=False).median()
-    return {str(method): factor for method, factor in factors.items() if factor > _BUSY_SLOWDOWN}
-
-
-def _with_verdicts(analysis: Analysis, study: Study, scores: dict[str, Scores]) -> Analysis:
-    if (source := study.info["config"].get("claims")) is None:
+    if (source := info["config"].get("claims")) is None:
         return analysis
     path = claims_path(source, study.folder)
     if not path.is_file():  # a study copied from another machine is still worth reading
-        return replace(
-            analysis, notes=(*analysis.notes, f"No verdicts: the claims file {source} is missing.")
-        )
-    claims = load_claims(path)
-    return replace(analysis, claims=claims, verdicts=tuple(judge_claims(claims, scores)))
+        return replace(analysis, notes=(f"No verdicts: the claims file {source} is missing.",))
+    claims = load_claims(path, info["measures"])
+    return replace(analysis, claims=claims, verdicts=judge_claims(claims, scores, jobs))
+
+
+def study_names(info: Manifest) -> list[str]:
+    """Of its methods and datasets."""
+    stored = [each["name"] for each in (*info["methods"], *info["datasets"])]
+    return [*stored, *info["waiting"], *info["unavailable"]]
+
+
+def _with_core_note(scores: Scores, jobs: FinishedJobs) -> Scores:
+    beyond = timing.beyond_physical_cores(jobs.runs, jobs.study.info)
+    if scores.timing != "measured" or not beyond:
+        return scores
+    note = (
+        f"Measured with more workers than the {min(beyond.values())} physical cores, so that "
+        f"workers shared cores: {', '.join(beyond)}."
+    )
+    return replace(scores, notes=(*scores.notes, note))
+
+
+def _compare(scores: Scores, settings: AnalysisSettings, study: Study | None) -> Comparison:
+    unranked = _unranked_in_time(study, settings) if study and scores.timing else []
+    means = scores.means.drop(columns=unranked, errors="ignore")
+    test = scores.lower_is_better, settings.alpha, settings.posthoc
+    ranking = rank_methods(means, *test)
+    if study and scores.resamples is not None:
+        (folds,) = (d["folds"] for d in study.info["datasets"] if d["name"] in means.index)
+        gains = scores.resamples[means.columns] * (-1 if scores.lower_is_better else 1)
+        ranking = with_resampled_test(ranking, gains, folds)
+    return Comparison(
+        scores,
+        ranking,
+        measure_effects(scores, settings.baseline, settings.alpha, settings.margin),
+        ranking.against(settings.control) if settings.control else (),
+        rank_methods(means.dropna(), *test) if means.isna().to_numpy().any() else None,
+    )
+
+
+def _unranked_in_time(study: Study, settings: AnalysisSettings) -> list[str]:
+    """In a study of the paper's design, as in the paper, run times rank the chains only."""
+    methods, referred_to = study.info["methods"], (settings.baseline, settings.control)
+    if {method["kind"] for method in methods} != {"br", "cc", "pcc"}:
+        return []
+    return [m["name"] for m in methods if m["kind"] == "br" and m["name"] not in referred_to]

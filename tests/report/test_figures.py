@@ -9,10 +9,11 @@ from matplotlib.text import Text
 
 from pcc_bench.cli import main
 from pcc_bench.report.figures.canvas import compose, house_style
-from pcc_bench.report.figures.files import paper_figure, plan_charts
+from pcc_bench.report.figures.plan import page_charts, paper_figure, plan_charts
 from pcc_bench.report.figures.rank_diagram import bars
-from pcc_bench.stats.ranking import Pair, Ranking, rank_methods
-from tests.stats.studies import AWKWARD, analysed, make_study, save, set_metric
+from pcc_bench.report.figures.tradeoff import best_for_their_time
+from pcc_bench.stats.significance.ranking import Pair, Ranking, rank_methods
+from tests.stats.studies import AWKWARD, analysed, make_study, save, set_metric, set_status
 
 RIVALS = ("LP", "PS", "EPS", "RAkEL", "RAkELd", "HOMER", "EBR", "ECC", "EPCC-2", "EPCC-4")
 
@@ -56,7 +57,7 @@ def test_each_figure_names_its_test_data_and_kind_of_time(tmp_path):
         assert "4 datasets (4 generated)" in text or "One dataset (generated data)" in text
         assert "No test" in text or all(w in text for w in ("Friedman", "Holm", "α = 0.05"))
         if "ideal" in key:
-            assert "Ideal times" in text and "(ideal)" in chart.title
+            assert "Projected times" in text and "(projected)" in chart.title
         elif "measured" in key or key.endswith("_s"):
             assert "Measured wall times" in text and "(measured)" in chart.title
 
@@ -118,7 +119,14 @@ def test_no_bar_crosses_two_methods_that_differ(seed):
 
 
 @pytest.mark.parametrize(
-    "key", ["ranks_micro_f1", "variation_micro_f1", "variation_time_ideal", "speedup_ideal"]
+    "key",
+    [
+        "ranks_micro_f1",
+        "variation_micro_f1",
+        "variation_time_ideal",
+        "speedup_ideal",
+        "tradeoff_micro_f1",
+    ],
 )
 def test_many_awkward_names_stay_text_inside_the_figure_and_apart(tmp_path, monkeypatch, key):
     names = (*AWKWARD, "$\\unknown{$", "a very long name " * 9)
@@ -153,3 +161,97 @@ def test_a_logarithmic_axis_has_ticks_on_both_sides_of_its_boxes(tmp_path, monke
     set_metric(study, "micro_f1", lambda n, method: 0.1 if method == "CC" else 0.05 + 0.15 * n)
     _, boxes = drawn(charts(study)["variation_micro_f1"], monkeypatch)
     assert {"−100", "0", "100", "1000"} <= {text.get_text() for text, _ in boxes}
+
+
+def test_a_baseline_near_zero_leaves_the_boxes_a_good_part_of_the_plot(tmp_path, monkeypatch):
+    study = make_study(tmp_path, 9, ("CC", "LP"))
+    set_metric(
+        study, "micro_f1", lambda n, m: (0.5 if n else 0.02) if m == "CC" else 0.48 + n / 200
+    )
+    axes = drawn(charts(study)["variation_micro_f1"], monkeypatch)[0].axes[0]
+    assert axes.patches[0].get_window_extent().height > 0.1 * axes.bbox.height
+
+
+def test_a_bare_figure_has_no_title_or_caption(tmp_path):
+    chart = charts(make_study(tmp_path))["ranks_micro_f1"]
+    assert "Mulan's convention" in caption(chart)
+    assert not any(text.get_text() for text in compose(chart, bare=True).texts)
+
+
+def test_a_sweep_draws_the_mean_against_the_value(tmp_path, monkeypatch):
+    values = {"A50": 50, "A2": 2, "A10": 10}
+    study = make_study(tmp_path, 3, ("CC", *values))
+    for method in study.info["methods"][1:]:
+        method["sweep"] = {"family": "A", "option": "members", "value": values[method["name"]]}
+    set_metric(study, "micro_f1", lambda n, method: n / 10 + values.get(method, 0) / 100)
+    (axes,) = drawn(charts(study)["sweep_micro_f1"], monkeypatch)[0].axes
+    assert axes.lines[0].get_xydata() == pytest.approx(np.array([[2, 0.12], [10, 0.2], [50, 0.6]]))
+    assert (axes.get_xlabel(), axes.get_xscale()) == ("members", "log")
+    for method, value in zip(study.info["methods"][1:], [None, "sqrt", [1, 2]], strict=True):
+        method["sweep"]["value"] = value
+    (axes,) = drawn(charts(study)["sweep_micro_f1"], monkeypatch)[0].axes
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["None", "sqrt", "[1, 2]"]
+
+
+def test_quality_against_time_uses_whole_jobs_on_the_datasets_all_finished(tmp_path, monkeypatch):
+    study = make_study(tmp_path, 3, ("CC", "PCC-2"))
+    study.runs["timing"] = "shared"
+    set_metric(study, "micro_f1", lambda n, method: n / 10 + (method == "CC") / 2)
+    set_status(study, "dataset == 'd2' and method == 'CC'", "dnf")
+    (axes,) = drawn(charts(study)["tradeoff_micro_f1"], monkeypatch)[0].axes
+    assert axes.lines[0].get_xydata() == pytest.approx(np.array([[0.61, 0.05], [1.11, 0.55]]))
+    assert "shared machine" in axes.get_xlabel()
+
+
+@pytest.mark.parametrize(("lower_is_better", "front"), [(False, ["a", "c"]), (True, ["b", "d"])])
+def test_the_front_holds_the_methods_that_no_other_beats_in_both(lower_is_better, front):
+    points = pd.DataFrame({"time": [1, 1, 2, 3], "quality": [5, 4, 6, 1]}, index=[*"abcd"])
+    assert list(best_for_their_time(points, lower_is_better).index) == front
+
+
+def test_the_page_has_figures_of_time_only_where_they_say_something(tmp_path):
+    def on_time(study):
+        save(study)
+        return [c.key for t in page_charts(analysed(study)).values() for c in t if c.timing]
+
+    serial = make_study(tmp_path, 12, ("BR", "CC", "LP"))
+    assert on_time(serial) == []
+    serial.runs.loc[serial.runs["method"] == "LP", "total_s"] *= 9
+    assert on_time(serial) == ["ranks_total_s"]
+    parallel = on_time(make_study(tmp_path, methods=("CC", "PCC-2")))
+    assert "speedup_measured" in parallel and "speedup_ideal" not in parallel
+    assert "speedup_ideal" in on_time(make_study(tmp_path))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("datasets", [1, 3])
+@pytest.mark.parametrize("query", ["method == 'CC'", "method == 'PCC-2' and dataset == 'd0'"])
+def test_every_figure_can_be_drawn_with_a_dnf(tmp_path, datasets, query):
+    study = make_study(tmp_path, datasets, ("CC", "PCC-2", "LP"), metrics=["micro_f1"])
+    set_status(study, query, "dnf")
+    planned = charts(study)
+    assert "DNF" in caption(planned["ranks_micro_f1" if datasets > 1 else "folds_micro_f1"])
+    assert ("finished_ranks_micro_f1" in planned) == (datasets > 1 and "d0" in query)
+    for chart in planned.values():
+        assert compose(chart).axes
+
+
+@pytest.mark.slow
+def test_in_a_folder_plot_passes_over_a_study_whose_figures_are_up_to_date(tmp_path):
+    def passed_over(path, *options):
+        result = CliRunner().invoke(main, ["plot", str(path), *options], catch_exceptions=False)
+        assert "ranks_micro_f1.pdf" in result.stdout
+        return "up to date" in result.stderr
+
+    study = make_study(tmp_path / "a", 2, ("BR", "CC"), metrics=["micro_f1"])
+    study.runs[["build_s", "total_s", "ideal_build_s", "ideal_total_s"]] = np.nan
+    save(study)
+    assert [passed_over(tmp_path), passed_over(tmp_path)] == [False, True]
+    assert not passed_over(study.folder)
+    (study.folder / "figures" / "ranks_micro_f1.pdf").unlink()
+    assert not passed_over(tmp_path)
+    study.runs.loc[0, "micro_f1"] = 0.9
+    save(study)
+    assert not passed_over(tmp_path)
+    assert not passed_over(tmp_path, "--bare")
+    assert not passed_over(tmp_path, "--bare", "--alpha", "0.05")

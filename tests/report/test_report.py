@@ -3,13 +3,19 @@ import shutil
 import subprocess
 from html.parser import HTMLParser
 
+import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
+from sklearn.metrics import f1_score
 
 from pcc_bench.cli import main
+from pcc_bench.report.provenance import datasets_table
 from pcc_bench.report.tables import latex, markdown
 from pcc_bench.report.tables.table import Strong, make_table
-from tests.stats.studies import AWKWARD, make_study, save
+from pcc_bench.store.study import load_study
+from tests.running.harness import pcc
+from tests.stats.studies import AWKWARD, make_study, rename_measure, save
 
 
 class Page(HTMLParser):
@@ -41,9 +47,9 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_the_page_puts_verdicts_first_and_provenance_last(folder):
+def test_the_page_leads_with_quality_and_ends_with_provenance(folder):
     sections = [attrs["id"] for tag, attrs in Page(folder / "report.html").tags if tag == "section"]
-    assert sections == ["verdicts", "overview", "figures", "scores", "tests", "provenance"]
+    assert sections == ["summary", "verdicts", "figures", "scores", "tests", "provenance"]
 
 
 def test_the_page_needs_no_other_file_and_has_no_dead_link(folder):
@@ -79,7 +85,7 @@ def test_a_long_latex_table_continues_in_floats_that_fit_a_page():
 
 def test_markdown_rows_keep_their_columns(folder):
     first_table = (folder / "tables" / "micro_f1.md").read_text(encoding="utf-8").split("\n\n")[1]
-    assert [len(re.findall(r"(?<!\\)\|", row)) for row in first_table.splitlines()] == [5] * 11
+    assert [len(re.findall(r"(?<!\\)\|", row)) for row in first_table.splitlines()] == [5] * 12
 
 
 def test_the_best_cell_is_bold_in_latex_and_markdown():
@@ -118,3 +124,48 @@ def test_a_score_table_gets_the_same_page_each_time(tmp_path):
     pcc_report(tmp_path / "s.csv")
     assert page.read_bytes() == first
     assert "Score against A" in Page(page).text
+
+
+def test_a_wide_latex_table_continues_in_floats_of_equal_width():
+    table = make_table("t", "T", ["D", *"ABCDEFGH"], [["x", *["0.1234 ± 0.0123 (10.5)"] * 8]])
+    assert re.findall(r"\\begin{tabular}{(\w+)}", latex.to_latex(table)) == ["lrrrr"] * 2
+
+
+def test_the_dataset_table_has_cardinality_and_density(tmp_path):
+    study = make_study(tmp_path, 2)
+    study.info["datasets"][0]["cardinality"] = 1.5
+    table = datasets_table(study)
+    assert [row[4:6] for row in (table.header, *table.rows)] == [
+        ("Cardinality", "Density"), ("1.500", "0.375"), ("–", "–"),
+    ]  # fmt: skip
+
+
+@pytest.mark.slow
+def test_a_regression_study_has_nothing_about_labels(tmp_path):
+    study = make_study(tmp_path, 3, ("ST", "RC", "PRC-2"), metrics=["micro_f1"])
+    rename_measure(study, "micro_f1", "rmse", "RMSE", lower_is_better=True)
+    study.info["task"] = "regression"
+    for method, kind in zip(study.info["methods"], ["st", "rc", "prc"], strict=True):
+        method["kind"] = kind
+    pcc_report(save(study))
+    text = Page(tmp_path / "report.html").text.split("</style>")[-1].split("Results on")[1]
+    assert all(words in text for words in ("against RC", "Targets", "Speed-up"))
+    assert not re.search("label|mulan|convention|cardinality", text, re.IGNORECASE)
+
+
+@pytest.mark.slow
+def test_each_labels_f_is_that_of_the_pooled_predictions(tmp_path):
+    config = tmp_path / "c.yaml"
+    config.write_text(
+        "datasets: [generated-chain]\nmethods: [br, cc]\nfolds: 2\nseeds: 2\nrepeats: 2"
+    )
+    pcc("run", config, "--out", tmp_path / "s")
+    pcc_report(tmp_path / "s")
+    study = load_study(tmp_path / "s")
+    folds = [study.predictions("generated-chain", "CC", fold) for fold in (0, 1)]
+    truth, labels = np.vstack([f.truth for f in folds]), np.vstack([f.labels for f in folds])
+    found = pd.read_csv(tmp_path / "s" / "tables" / "labels.csv").query("method == 'CC'")
+    assert found["f1"].tolist() == pytest.approx(f1_score(truth, labels, average=None).tolist())
+    assert found["support"].tolist() == truth.sum(axis=0).tolist()
+    assert found["label"].tolist() == study.info["datasets"][0]["label_names"]
+    assert "F of each label of generated-chain" in Page(tmp_path / "s" / "report.html").text

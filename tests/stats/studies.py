@@ -52,6 +52,21 @@ def set_metric(study, metric, value_of):
     study.runs[metric] = [float(value_of(number[dataset], method)) for dataset, method in pairs]
 
 
+def set_status(study, query, status, error="past its time limit of 5 s"):
+    """As the runner stores such jobs: with a cause, and no times or measures."""
+    rows = study.runs.eval(query)
+    study.runs.loc[rows, study.runs.select_dtypes(float).columns] = np.nan
+    study.runs.loc[rows, ["status", "error", "timing"]] = status, error, None
+
+
+def rename_measure(study, old, new, title, lower_is_better=False):
+    study.runs[new] = study.runs.pop(old)
+    study.info["measures"] = [new if name == old else name for name in study.info["measures"]]
+    del study.info["measure_details"][old]
+    details = {"key": new, "title": title, "short": title, "lower_is_better": lower_is_better}
+    study.info["measure_details"][new] = details
+
+
 def save(study):
     """With the builds of the first fold and seed only, as in a published study."""
     study.folder.mkdir(parents=True, exist_ok=True)

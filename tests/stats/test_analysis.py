@@ -5,7 +5,8 @@ import pytest
 
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import MEASURES, PAPER_MEASURES
-from pcc_bench.report.tables.summaries import convention_table, gap_table
+from pcc_bench.report.notes import failures, remarks
+from pcc_bench.report.tables.checks import convention_table, gap_table
 from tests.stats.studies import SIX, analysed, make_study, set_metric
 
 
@@ -31,7 +32,7 @@ def test_a_dataset_with_a_failed_or_missing_job_is_left_out_by_name(study):
     analysis = analysed(replace(study, runs=study.runs[:-1]))
     for comparison in analysis.comparisons.values():
         assert list(comparison.scores.means.index) == ["d1", "d2", "d3", "d4"]
-    assert "d0 (1 of 24 jobs failed); d5 (1 of 24 jobs missing)" in analysis.notes[0]
+    assert "d0 (1 of 24 jobs failed); d5 (1 of 24 jobs missing)" in failures(analysis)[1]
 
 
 def test_an_undefined_value_takes_its_fold_from_every_method(study):
@@ -99,14 +100,14 @@ def test_the_gap_between_measured_and_ideal_times_is_reported(study):
 
 
 def test_wall_times_far_above_cpu_times_are_flagged(study):
-    assert not any("busy" in note for note in analysed(study).notes)
+    assert not any("busy" in note for note in remarks(analysed(study)))
     study.runs["build_s"] *= 2
-    assert ": BR 2.5 times, CC 2.5 times, PCC-2 2.5 times. If" in analysed(study).notes[-1]
+    assert ": BR 2.5 times, CC 2.5 times, PCC-2 2.5 times. If" in remarks(analysed(study))[-1]
 
 
 def test_other_work_that_slows_only_the_parallel_builds_is_flagged(study):
     study.runs.loc[study.runs["k"] == 2, "build_s"] *= 2
-    assert ": PCC-2 2.5 times. If the machine was busy" in analysed(study).notes[-1]
+    assert ": PCC-2 2.5 times. If the machine was busy" in remarks(analysed(study))[-1]
 
 
 def test_a_decision_that_depends_on_the_convention_for_f_is_named(study):

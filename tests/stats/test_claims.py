@@ -3,7 +3,7 @@ import pytest
 from pcc_bench.data.source import known_names
 from pcc_bench.errors import InputError
 from pcc_bench.report.tables.verdicts import verdict_summary
-from pcc_bench.stats.claims.verdicts import claims_path, load_claims
+from pcc_bench.stats.claims.file import claims_path, load_claims
 from tests.stats.studies import SIX, analysed, make_study, set_metric
 
 
@@ -142,3 +142,50 @@ def test_a_users_claims_file_is_found_from_the_study_folder(tmp_path):
     (tmp_path / "mine.yaml").write_text(text.replace("tolerance: 2", "tolerence: 2"), "utf-8")
     with pytest.raises(InputError, match=r'mine.yaml: claims, entry 1.*did you mean "tolerance"'):
         analysed(study)
+
+
+def test_a_verdict_from_fewer_seeds_or_folds_is_provisional(study):
+    analysis = analysed(study)
+    reasons = "2 seeds of the protocol's 10", "2 folds of the protocol's 5"
+    assert verdict(analysis, "No PCC differs").provisional == reasons
+    assert verdict(analysis, "PCC-4 cuts").provisional == ()  # it has no verdict
+
+
+@pytest.fixture
+def by_protocol(tmp_path):
+    text = claims_path("paper", tmp_path).read_text(encoding="utf-8")
+    text = text.replace("folds: 5", "folds: 2").replace("seeds: 10", "seeds: 2")
+    (tmp_path / "mine.yaml").write_text(text, encoding="utf-8")
+    return make_study(tmp_path, 8, cores=12, claims="mine.yaml")
+
+
+def provisional(study):
+    return [v.claim.says for v in analysed(study).verdicts if v.provisional]
+
+
+def test_a_busy_machine_makes_the_verdicts_on_time_provisional(by_protocol):
+    assert provisional(by_protocol) == []
+    by_protocol.runs["build_s"] *= 2
+    on_time = [v.claim.says for v in analysed(by_protocol).verdicts if v.claim.topic == "Run time"]
+    assert provisional(by_protocol) == on_time
+
+
+def test_hyperthreads_make_the_verdicts_on_those_times_provisional(by_protocol):
+    by_protocol.info["machine"] = by_protocol.info["machine"] | {"physical_cores": 8}
+    assert [says[:11] for says in provisional(by_protocol)] == [
+        "PCC-12 cuts", "Total times", "Build times", "PCC is fast",
+    ]  # fmt: skip
+    comparisons = analysed(by_protocol).comparisons
+    assert comparisons["build_s"].scores.notes[-1].endswith("workers shared cores: PCC-12.")
+    assert comparisons["ideal_build_s"].scores.notes == ()
+
+
+def test_a_verdict_has_its_largest_effect_and_the_datasets_that_hold_it(study):
+    for metric in study.info["measures"]:
+        set_metric(study, metric, lambda _, method: 0.9 if method == "BR" else 0.5)
+    loss = {1: 0.2, 2: 0.1, 3: 0.06, 4: 0.04}
+    set_metric(study, "subset_accuracy", lambda n, m: 0.5 - loss.get(n, 0) * (m == "PCC-8"))
+    size = verdict(analysed(study), "No PCC differs").size
+    assert (size.measure, size.effect.method) == ("subset_accuracy", "PCC-8")
+    assert (size.effect.difference.mean, size.share) == pytest.approx((-0.02, 0.9))
+    assert size.datasets == ("cal500", "emotions", "birds")

@@ -9,9 +9,9 @@ import scikit_posthocs
 from scipy import stats
 
 from pcc_bench.errors import InputError
-from pcc_bench.stats.corrections import shaffer_multipliers
-from pcc_bench.stats.ranking import rank_methods
 from pcc_bench.stats.settings import POSTHOC_TITLES
+from pcc_bench.stats.significance.corrections import shaffer_multipliers
+from pcc_bench.stats.significance.ranking import rank_methods
 
 REFERENCE = Path(__file__).parents[1] / "reference" / "stats"
 CASES = ["scores_20x5", "scores_20x6", "scores_perfect_20x5", "scores_ties_20x6"]
@@ -182,3 +182,18 @@ def test_under_a_rank_test_two_methods_share_a_group_unless_they_differ(seed):
     ranking = rank(random.normal(2 * random.random(14), size=(25, 14)).round(), alpha=0.05)
     joined = {frozenset(pair) for group in ranking.groups() for pair in combinations(group, 2)}
     assert joined == {frozenset((p.a, p.b)) for p in ranking.pairs if p.winner is None}
+
+
+@pytest.mark.parametrize("control", [0, 2])
+def test_against_a_control_the_reference_p_values_are_adjusted_among_themselves(control):
+    scores, expected = reference("scores_perfect_20x5")
+    name = scores.columns[control]
+    raw = [pair["raw"] for pair in expected["pairs"] if name in (pair["a"], pair["b"])]
+    pairs = rank(scores).against(name)
+    assert [(pair.a, pair.b) for pair in pairs] == [(m, name) for m in scores.columns.drop(name)]
+    holm = np.maximum.accumulate(np.sort(raw) * [4, 3, 2, 1])
+    assert sorted(pair.adjusted_p for pair in pairs) == close(list(holm))
+    assert [pair.winner for pair in pairs] == {
+        0: [None, "PCC4", "PCC8", "PCC12"],
+        2: ["PCC4", None, None, "PCC12"],
+    }[control]

@@ -1,4 +1,4 @@
-"""Boxplots over the datasets: variation against the baseline, and building's share of the time."""
+"""Boxplots: variation against the baseline, one dataset's folds, and building's share of time."""
 
 from functools import partial
 from typing import Any
@@ -8,18 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import FuncFormatter
 
+from pcc_bench.report import captions
 from pcc_bench.report.figures.canvas import COLOURS, INK, MUTED, WIDTH, Chart, label, text_width
-from pcc_bench.report.tables.measures import (
-    TIMING_NOTES,
-    describe_gaps,
-    describe_test,
-    describe_undefined,
-    describe_variation,
-)
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.stats.effects import variations
+from pcc_bench.stats.wording import who_beats_whom
 from pcc_bench.text import counted
 
 _LEGEND = "Boxes span the quartiles, a line marks the median and a cross the mean."
@@ -29,22 +24,47 @@ def variation_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
     scores, baseline = comparison.scores, analysis.settings.baseline
     if not comparison.effects:
         return None
-    table = variations(scores, baseline).drop(columns=baseline).dropna()
+    table = variations(scores, baseline).drop(columns=baseline).dropna(how="all")
     if table.empty:
         return None
     caption = (
-        f"{analysis.basis(table.index)}.",
-        describe_variation(scores, baseline),
-        describe_undefined(scores, baseline),
+        captions.describe_basis(analysis, scores, table.index),
+        captions.describe_dnf(scores, "Its box leaves those out."),
+        captions.describe_variation(scores, baseline),
+        captions.describe_undefined(scores, baseline),
         f"{_LEGEND} Outliers are not drawn.",
         f"Over all {len(comparison.ranking.mean_ranks)} methods and "
         f"{counted(comparison.ranking.n_datasets, 'dataset')}:",
-        describe_test(comparison.ranking),
-        *describe_gaps(scores),
+        captions.describe_test(comparison.ranking),
+        *captions.describe_gaps(scores),
     )
     title = f"{scores.title}: variation against {baseline}"
     draw = partial(_draw_variations, {scores.title: table}, outliers=False)
     return Chart(f"variation_{scores.key}", title, caption, _size(table), draw)
+
+
+def folds_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
+    """In place of the diagram of ranks, for one dataset."""
+    scores, table = comparison.scores, comparison.scores.resamples
+    if table is None or len(table) < 2:
+        return None
+    wins = comparison.ranking.wins
+    caption = (
+        captions.describe_basis(analysis, scores),
+        f"A box holds the {len(table)} folds, each averaged over its seeds. {_LEGEND}",
+        captions.describe_test(comparison.ranking),
+        f"{who_beats_whom(wins)}." if wins else "No pair differs.",
+        captions.describe_dnf(scores, "It has no box."),
+    )
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        _boxes(axes, table, COLOURS[0], positions=range(table.shape[1]), widths=0.5)
+        _name_methods(axes, table, figure)
+        axes.set_ylabel(label(scores.title))
+
+    title = f"{scores.title} on the folds of {scores.means.index[0]}"
+    return Chart(f"folds_{scores.key}", title, caption, _size(table), draw)
 
 
 def time_variation_chart(analysis: Analysis, build: Comparison, total: Comparison) -> Chart | None:
@@ -53,20 +73,23 @@ def time_variation_chart(analysis: Analysis, build: Comparison, total: Compariso
     if len(methods) < 2 or not all(c.scores.has([baseline, *methods]) for c in (build, total)):
         return None
     tables = {
-        c.scores.title: variations(c.scores, baseline)[methods].dropna() for c in (build, total)
+        c.scores.title: variations(c.scores, baseline)[methods].dropna(how="all")
+        for c in (build, total)
     }
     table = tables[build.scores.title]
+    if table.empty:
+        return None
     caption = (
-        f"{analysis.basis(table.index)}.",
-        TIMING_NOTES[str(timing)],
-        describe_variation(build.scores, baseline),
+        captions.describe_basis(analysis, build.scores, table.index),
+        captions.describe_dnf(build.scores, "Its box leaves those out."),
+        captions.describe_variation(build.scores, baseline),
         _LEGEND,
-        *(f"{c.scores.title}: {describe_test(c.ranking)}" for c in (build, total)),
-        *describe_gaps(build.scores),
+        *(f"{c.scores.title}: {captions.describe_test(c.ranking)}" for c in (build, total)),
+        *captions.describe_gaps(build.scores),
     )
-    title = f"Run time ({timing}): variation against {baseline}"
+    title = f"Run time ({build.scores.timing_title}): variation against {baseline}"
     draw = partial(_draw_variations, tables, outliers=True)
-    return Chart(f"variation_time_{timing}", title, caption, _size(table), draw)
+    return Chart(f"variation_time_{timing}", title, caption, _size(table), draw, timing)
 
 
 def build_share_chart(analysis: Analysis, build: Comparison, total: Comparison) -> Chart | None:
@@ -74,9 +97,11 @@ def build_share_chart(analysis: Analysis, build: Comparison, total: Comparison) 
     if not (build.scores.has([baseline]) and total.scores.has([baseline])):
         return None
     shares = (100 * build.scores.means[baseline] / total.scores.means[baseline]).dropna()
+    if shares.empty:
+        return None
     caption = (
-        f"{analysis.basis(shares.index)}, a dot for each; the mean is {shares.mean():.1f}%.",
-        TIMING_NOTES[str(timing)],
+        captions.describe_basis(analysis, build.scores, shares.index),
+        f"A dot is a dataset; the mean is {shares.mean():.1f}%.",
         f"{_LEGEND} No test is involved.",
     )
 
@@ -96,8 +121,8 @@ def build_share_chart(analysis: Analysis, build: Comparison, total: Comparison) 
         axes.ticklabel_format(axis="x", useOffset=False)
         axes.grid(axis="x")
 
-    title = f"Building's share of {baseline}'s time ({timing})"
-    return Chart(f"build_share_{timing}", title, caption, (WIDTH, 1.4), draw)
+    title = f"Building's share of {baseline}'s time ({build.scores.timing_title})"
+    return Chart(f"build_share_{timing}", title, caption, (WIDTH, 1.4), draw, timing)
 
 
 def _size(table: pd.DataFrame) -> tuple[float, float]:
@@ -123,25 +148,43 @@ def _draw_variations(tables: dict[str, pd.DataFrame], figure: Figure, *, outlier
         positions = places + step * (number - (len(tables) - 1) / 2)
         options = {"positions": positions, "widths": 0.8 * step, "showfliers": outliers}
         _boxes(axes, 100 * table, COLOURS[number], **options)
-    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    crowded = _is_crowded(first, figure.get_figwidth())
-    axes.set_xticks(places, [label(name) for name in first.columns], **(slant if crowded else {}))
-    axes.set(ylabel="Variation (%)", xlim=(-0.6, len(places) - 0.4))
-    axes.grid(axis="y")
-    if axes.get_ylim()[1] > 500:  # beside an ensemble's time, all else would be flat
-        axes.set_yscale("symlog", linthresh=100)
-        axes.yaxis.set_major_formatter(ScalarFormatter())
-        axes.set_ylabel("Variation (%), logarithmic past 100")
-        # Past −100 and 1000, or their ticks are dropped and the scale cannot be read.
-        axes.set_ylim(1.1 * min(-100, axes.dataLim.ymin), 1.3 * max(1000, axes.dataLim.ymax))
+    _name_methods(axes, first, figure)
+    axes.set_ylabel("Variation (%)")
+    _keep_boxes_legible(axes, 100 * first)
     if len(tables) > 1:
         keys = [Patch(facecolor=(colour, 0.45), edgecolor=INK) for colour in COLOURS[: len(tables)]]
         axes.legend(keys, list(tables), loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
 
 
+def _name_methods(axes: Axes, table: pd.DataFrame, figure: Figure) -> None:
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    names = [label(name) for name in table.columns]
+    crowded = _is_crowded(table, figure.get_figwidth())
+    axes.set_xticks(range(len(names)), names, **(slant if crowded else {}))
+    axes.set_xlim(-0.6, len(names) - 0.4)
+    axes.grid(axis="y")
+
+
+def _keep_boxes_legible(axes: Axes, percents: pd.DataFrame) -> None:
+    """An ensemble's time, or a variation against a baseline near 0, would flatten all else."""
+    sizes = percents.abs().where(percents != 0).median(axis="columns")
+    usual = sizes.quantile(interpolation="lower")
+    linear = 1 if usual <= 1 else 10 if usual <= 10 else 100
+    low, high = axes.dataLim.intervaly
+    if max(-low, high) <= min(500, max(5 * linear, 20 * usual)):
+        return
+    axes.set_yscale("symlog", linthresh=linear, linscale=2)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:.0f}".replace("-", "−")))
+    axes.set_ylabel(f"Variation (%), logarithmic past {linear}")
+    # Past a tick on each side, or the scale cannot be read.
+    axes.set_ylim(
+        1.2 * min(-linear, low), 1.3 * max(10 * linear if high > linear else linear, high)
+    )
+
+
 def _boxes(axes: Axes, table: pd.DataFrame, colour: str, **options: Any) -> None:
     axes.boxplot(
-        table.to_numpy(),
+        [values.dropna().to_numpy() for _, values in table.items()],
         patch_artist=True,
         showmeans=True,
         boxprops={"facecolor": (colour, 0.45), "edgecolor": INK, "linewidth": 0.8},

@@ -18,6 +18,7 @@ from matplotlib.textpath import text_to_path
 from PIL import Image
 
 from pcc_bench.stats.wording import one_line
+from pcc_bench.text import safe_filename
 
 # Okabe and Ito's palette, which readers with any kind of colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
@@ -49,12 +50,17 @@ class Chart:
     caption: tuple[str, ...]
     size: tuple[float, float]
     draw: Callable[[Figure], None]
+    timing: str | None = None  # "measured" or "ideal" for a figure of times alone
+
+    @property
+    def stem(self) -> str:
+        return safe_filename(self.key)  # a user's measure is part of the key
 
 
-def render(chart: Chart, formats: Iterable[str]) -> dict[str, bytes]:
+def render(chart: Chart, formats: Iterable[str], bare: bool) -> dict[str, bytes]:
     """The contents of the chart's "png" or "pdf" files."""
     with house_style():
-        figure = compose(chart)
+        figure = compose(chart, bare)
         return {kind: _png(figure) if kind == "png" else _pdf(figure) for kind in formats}
 
 
@@ -66,12 +72,14 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def compose(chart: Chart) -> Figure:
-    """The chart between its title and its caption."""
+def compose(chart: Chart, bare: bool = False) -> Figure:
+    """The chart between its title and its caption, or `bare` of both."""
     width, height = chart.size
-    title = _wrapped(chart.title, width, _TITLE_POINTS)
-    caption = _wrapped(" ".join(filter(None, chart.caption)), width, _CAPTION_POINTS)
-    above, below = 0.12 + 0.19 * len(title), 0.12 + 0.135 * len(caption)
+    title = [] if bare else _wrapped(chart.title, width, _TITLE_POINTS)
+    caption = (
+        [] if bare else _wrapped(" ".join(filter(None, chart.caption)), width, _CAPTION_POINTS)
+    )
+    above, below = (0.0, 0.0) if bare else (0.12 + 0.19 * len(title), 0.12 + 0.135 * len(caption))
     total = above + height + below
     figure = Figure(figsize=(width, total), dpi=_DPI)
     FigureCanvasAgg(figure)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from pcc_bench.report import captions
 from pcc_bench.report.figures.canvas import COLOURS, INK, MUTED, WIDTH, Chart, label, text_width
-from pcc_bench.report.tables.measures import TIMING_NOTES, describe_gaps, describe_test
 from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.ranking import Ranking
+from pcc_bench.stats.scores import Scores
+from pcc_bench.stats.significance.ranking import Ranking
 
 # Heights in inches, which is also the unit of the vertical axis; 0 is the rank axis.
 _BAR_STEP, _NAME_STEP, _SCALE, _RULER = 0.12, 0.21, 0.35, 0.35
@@ -23,21 +24,39 @@ class Bar(NamedTuple):
 
 
 def rank_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
-    scores, ranking = comparison.scores, comparison.ranking
+    scores = comparison.scores
+    basis = captions.describe_basis(analysis, scores), captions.describe_dnf(scores)
+    return _chart("ranks", "mean ranks", basis, scores, comparison.ranking)
+
+
+def finished_rank_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
+    scores = comparison.scores
+    if comparison.finished is None:
+        return None
+    basis = captions.describe_basis(analysis, scores, scores.means.dropna().index)
+    title = "mean ranks on the datasets that every method finished"
+    return _chart(
+        "finished_ranks", title, (basis, captions.TIME_LIMIT_REMARK), scores, comparison.finished
+    )
+
+
+def _chart(
+    kind: str, title: str, basis: tuple[str, ...], scores: Scores, ranking: Ranking
+) -> Chart | None:
     if ranking.friedman is None:
         return None
     caption = (
-        f"{analysis.basis(scores.means.index)}.",
-        TIMING_NOTES.get(scores.timing or "", ""),
-        describe_test(ranking),
+        *basis,
+        captions.describe_test(ranking),
         "Rank 1 is the best; a bar joins methods that do not differ.",
         _describe_unjoined(ranking),
-        *describe_gaps(scores),
+        *captions.describe_gaps(scores),
     )
     width = max(WIDTH, 2 * _margin(ranking) + max(3.0, 0.2 * len(ranking.mean_ranks)))
-    size = width, _top(ranking) - _bottom(ranking)
-    title = f"{scores.heading}: mean ranks"
-    return Chart(f"ranks_{scores.key}", title, caption, size, partial(_draw, ranking))
+    size, draw = (width, _top(ranking) - _bottom(ranking)), partial(_draw, ranking)
+    return Chart(
+        f"{kind}_{scores.key}", f"{scores.heading}: {title}", caption, size, draw, scores.timing
+    )
 
 
 def bars(ranking: Ranking) -> list[Bar]:

@@ -1,4 +1,4 @@
-"""PCC's speed-up over CC against the number of workers, in a small panel for each dataset."""
+"""A parallel chain's speed-up against its number of workers, in a panel for each dataset."""
 
 import math
 from functools import partial
@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pcc_bench.report import captions
 from pcc_bench.report.figures.canvas import COLOURS, MUTED, WIDTH, Chart, label, text_width
-from pcc_bench.report.tables.measures import TIMING_NOTES, describe_gaps
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.store.manifest import StoredMethod
 
@@ -19,24 +19,26 @@ def speedup_chart(analysis: Analysis, build: Comparison) -> Chart | None:
     scores = build.scores
     entries = analysis.study.info["methods"] if analysis.study else []
     timed = [entry for entry in entries if scores.has([entry["name"]])]
-    chains = [entry["name"] for entry in timed if entry["kind"] == "cc" and entry["k"] == 1]
-    parallel = [entry for entry in timed if entry["kind"] == "pcc"]
+    chains = [entry["name"] for entry in timed if entry["kind"] in ("cc", "rc") and entry["k"] == 1]
+    parallel = [entry for entry in timed if entry["kind"] in ("pcc", "prc")]
     if not chains or not parallel:
         return None
     baseline = analysis.settings.baseline
     chain = baseline if baseline in chains else chains[0]
     speedups = scores.means.rdiv(scores.means[chain], axis="index")
     caption = (
-        f"{analysis.basis(speedups.index)}.",
-        TIMING_NOTES[str(scores.timing)],
-        f"Speed-up is {chain}'s mean build time over PCC's. Preparation and the slowest label "
-        "keep a curve below the line. No test is involved.",
-        *describe_gaps(scores),
+        captions.describe_basis(analysis, scores),
+        f"Speed-up is {chain}'s mean build time over the parallel chain's. Preparation and the "
+        "slowest base model keep a curve below the line. No test is involved.",
+        captions.describe_dnf(scores, "It has no point there."),
+        *captions.describe_gaps(scores),
     )
     rows, _ = _grid(speedups)
     draw = partial(_draw, speedups, sorted(parallel, key=lambda entry: entry["k"]))
-    title = f"Speed-up in build time over {chain} ({scores.timing})"
-    return Chart(f"speedup_{scores.timing}", title, caption, (WIDTH, 0.7 + 1.2 * rows), draw)
+    title = f"Speed-up in build time over {chain} ({scores.timing_title})"
+    return Chart(
+        f"speedup_{scores.timing}", title, caption, (WIDTH, 0.7 + 1.2 * rows), draw, scores.timing
+    )
 
 
 def _grid(speedups: pd.DataFrame) -> tuple[int, int]:
@@ -72,7 +74,7 @@ def _draw(speedups: pd.DataFrame, parallel: list[StoredMethod], figure: Figure) 
         if place + columns >= len(speedups):
             axes.set_xlabel("k", size=8, labelpad=1)
     # The space keeps a name that starts with an underscore from being dropped.
-    keys = [f" {name}" for name in ("Ideal line: speed-up = k", *map(label, families))]
+    keys = [f" {name}" for name in ("Speed-up = k", *map(label, families))]
     key_row = figure.add_subplot(grid[0, :])
     key_row.set_axis_off()
     key_row.legend(lines, keys, ncols=3, fontsize=8, loc="center right", borderpad=0)

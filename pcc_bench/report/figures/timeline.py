@@ -12,7 +12,7 @@ _MOST_LABELS = 60  # beyond this, the blocks are too thin to tell apart
 _TIMING = {
     "measured": "Measured wall times",
     "shared": "Wall times on a machine that ran other work",
-    "simulated": "Simulated times: the labels' CPU times on a virtual clock",
+    "simulated": "Simulated times: the base models' CPU times on a virtual clock",
 }
 
 
@@ -22,22 +22,25 @@ def timeline_chart(analysis: Analysis) -> Chart | None:
     job, labels = chosen
     busy = (labels["end"] - labels["start"]).sum() / (job["k"] * labels["end"].max())
     generated = " (generated data)" if job["dataset"] in analysis.generated else ""
+    noun = "targets" if analysis.is_regression else "labels"
     caption = (
         f"One dataset{generated}, fold {job['fold']}, seed {job['seed']}.",
         f"{_TIMING[job['timing']]}, without preparation.",
-        f"A block is one of the {len(labels)} labels, numbered by chain position where there is "
+        f"A block is one of the {len(labels)} {noun}, numbered by chain position where there is "
         f"room. The workers are busy {busy:.0%} of the time. No test is involved.",
     )
     title = f"One build of {job['method']} on {job['dataset']} ({job['timing']})"
     size = WIDTH, 0.6 + 0.3 * (1 + int(labels["worker"].max()))
-    return Chart("timeline", title, caption, size, partial(_draw, labels))
+    return Chart("timeline", title, caption, size, partial(_draw, labels), "measured")
 
 
 def _choose_build(analysis: Analysis) -> tuple[pd.Series, pd.DataFrame] | None:
     """From the first fold and seed that has builds: measured, legible, many workers, long."""
     if analysis.study is None:
         return None
-    pccs = [entry["name"] for entry in analysis.study.info["methods"] if entry["kind"] == "pcc"]
+    pccs = [
+        entry["name"] for entry in analysis.study.info["methods"] if entry["kind"] in ("pcc", "prc")
+    ]
     jobs = analysis.runs[analysis.runs["method"].isin(pccs)]
     if jobs.empty:
         return None
@@ -48,8 +51,8 @@ def _choose_build(analysis: Analysis) -> tuple[pd.Series, pd.DataFrame] | None:
         return None
     jobs = jobs.assign(unmeasured=jobs["timing"] != "measured", dense=jobs["labels"] > _MOST_LABELS)
     job = jobs.sort_values(
-        ["fold", "seed", "unmeasured", "dense", "k", "ideal_build_s"],
-        ascending=[True, True, True, True, False, False],
+        ["repeat", "fold", "seed", "unmeasured", "dense", "k", "ideal_build_s"],
+        ascending=[True, True, True, True, True, False, False],
     ).iloc[0]
     return job, builds[builds["job_id"] == job["job_id"]]
 

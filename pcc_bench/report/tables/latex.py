@@ -14,7 +14,7 @@ _SYMBOLS = {
     "π": "pi", "ρ": "rho", "σ": "sigma", "τ": "tau", "υ": "upsilon", "φ": "phi", "χ": "chi",
     "ψ": "psi", "ω": "omega", "Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Ξ": "Xi",
     "Π": "Pi", "Σ": "Sigma", "Φ": "Phi", "Ψ": "Psi", "Ω": "Omega", "≤": "leq", "≥": "geq",
-    "≈": "approx", "∞": "infty", "ℓ": "ell", "±": "pm",
+    "≈": "approx", "∞": "infty", "ℓ": "ell", "±": "pm", "↓": "downarrow",
 }  # fmt: skip
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -32,7 +32,9 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{booktabs,graphicx}
 \begin{document}
 """
-_ROWS_ON_A_PAGE = 40
+_LINES_ON_A_PAGE = 40
+_CHARACTERS_IN_PROSE = 25  # in a line of a column that wraps
+_CHARACTERS_IN_A_LINE = 170  # scaled to fit, these are still legible
 # A table is scaled down only if it is wider than the text.
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
@@ -43,17 +45,34 @@ def escape(text: str) -> str:
 
 
 def to_latex(table: TextTable) -> str:
-    """A float cannot break across pages, so a long table continues in further floats."""
-    n_floats = max(1, math.ceil(len(table.rows) / _ROWS_ON_A_PAGE))
-    size = math.ceil(len(table.rows) / n_floats)
-    parts = [replace(table, rows=table.rows[i * size : (i + 1) * size]) for i in range(n_floats)]
+    """A float cannot break across pages, so a long or wide table continues in further floats."""
+    lines = sum(_lines(table, row) for row in table.rows)
+    n_floats = max(1, min(len(table.rows), math.ceil(lines / _LINES_ON_A_PAGE)))
+    size = max(1, math.ceil(len(table.rows) / n_floats))
+    n_floats = max(1, math.ceil(len(table.rows) / size))
+    parts = [
+        replace(
+            panel,
+            rows=panel.rows[i * size : (i + 1) * size],
+            n_footer=panel.n_footer if i == n_floats - 1 else 0,
+        )
+        for panel in table.panels(_CHARACTERS_IN_A_LINE, lambda cell: len(cell) + 2)
+        for i in range(n_floats)
+    ]
     title, note = escape(table.title), escape(table.note)
     caption = f"\\caption{{{title}. {note}}}\n\\label{{tab:{table.key}}}"
     continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{title} (continued).}}"
     return "".join(_float(part, continued if i else caption) for i, part in enumerate(parts))
 
 
+def _lines(table: TextTable, row: tuple[str, ...]) -> int:
+    return max([1, *(math.ceil(len(row[column]) / _CHARACTERS_IN_PROSE) for column in table.prose)])
+
+
 def _float(table: TextTable, caption: str) -> str:
+    rows = [_row(table, row) for row in table.rows]
+    if table.n_footer:
+        rows.insert(-table.n_footer, r"\midrule")
     lines = [
         r"\begin{table}[htbp]",
         r"\centering\small",
@@ -63,7 +82,7 @@ def _float(table: TextTable, caption: str) -> str:
         r"\toprule",
         _row(table, table.header),
         r"\midrule",
-        *(_row(table, row) for row in table.rows),
+        *rows,
         r"\bottomrule",
         r"\end{tabular}}",
         r"\end{table}",

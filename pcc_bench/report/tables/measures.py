@@ -1,173 +1,194 @@
 """The tables of one measure: its scores, its tests, and the methods against the baseline."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-import numpy as np
+import pandas as pd
 
-from pcc_bench.measures.catalog import MEASURES
+from pcc_bench.report import captions
+from pcc_bench.report.tables.numbers import number_format
 from pcc_bench.report.tables.table import TextTable, make_table, strong_if
 from pcc_bench.stats import wording
 from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.effects import Effect, Estimate
-from pcc_bench.stats.ranking import Ranking
-from pcc_bench.stats.scores import Scores
+from pcc_bench.stats.effects import Effect, Estimate, tally
+from pcc_bench.stats.scores import DNF, Scores
 from pcc_bench.stats.settings import POSTHOC_TITLES
-
-TIMING_NOTES = {
-    "measured": "Measured wall times, preparation included.",
-    "ideal": "Ideal times, preparation included: a projection from the labels' CPU times, "
-    "with no overhead in it.",
-}
+from pcc_bench.stats.significance.friedman import rank_within_datasets
+from pcc_bench.stats.significance.ranking import Ranking
+from pcc_bench.text import safe_filename
 
 
 def measure_tables(analysis: Analysis, comparison: Comparison) -> list[TextTable]:
     tables = [_means_table(analysis, comparison)]
-    if comparison.ranking.friedman:
+    if comparison.ranking.pairs:
         tables.append(_pairs_table(analysis, comparison))
+    if comparison.against_control:
+        tables.append(_control_table(analysis, comparison))
     if comparison.effects:
         tables.append(_effects_table(analysis, comparison))
     return tables
 
 
-def describe_test(ranking: Ranking) -> str:
-    """Friedman's result, the post-hoc test and α, in one sentence."""
-    if ranking.friedman is None:
-        return f"Not tested: {ranking.caveat}."
-    alpha, posthoc = f"α = {ranking.alpha:g}", f"{POSTHOC_TITLES[ranking.posthoc]} post-hoc test"
-    decision = f"does not reject at {alpha}, so the {posthoc} calls no pair different"
-    if ranking.rejects:
-        decision = f"rejects at {alpha}; pairs by the {posthoc}"
-    result = f"Friedman χ² = {ranking.friedman.chi2:.2f}, p = {wording.p_value(ranking.friedman.p)}"
-    return f"{result}: {decision}." + (f" There are {ranking.caveat}." if ranking.caveat else "")
-
-
-def describe_variation(scores: Scores, baseline: str) -> str:
-    if scores.timing:
-        return f"Variation is (method − {baseline}) / {baseline}; negative is faster."
-    change = f"{baseline} − method" if scores.lower_is_better else f"method − {baseline}"
-    scale = f"|{baseline}|" if (scores.means[baseline] < 0).any() else baseline
-    return f"Variation is ({change}) / {scale}; negative is worse."
-
-
-def describe_undefined(scores: Scores, baseline: str) -> str:
-    names = ", ".join(scores.means.index[scores.means[baseline] == 0])
-    return f"No variation where {baseline} scores 0: {names}." if names else ""
-
-
-def describe_gaps(scores: Scores) -> list[str]:
-    left_out = [f"Left out: {wording.by_reason(scores.left_out)}."] if scores.left_out else []
-    return [*left_out, *scores.notes]
+def _key(scores: Scores, kind: str) -> str:
+    return f"{safe_filename(scores.key)}_{kind}"
 
 
 def _means_table(analysis: Analysis, comparison: Comparison) -> TextTable:
-    scores, ranking = comparison.scores, comparison.ranking
-    rows = [[dataset, *_mean_cells(scores, dataset)] for dataset in scores.means.index]
-    ranks = [ranking.mean_ranks.get(method) for method in scores.means.columns]
-    top = min(ranking.mean_ranks.values(), default=None)
-    cells = (wording.NO_VALUE if r is None else strong_if(r == top, f"{r:.2f}") for r in ranks)
-    rows.append(["Mean rank", *cells])
+    scores, ranking, finished = comparison.scores, comparison.ranking, comparison.finished
+    methods, baseline = list(scores.all_means.columns), analysis.settings.baseline
+    ranks = rank_within_datasets(scores.means[list(ranking.mean_ranks)], scores.lower_is_better)
+    rows = [
+        [
+            name if name in ranks.index else f"{name} (not tested)",
+            *_cells(analysis, scores, name, ranks),
+        ]
+        for name in scores.all_means.index
+    ]
+    footer = [["Mean rank", *_rank_cells(ranking, methods)]] if ranking.mean_ranks else []
+    if finished and finished.n_datasets:
+        title = f"Mean rank on the {finished.n_datasets} that all finished"
+        footer.append([title, *_rank_cells(finished, methods)])
+    if comparison.effects:
+        footer.append(
+            [f"Win/tie/loss against {baseline}", *(_tally(scores, m, baseline) for m in methods)]
+        )
+    spread = "" if scores.deviations is None else " ± standard deviation over folds and seeds"
     notes = [
-        f"{analysis.basis(scores.means.index)}.",
-        "" if scores.deviations is None else "Mean ± standard deviation over folds and seeds.",
+        captions.describe_basis(analysis, scores),
+        f"{'Mean' if spread else 'Score'}{spread}, with the rank in brackets.",
         f"{'Lower' if scores.lower_is_better else 'Higher'} is better; the best is marked.",
-        TIMING_NOTES.get(scores.timing or "", ""),
-        "As in the paper, run times rank the chains only." if None in ranks else "",
-        *describe_gaps(scores),
-        "" if ranking.friedman else describe_test(ranking),
+        "As in the paper, run times rank the chains only."
+        if 0 < ranks.shape[1] < len(methods)
+        else "",
+        f"DNF (did not finish) ranks last. {captions.TIME_LIMIT_REMARK}" if scores.has_dnf else "",
+        *captions.describe_gaps(scores),
+        "" if ranking.pairs else captions.describe_test(ranking),
     ]
     title = scores.heading + (", in milliseconds" if scores.timing else "")
-    return make_table(f"{scores.key}_means", title, ["Dataset", *scores.means], rows, notes)
+    return make_table(
+        _key(scores, "means"), title, ["Dataset", *methods], rows, notes, footer=footer
+    )
 
 
-def _mean_cells(scores: Scores, dataset: str) -> list[str]:
-    unit = _unit(scores)
-    means = scores.means.loc[dataset].to_numpy() * unit
-    deviations = np.full(len(means), math.nan)
-    if scores.deviations is not None:
-        deviations = scores.deviations.loc[dataset].to_numpy() * unit
-    best = means.min() if scores.lower_is_better else means.max()
-    decimals = _decimals(scores, means)
-    cells = []
-    for mean, deviation in zip(means, deviations, strict=True):
-        spread = "" if math.isnan(deviation) else f" ± {deviation:.{decimals}f}"
-        cells.append(strong_if(mean == best, f"{mean:.{decimals}f}{spread}".replace("-", "−")))
+def _cells(analysis: Analysis, scores: Scores, dataset: str, ranks: pd.DataFrame) -> list[str]:
+    means = dict(zip(scores.all_means.columns, scores.all_means.T[dataset], strict=True))
+    deviations = {} if scores.deviations is None else scores.deviations.T[dataset].to_dict()
+    places = ranks.T[dataset].to_dict() if dataset in ranks.index else {}
+    known = [mean for mean in means.values() if not math.isnan(mean)]
+    best = min(known) if scores.lower_is_better else max(known)
+    show, cells = number_format(analysis, scores, known), []
+    for method, mean in means.items():
+        text = scores.gaps.get((dataset, method)) or show(mean, deviations.get(method, math.nan))
+        rank = f" ({places[method]:g})" if method in places else ""
+        cells.append(strong_if(mean == best, text + rank))
     return cells
 
 
-def _unit(scores: Scores) -> int:
-    return 1000 if scores.timing else 1
+def _rank_cells(ranking: Ranking, methods: list[str]) -> list[str]:
+    ranks, top = ranking.mean_ranks, min(ranking.mean_ranks.values())
+    return [
+        strong_if(ranks[m] == top, f"{ranks[m]:.2f}") if m in ranks else wording.NO_VALUE
+        for m in methods
+    ]
 
 
-def _decimals(scores: Scores, values: Iterable[float]) -> int:
-    """Four for a metric; otherwise enough for three or four digits of the smallest value."""
-    if scores.key in MEASURES:
-        return 4
-    smallest = min((abs(value) for value in values if value), default=1)
-    digits = 3 if scores.timing else 4
-    return min(max(digits - 1 - math.floor(math.log10(smallest)), 0), 12)
+def _tally(scores: Scores, method: str, rival: str) -> str:
+    return wording.NO_VALUE if method == rival else "/".join(map(str, tally(scores, method, rival)))
 
 
 def _pairs_table(analysis: Analysis, comparison: Comparison) -> TextTable:
     scores, ranking = comparison.scores, comparison.ranking
-    friedman, methods = ranking.friedman, list(ranking.mean_ranks)
-    assert friedman is not None
+    methods = list(ranking.mean_ranks)
     cells = {
         (pair.b, pair.a): strong_if(pair.winner is not None, wording.p_value(pair.adjusted_p))
         for pair in ranking.pairs
     }
-    rows = [[b, *(cells.get((b, a), "") for a in methods[:-1])] for b in methods[1:]]
-    ruler = ranking.critical_difference
-    notes = [
-        f"{analysis.basis(scores.means.index)}.",
-        describe_test(ranking),
-        f"Tie-corrected χ² = {friedman.tie_corrected_chi2:.2f}, "
-        f"p = {wording.p_value(friedman.tie_corrected_p)}.",
-        f"Iman-Davenport F = {friedman.iman_davenport_f:.2f}, "
-        f"p = {wording.p_value(friedman.iman_davenport_p)}.",
-        "" if ruler is None else f"Critical difference: {ruler:.3f}.",
-        f"Marked: {wording.who_beats_whom(ranking.wins)}." if ranking.wins else "",
+    rows = [
+        [b, *(cells.get((b, a), DNF) if a in methods[:place] else "" for a in methods[:-1])]
+        for place, b in enumerate(methods[1:], 1)
     ]
-    title = f"{scores.heading}: adjusted p-values ({POSTHOC_TITLES[ranking.posthoc]})"
-    return make_table(f"{scores.key}_pairs", title, ["Method", *methods[:-1]], rows, notes)
+    notes = [captions.describe_basis(analysis, scores), captions.describe_test(ranking)]
+    if friedman := ranking.friedman:
+        ruler = ranking.critical_difference
+        notes += [
+            f"Tie-corrected χ² = {friedman.tie_corrected_chi2:.2f}, "
+            f"p = {wording.p_value(friedman.tie_corrected_p)}.",
+            f"Iman-Davenport F = {friedman.iman_davenport_f:.2f}, "
+            f"p = {wording.p_value(friedman.iman_davenport_p)}.",
+            "" if ruler is None else f"Critical difference: {ruler:.3f}.",
+            captions.describe_dnf(scores),
+        ]
+    notes.append(f"Marked: {wording.who_beats_whom(ranking.wins)}." if ranking.wins else "")
+    test = POSTHOC_TITLES[ranking.posthoc] if friedman else "corrected resampled t-test"
+    title = f"{scores.heading}: adjusted p-values ({test})"
+    return make_table(_key(scores, "pairs"), title, ["Method", *methods[:-1]], rows, notes)
+
+
+def _control_table(analysis: Analysis, comparison: Comparison) -> TextTable:
+    scores, ranks, pairs = (
+        comparison.scores,
+        comparison.ranking.mean_ranks,
+        comparison.against_control,
+    )
+    control = pairs[0].b
+    rows = [
+        [
+            pair.a,
+            f"{ranks[pair.a]:.2f}",
+            _tally(scores, pair.a, control),
+            wording.p_value(pair.p),
+            strong_if(pair.winner is not None, wording.p_value(pair.adjusted_p)),
+            {pair.a: "better", control: "worse", None: "not shown to differ"}[pair.winner],
+        ]
+        for pair in pairs
+    ]
+    header = ["Method", "Mean rank", "Win/tie/loss", "p", "Adjusted p", "The method is"]
+    notes = [
+        captions.describe_basis(analysis, scores),
+        f"{control} has mean rank {ranks[control]:.2f}.",
+        captions.describe_test(comparison.ranking),
+        f"Here the p-values are adjusted by Holm's procedure, for these {len(pairs)} pairs only.",
+        captions.describe_dnf(scores),
+    ]
+    title = f"{scores.heading}: tests against the control, {control}"
+    return make_table(_key(scores, "control"), title, header, rows, notes)
 
 
 def _effects_table(analysis: Analysis, comparison: Comparison) -> TextTable:
     scores, settings = comparison.scores, analysis.settings
-    unit = _unit(scores)
-    decimals = _decimals(scores, [unit * effect.difference.mean for effect in comparison.effects])
+    show = number_format(analysis, scores, [e.difference.mean for e in comparison.effects])
 
     def absolute(value: float) -> str:
-        return wording.signed(unit * value, decimals)
+        return wording.signed(show.unit * value, show.decimals)
 
-    rows = [
-        [
-            effect.method,
-            wording.percent(effect.variation.median),
-            _with_interval(effect.variation, wording.percent),
-            _with_interval(effect.difference, absolute),
-            *([] if scores.timing else [_equivalence(effect)]),
-        ]
-        for effect in comparison.effects
-    ]
     header = ["Method", "Median variation", "Mean variation"]
     header += ["Mean difference (ms)"] if scores.timing else ["Mean difference", "Equivalent"]
+    rows = []
+    for effect in comparison.effects:
+        cells = [
+            wording.percent(effect.variation.median),
+            with_interval(effect.variation, wording.percent),
+            with_interval(effect.difference, absolute),
+            *([] if scores.timing else [_equivalence(effect)]),
+        ]
+        rows.append([effect.method, *(cells if effect.difference.n else [DNF] * len(cells))])
     notes = [
-        f"{analysis.basis(scores.means.index)}.",
-        describe_variation(scores, settings.baseline),
-        describe_undefined(scores, settings.baseline),
+        captions.describe_basis(analysis, scores),
+        captions.describe_variation(scores, settings.baseline),
+        captions.describe_undefined(scores, settings.baseline),
         f"Difference is method − {settings.baseline}.",
         f"Brackets are {100 * (1 - settings.alpha):g}% t intervals of the mean.",
-        TIMING_NOTES[scores.timing]
-        if scores.timing
-        else f"Equivalent: the mean difference is within ±{settings.margin:g}, by two one-sided "
-        f"paired t-tests at α = {settings.alpha:g}.",
+        f"Equivalent: the mean difference is within ±{settings.margin:g}, by two one-sided "
+        f"paired t-tests at α = {settings.alpha:g}."
+        if not scores.timing
+        else "",
+        captions.describe_dnf(scores, "The differences leave those out."),
     ]
     title = f"{scores.heading} against {settings.baseline}"
-    return make_table(f"{scores.key}_effects", title, header, rows, notes)
+    return make_table(_key(scores, "effects"), title, header, rows, notes)
 
 
-def _with_interval(estimate: Estimate, show: Callable[[float], str]) -> str:
+def with_interval(estimate: Estimate, show: Callable[[float], str]) -> str:
     if math.isnan(estimate.low):
         return show(estimate.mean)
     return f"{show(estimate.mean)} [{show(estimate.low)}, {show(estimate.high)}]"

@@ -1,7 +1,7 @@
 """A table of plain text, which the terminal, HTML, LaTeX and Markdown each escape and set."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from pcc_bench.stats.wording import one_line
 
@@ -12,12 +12,34 @@ class Strong(str):
 
 @dataclass(frozen=True)
 class TextTable:
-    key: str  # ours, never a user's text: it names files, anchors and LaTeX labels
+    key: str  # safe as a file name: it names anchors and LaTeX labels
     title: str
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     note: str
     prose: tuple[int, ...]  # columns of sentences, which wrap; the others but the first are numbers
+    n_footer: int = 0  # the last rows sum up the others
+
+    def panels(self, width: int, length: Callable[[str], int]) -> Iterator["TextTable"]:
+        """Split a wide table of numbers into runs of columns that fit, each led by the first."""
+        needs = [max(map(length, cells)) for cells in zip(self.header, *self.rows, strict=True)]
+        panels = [list(range(len(needs)))] if self.prose else _panels(needs, width)
+        # The narrowest width that takes no more panels makes them about equal.
+        while len(panels) > 1 and width > 0 and len(_panels(needs, width - 1)) == len(panels):
+            width -= 1
+            panels = _panels(needs, width)
+        for columns in panels:
+            header, *rows = (tuple(row[c] for c in columns) for row in (self.header, *self.rows))
+            yield replace(self, header=header, rows=tuple(rows))
+
+
+def _panels(needs: list[int], width: int) -> list[list[int]]:
+    panels = [[0]]
+    for column in range(1, len(needs)):
+        if len(panels[-1]) > 1 and sum(needs[c] for c in [*panels[-1], column]) > width:
+            panels.append([0])
+        panels[-1].append(column)
+    return panels
 
 
 def make_table(
@@ -27,10 +49,13 @@ def make_table(
     rows: Iterable[Sequence[str]],
     notes: Iterable[str] = (),
     prose: tuple[int, ...] = (),
+    footer: Sequence[Sequence[str]] = (),
 ) -> TextTable:
-    cells = tuple(tuple(type(cell)(one_line(cell)) for cell in row) for row in rows)
+    cells = tuple(tuple(type(cell)(one_line(cell)) for cell in row) for row in (*rows, *footer))
     note = one_line(" ".join(filter(None, notes)))
-    return TextTable(key, one_line(title), tuple(map(one_line, header)), cells, note, prose)
+    return TextTable(
+        key, one_line(title), tuple(map(one_line, header)), cells, note, prose, len(footer)
+    )
 
 
 def strong_if(condition: bool, text: str) -> str:

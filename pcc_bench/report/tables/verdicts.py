@@ -2,12 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
+from pcc_bench.report.tables.measures import with_interval
+from pcc_bench.report.tables.numbers import number_format
 from pcc_bench.report.tables.table import TextTable, make_table, strong_if
+from pcc_bench.stats import wording
 from pcc_bench.stats.analysis import Analysis
 from pcc_bench.stats.claims.verdicts import OUTCOMES, Outcome, Verdict
 from pcc_bench.stats.settings import POSTHOC_TITLES
 from pcc_bench.text import counted
+
+_SIZES = "An effect is a mean difference from the baseline, with its t interval over the datasets."
 
 
 def by_topic(analysis: Analysis) -> dict[str, list[Verdict]]:
@@ -17,14 +23,14 @@ def by_topic(analysis: Analysis) -> dict[str, list[Verdict]]:
     return topics
 
 
-def tally(verdicts: Iterable[Verdict]) -> dict[Outcome, int]:
+def count_outcomes(verdicts: Iterable[Verdict]) -> dict[Outcome, int]:
     counts = Counter(verdict.outcome for verdict in verdicts)
-    return {outcome: counts[outcome] for outcome in OUTCOMES}
+    return {name: counts[name] for name in OUTCOMES}
 
 
 def verdict_tables(analysis: Analysis) -> list[TextTable]:
     """One for each topic, so that each fits a printed page."""
-    header = ["Claim", "Paper", "Ours", "Rule", "Verdict"]
+    header = ["Claim", "Paper", "Ours", "Largest effect", "Rule", "Verdict"]
     tables = []
     for number, (topic, verdicts) in enumerate(by_topic(analysis).items(), 1):
         rows = [
@@ -32,19 +38,55 @@ def verdict_tables(analysis: Analysis) -> list[TextTable]:
                 verdict.claim.says,
                 verdict.claim.paper,
                 our_value(verdict),
+                describe_size(analysis, verdict) or wording.NO_VALUE,
                 verdict.claim.rule.describe(),
-                strong_if(verdict.outcome == "holds", verdict.outcome),
+                strong_if(verdict.outcome == "holds", outcome(verdict)),
             ]
             for verdict in verdicts
         ]
-        key, notes = f"claims_{number}", describe_basis(analysis, verdicts)
-        tables.append(make_table(key, f"Claims: {topic}", header, rows, notes, (0, 1, 2, 3, 4)))
+        key, notes = (
+            f"claims_{number}",
+            [*describe_basis(analysis, verdicts), *describe_provisional(verdicts), _SIZES],
+        )
+        tables.append(
+            make_table(key, f"Claims: {topic}", header, rows, notes, tuple(range(len(header))))
+        )
     return tables
+
+
+def outcome(verdict: Verdict) -> str:
+    return verdict.outcome + (" (provisional)" if verdict.provisional else "")
+
+
+def describe_size(analysis: Analysis, verdict: Verdict) -> str:
+    """For instance: `PCC-12 against CC, Micro F: −0.0120 [−0.0300, +0.0060], median −0.0010`."""
+    if (size := verdict.size) is None or analysis.study is None or analysis.claims is None:
+        return ""
+    scores, effect = analysis.comparisons[size.measure].scores, size.effect
+    decimals = number_format(analysis, scores, [effect.difference.mean]).decimals
+    show = wording.percent if scores.timing else partial(wording.signed, decimals=decimals)
+    estimate = effect.variation if scores.timing else effect.difference
+    values = f"{with_interval(estimate, show)}, median {show(estimate.median)}"
+    text = f"{effect.method} against {analysis.claims.baseline}, {scores.title}: {values}"
+    if not size.datasets:
+        return text
+    labels = {dataset["name"]: dataset["labels"] for dataset in analysis.study.info["datasets"]}
+    change = "loss" if (estimate.mean < 0) != scores.lower_is_better else "gain"
+    counts = ", ".join(str(labels[name]) for name in size.datasets)
+    noun = "targets" if analysis.is_regression else "labels"
+    where = f"{', '.join(size.datasets)} ({counts} {noun})"
+    return f"{text}; {size.share:.0%} of the {change} is on {where}"
+
+
+def describe_provisional(verdicts: Iterable[Verdict]) -> list[str]:
+    counts = Counter(reason for verdict in verdicts for reason in verdict.provisional)
+    listed = "; ".join(f"{counted(n, 'verdict')} from {reason}" for reason, n in counts.items())
+    return [f"Provisional: {listed}."] if counts else []
 
 
 def our_value(verdict: Verdict) -> str:
     if verdict.projection:
-        return f"{verdict.ours} (ideal projection: {verdict.projection})"
+        return f"{verdict.ours} (projected: {verdict.projection})"
     if changed := _changed(verdict):
         return f"{verdict.ours} (with F's 0/0 as 0: {changed.ours}; {changed.outcome})"
     return verdict.ours
@@ -54,15 +96,20 @@ def central_verdicts(analysis: Analysis) -> list[Verdict]:
     return [verdict for verdict in analysis.verdicts if verdict.claim.central]
 
 
-def verdict_summary(analysis: Analysis) -> list[str]:
+def verdict_summary(analysis: Analysis, full: bool = True) -> list[str]:
     """The count of each outcome, then whatever qualifies them."""
     claims, verdicts = analysis.claims, analysis.verdicts
     if claims is None:
         return []
-    counts = ", ".join(f"{outcome}: {n}" for outcome, n in tally(verdicts).items())
+    counts = ", ".join(f"{name}: {n}" for name, n in count_outcomes(verdicts).items())
     sentences = [
         f"{counted(len(verdicts), 'claim')}; {counts}.",
-        *describe_basis(analysis, verdicts),
+        *describe_basis(analysis, verdicts)[: None if full else 1],
+        *describe_provisional(verdicts),
+    ]
+    if not full:
+        return [" ".join(sentences)]
+    sentences += [
         f"Tests are judged by their decision under the paper's settings: Friedman, then "
         f"{POSTHOC_TITLES[claims.posthoc]}, at α = {claims.alpha:g}.",
     ]

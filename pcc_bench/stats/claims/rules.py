@@ -9,9 +9,9 @@ from pydantic import Field
 
 from pcc_bench.stats import wording
 from pcc_bench.stats.effects import variations
-from pcc_bench.stats.friedman import round_off
-from pcc_bench.stats.ranking import Ranking, rank_methods
 from pcc_bench.stats.scores import Scores
+from pcc_bench.stats.significance.friedman import round_off
+from pcc_bench.stats.significance.ranking import Ranking, rank_methods
 from pcc_bench.validation import Section
 
 
@@ -41,7 +41,7 @@ class Evidence:
             raise NotMeasurableError(f"{key} was not computed")
         scores = self.all_scores[key]
         if absent := [method for method in methods if not scores.has([method])]:
-            lacking = f"{scores.timing} times" if scores.timing else "results"
+            lacking = f"{scores.timing_title} times" if scores.timing else "results"
             raise NotMeasurableError(f"no {lacking} for {', '.join(absent)}")
         return scores
 
@@ -57,11 +57,18 @@ class Evidence:
     def variations(self, methods: list[str]) -> pd.DataFrame:
         table = variations(self.scores([self.baseline, *methods]), self.baseline)[methods].dropna()
         if table.empty:
-            raise NotMeasurableError(f"{self.baseline} scores 0 on every dataset")
+            dnf = " or a method did not finish" if self.all_scores[self.key].has_dnf else ""
+            raise NotMeasurableError(f"{self.baseline} scores 0{dnf} on every dataset")
         return table
 
 
-class _Near(Section):
+class _Rule(Section):
+    def concerns(self) -> list[str]:
+        """The methods that the claim is about."""
+        return list(getattr(self, "methods", []))
+
+
+class _Near(_Rule):
     value: float
     tolerance: float = Field(ge=0)
 
@@ -79,13 +86,18 @@ class BuildShare(_Near):
         method = evidence.baseline
         build = evidence.scores([method]).means[method]
         total = evidence.scores([method], evidence.key.replace("build", "total")).means[method]
-        share = float((build / total).mean())
-        return Finding(self.covers(share), f"{share:.1%}", list(build.index))
+        shares = (build / total).dropna()
+        if shares.empty:
+            raise NotMeasurableError(f"{method} finished no dataset")
+        return Finding(self.covers(shares.mean()), f"{shares.mean():.1%}", list(shares.index))
 
 
 class Reduction(_Near):
     kind: Literal["reduction"]
     method: str
+
+    def concerns(self) -> list[str]:
+        return [self.method]
 
     def judge(self, evidence: Evidence) -> Finding:
         table = evidence.variations([self.method])
@@ -108,14 +120,17 @@ class Variation(_Near):
         return f"{self.of} {super().describe()}"
 
 
-class Signs(Section):
+class Signs(_Rule):
     kind: Literal["signs"]
     above: list[str] = Field(min_length=1)
     not_above: list[str] = Field(default_factory=list)
     exceptions: int = 0
 
+    def concerns(self) -> list[str]:
+        return self.above + self.not_above
+
     def judge(self, evidence: Evidence) -> Finding:
-        table = evidence.variations(self.above + self.not_above)
+        table = evidence.variations(self.concerns())
         means = table.mean()
         wrong = (means[self.above] <= 0).sum() + (means[self.not_above] > 0).sum()
         return Finding(bool(wrong <= self.exceptions), _listed(means), list(table.index))
@@ -127,7 +142,7 @@ class Signs(Section):
         return f"mean > 0 for {len(self.above) - self.exceptions} of {len(self.above)}"
 
 
-class Falls(Section):
+class Falls(_Rule):
     kind: Literal["falls"]
     methods: list[str] = Field(min_length=2)
 
@@ -140,7 +155,7 @@ class Falls(Section):
         return "each mean below the last"
 
 
-class FriedmanDecision(Section):
+class FriedmanDecision(_Rule):
     kind: Literal["friedman"]
     methods: list[str]
     rejects: bool
@@ -155,11 +170,14 @@ class FriedmanDecision(Section):
         return f"Friedman {'rejects' if self.rejects else 'does not reject'}"
 
 
-class PairDecisions(Section):
+class PairDecisions(_Rule):
     kind: Literal["pairs"]
     methods: list[str]
     wins: list[tuple[str, str]]  # (winner, loser)
     among: list[tuple[str, str]] | None = None  # the pairs that the claim is about; None for all
+
+    def concerns(self) -> list[str]:
+        return [m for m in self.methods if self.among is None or any(m in p for p in self.among)]
 
     def judge(self, evidence: Evidence) -> Finding:
         ranking, datasets = evidence.ranking(self.methods)

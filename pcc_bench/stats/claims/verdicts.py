@@ -1,52 +1,19 @@
-"""A paper's claims, read from YAML, and a verdict on each."""
+"""A verdict on each claim, with the size of the effect and what makes it provisional."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationError, field_validator
-
-from pcc_bench.config.yaml_file import read_yaml
-from pcc_bench.errors import InputError
-from pcc_bench.measures.catalog import MEASURES, ZERO_CONVENTION
-from pcc_bench.paths import bundled
-from pcc_bench.stats.claims.rules import Evidence, Finding, NotMeasurableError, Rule
-from pcc_bench.stats.scores import TIMES, Scores
-from pcc_bench.stats.settings import POSTHOC_TITLES
-from pcc_bench.validation import Section, explain, one_of
+from pcc_bench.measures.catalog import ZERO_CONVENTION
+from pcc_bench.stats import timing
+from pcc_bench.stats.averaging import TIMES, FinishedJobs
+from pcc_bench.stats.claims.file import Claim, Claims
+from pcc_bench.stats.claims.rules import Evidence, Finding, NotMeasurableError
+from pcc_bench.stats.effects import EffectSize, largest_effect
+from pcc_bench.stats.scores import Scores
+from pcc_bench.text import counted
 
 Outcome = Literal["holds", "does not hold", "not measurable here"]
 OUTCOMES: tuple[Outcome, ...] = ("holds", "does not hold", "not measurable here")
-
-
-class Claim(Section):
-    """It holds if its rule holds in every one of its measures."""
-
-    topic: str
-    says: str
-    central: bool = False
-    paper: str
-    measures: list[str] = Field(min_length=1)
-    rule: Rule
-
-    @field_validator("measures")
-    @classmethod
-    def _known(cls, measures: list[str]) -> list[str]:
-        return [one_of("measure", key, [*MEASURES, "build_s", "total_s"]) for key in measures]
-
-
-class Claims(Section):
-    source: str
-    alpha: float = Field(gt=0, lt=1)
-    posthoc: str
-    baseline: str
-    datasets: list[str]
-    claims: list[Claim] = Field(min_length=1)
-
-    @field_validator("posthoc")
-    @classmethod
-    def _known(cls, posthoc: str) -> str:
-        return one_of("post-hoc test", posthoc, POSTHOC_TITLES)
 
 
 @dataclass(frozen=True)
@@ -55,38 +22,30 @@ class Verdict:
     outcome: Outcome
     ours: str  # our value, or why there is none
     datasets: tuple[str, ...] = ()  # that the outcome rests on
-    projection: str | None = None  # from ideal times, where there are no measured ones
+    size: EffectSize | None = None
+    provisional: tuple[str, ...] = ()  # the reasons
+    projection: str | None = None  # from projected times, where there are no measured ones
     with_zero_f: "Verdict | None" = None  # under the other convention for F
 
 
-def claims_path(source: str, study_folder: Path) -> Path:
-    """`source` is a file relative to the study's folder, or the name of packaged claims."""
-    if Path(source).suffix:
-        return study_folder / source
-    return bundled("configs") / "claims" / f"{source}.yaml"
-
-
-def load_claims(path: Path) -> Claims:
-    try:
-        return Claims.model_validate(read_yaml(path))
-    except ValidationError as failure:
-        raise InputError(f"{path}: {explain(failure)}") from None
-
-
-def judge_claims(claims: Claims, scores: dict[str, Scores]) -> list[Verdict]:
+def judge_claims(
+    claims: Claims, scores: dict[str, Scores], jobs: FinishedJobs
+) -> tuple[Verdict, ...]:
     verdicts = []
     for claim in claims.claims:
         verdict = _judge(claims, claim, scores, claim.measures)
         ideal = [f"ideal_{key}" if key in TIMES else key for key in claim.measures]
-        if verdict.outcome == "not measurable here" and ideal != claim.measures:
+        zero_f = [ZERO_CONVENTION.get(key, key) for key in claim.measures]
+        if verdict.outcome != "not measurable here":
+            verdict = replace(verdict, provisional=_why_provisional(claims, verdict, jobs))
+            if zero_f != claim.measures and jobs.study.info["convention"] == "mulan":
+                verdict = replace(verdict, with_zero_f=_judge(claims, claim, scores, zero_f))
+        elif ideal != claim.measures:
             projected = _judge(claims, claim, scores, ideal)
             if projected.outcome != "not measurable here":
                 verdict = replace(verdict, projection=projected.ours)
-        zero_f = [ZERO_CONVENTION.get(key, key) for key in claim.measures]
-        if verdict.outcome != "not measurable here" and zero_f != claim.measures:
-            verdict = replace(verdict, with_zero_f=_judge(claims, claim, scores, zero_f))
         verdicts.append(verdict)
-    return verdicts
+    return tuple(verdicts)
 
 
 def _judge(claims: Claims, claim: Claim, scores: dict[str, Scores], keys: list[str]) -> Verdict:
@@ -98,7 +57,27 @@ def _judge(claims: Claims, claim: Claim, scores: dict[str, Scores], keys: list[s
     holds = all(finding.holds for finding in findings.values())
     fewest = min((finding.datasets for finding in findings.values()), key=len)
     ours = _joined({scores[key].title: finding for key, finding in findings.items()})
-    return Verdict(claim, "holds" if holds else "does not hold", ours, tuple(fewest))
+    measures = [scores[key] for key in keys]
+    size = largest_effect(measures, claim.rule.concerns(), claims.baseline, claims.alpha)
+    return Verdict(claim, "holds" if holds else "does not hold", ours, tuple(fewest), size)
+
+
+def _why_provisional(claims: Claims, verdict: Verdict, jobs: FinishedJobs) -> tuple[str, ...]:
+    info, reasons = jobs.study.info, []
+    folds = min(d["folds"] for d in info["datasets"] if d["name"] in verdict.datasets)
+    for noun, n, wanted in [
+        ("seed", len(info["seeds"]), claims.seeds),
+        ("fold", folds, claims.folds),
+    ]:
+        reasons += [f"{counted(n, noun)} of the protocol's {wanted}"] if n < wanted else []
+    if not TIMES.keys().isdisjoint(verdict.claim.measures):
+        reasons += (
+            ["a machine that seems to have been busy"] if timing.slowdowns(jobs.tested) else []
+        )
+        beyond = timing.beyond_physical_cores(jobs.tested, info)
+        if any(method in beyond for method in verdict.claim.rule.concerns()):
+            reasons.append("more workers than physical cores")
+    return tuple(reasons)
 
 
 def _joined(findings: dict[str, Finding]) -> str:

@@ -1,12 +1,20 @@
 """Rank methods over datasets and say which of them differ."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
-from pcc_bench.stats.friedman import Friedman, friedman_test, rank_within_datasets, round_off
-from pcc_bench.stats.posthoc import compare_pairs, nemenyi_critical_difference
+from pcc_bench.stats.significance import corrections
+from pcc_bench.stats.significance.friedman import (
+    Friedman,
+    friedman_test,
+    rank_within_datasets,
+    round_off,
+)
+from pcc_bench.stats.significance.posthoc import compare_pairs, nemenyi_critical_difference
 
 
 @dataclass(frozen=True)
@@ -16,6 +24,7 @@ class Pair:
     p: float
     adjusted_p: float
     winner: str | None  # None unless both Friedman's test and the post-hoc test reject
+    lead: float = 0.0  # the test's statistic, positive where a is the better one
 
     @property
     def loser(self) -> str:
@@ -31,6 +40,7 @@ class Ranking:
     friedman: Friedman | None = None  # None with fewer than two datasets or methods
     pairs: tuple[Pair, ...] = ()
     critical_difference: float | None = None  # only Nemenyi's test has one
+    n_resamples: int = 0  # with one dataset, what the pairs' corrected t-tests rest on
 
     @property
     def rejects(self) -> bool:
@@ -48,7 +58,7 @@ class Ranking:
     @property
     def caveat(self) -> str | None:
         """Why there is no test, or why it cannot show anything."""
-        if self.can_reject:
+        if self.can_reject or self.n_resamples:
             return None
         if not self.n_datasets:
             return "no dataset to test on"
@@ -57,6 +67,15 @@ class Ranking:
         if self.friedman is None:
             return "too few datasets for a test: it takes two"
         return f"too few datasets: even full agreement would not reject at α = {self.alpha:g}"
+
+    def against(self, control: str) -> tuple[Pair, ...]:
+        """Each other method as `a` and the control as `b`, adjusted for these pairs only."""
+        pairs = [
+            pair if pair.b == control else replace(pair, a=pair.b, b=control, lead=-pair.lead)
+            for pair in self.pairs
+            if control in (pair.a, pair.b)
+        ]
+        return holm_pairs(pairs, self.alpha if self.rejects or self.n_resamples else 0)
 
     def groups(self) -> list[list[str]]:
         """The longest stretches of the rank axis within which no two methods differ.
@@ -78,10 +97,26 @@ class Ranking:
         return groups
 
 
+def holm_pairs(pairs: Sequence[Pair], alpha: float) -> tuple[Pair, ...]:
+    """The pairs, decided anew as one family of tests."""
+    adjusted = corrections.holm(np.array([pair.p for pair in pairs])).tolist()
+    return tuple(
+        replace(
+            pair, adjusted_p=p, winner=(pair.a if pair.lead > 0 else pair.b) if p < alpha else None
+        )
+        for pair, p in zip(pairs, adjusted, strict=True)
+    )
+
+
+def gains(scores: pd.DataFrame, lower_is_better: bool) -> pd.DataFrame:
+    """Scores turned so that higher is better, with a DNF below all others."""
+    return (scores.map(round_off) * (-1 if lower_is_better else 1)).fillna(-np.inf)
+
+
 def rank_methods(
     scores: pd.DataFrame, lower_is_better: bool, alpha: float, posthoc: str
 ) -> Ranking:
-    """Friedman's test and a post-hoc test on a complete datasets × methods table."""
+    """Friedman's test and a post-hoc test on a datasets × methods table; NaN is a DNF."""
     n, k = scores.shape
     if not n or not k:
         return Ranking({}, 0, alpha, posthoc)
@@ -91,12 +126,13 @@ def rank_methods(
         return Ranking(mean_ranks, n, alpha, posthoc)
 
     friedman = friedman_test(ranks)
-    gains = scores.map(round_off).to_numpy() * (-1 if lower_is_better else 1)
-    tests = zip(*compare_pairs(posthoc, gains, ranks), strict=True)
+    tests = zip(
+        *compare_pairs(posthoc, gains(scores, lower_is_better).to_numpy(), ranks), strict=True
+    )
     pairs = []
     for (a, b), (lead, p, adjusted) in zip(combinations(mean_ranks, 2), tests, strict=True):
         differs = friedman.p < alpha and adjusted < alpha
         winner = (a if lead > 0 else b) if differs else None
-        pairs.append(Pair(a, b, float(p), float(adjusted), winner))
+        pairs.append(Pair(a, b, float(p), float(adjusted), winner, float(lead)))
     ruler = nemenyi_critical_difference(n, k, alpha) if posthoc == "nemenyi" else None
     return Ranking(mean_ranks, n, alpha, posthoc, friedman, tuple(pairs), ruler)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from pcc_bench.arrays import Floats
-from pcc_bench.stats import corrections
+from pcc_bench.stats.significance import corrections
 
 # Wilcoxon's p-value is exact up to this many datasets. The rule is ours, since scipy's differs
 # between its versions.

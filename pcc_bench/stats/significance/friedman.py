@@ -31,8 +31,8 @@ def round_off(value: float) -> float:
 
 
 def rank_within_datasets(scores: pd.DataFrame, lower_is_better: bool) -> pd.DataFrame:
-    """Rank 1 is the best of a row; ties share the mean of their ranks."""
-    return scores.map(round_off).rank(axis="columns", ascending=lower_is_better)
+    """Rank 1 is the best of a row; a DNF (NaN) is last; ties share the mean of their ranks."""
+    return scores.map(round_off).rank(axis="columns", ascending=lower_is_better, na_option="bottom")
 
 
 def friedman_test(ranks: Floats) -> Friedman:

@@ -1,0 +1,1 @@
+"""Ranks, and the tests that say which methods differ."""
