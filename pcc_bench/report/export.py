@@ -11,7 +11,7 @@ import pandas as pd
 from pcc_bench.report.outputs import output_folder
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.stats.claims.verdicts import Verdict
-from pcc_bench.stats.effects import Tally, tally, variations
+from pcc_bench.stats.effects import WinTieLoss, tally, variations
 from pcc_bench.stats.scores import DNF
 from pcc_bench.stats.significance.friedman import Friedman, round_off
 from pcc_bench.stats.significance.ranking import Pair, Ranking
@@ -184,6 +184,8 @@ def _list_frames(content: dict[str, Any], verdicts: tuple[Verdict, ...]) -> dict
         lists["effects"] += [lead | against | effect for effect in measure["effects"]]
     lists["claims"] = [_plain(_verdict(verdict)) for verdict in verdicts]
     frames = {name: pd.json_normalize(rows, sep="_") for name, rows in lists.items() if rows}
-    for count in Tally._fields if "effects" in frames else ():  # last, so no older column moves
+    for count in (
+        WinTieLoss._fields if "effects" in frames else ()
+    ):  # last, so no older column moves
         frames["effects"][count] = frames["effects"].pop(count)
     return frames

@@ -36,7 +36,7 @@ class Effect:
     equivalent: bool | None
 
 
-class Tally(NamedTuple):
+class WinTieLoss(NamedTuple):
     wins: int
     ties: int
     losses: int
@@ -78,10 +78,10 @@ def measure_effects(scores: Scores, baseline: str, alpha: float, margin: float) 
     return effects
 
 
-def tally(scores: Scores, method: str, rival: str) -> Tally:
+def tally(scores: Scores, method: str, rival: str) -> WinTieLoss:
     """The datasets on which `method` is better than, equal to and worse than `rival`."""
     ours, theirs = gains(scores.means[[method, rival]], scores.lower_is_better).to_numpy().T
-    return Tally(*(int(each.sum()) for each in (ours > theirs, ours == theirs, ours < theirs)))
+    return WinTieLoss(*(int(each.sum()) for each in (ours > theirs, ours == theirs, ours < theirs)))
 
 
 def largest_effect(
