@@ -37,7 +37,9 @@ def test_the_docs_count_its_verdicts(page):
     counts = Counter(
         v.outcome for v in analyse_study(load_study(REFERENCE), AnalysisOptions()).verdicts
     )
-    stated = re.search(r"(\d+) hold, (\d+) do not, and (\d+) are not", (ROOT / page).read_text("utf-8"))
+    stated = re.search(
+        r"(\d+) hold, (\d+) do not, and (\d+) are not", (ROOT / page).read_text("utf-8")
+    )
     outcomes = "holds", "does not hold", "not measurable here"
     assert [int(n) for n in stated.groups()] == [counts[outcome] for outcome in outcomes]
 
