@@ -40,11 +40,11 @@ class MethodEstimator(BaseEstimator):  # type: ignore[misc]
     categorical_features: Categorical = None
     random_state: RandomState = None
 
-    def _fit(self, X: Any, Y: Array, names: list[str]) -> None:
+    def _fit(self, X: Any, Y: Array, names: list[str], sample_weight: Any) -> None:
         self._model: Any = None  # a failed fit must not leave the old model on new columns
         (learner, X), seed, self._target_names = self._learner_for(X), self._seed(), names
         check_consistent_length(X, Y)
-        data = TrainingSet(X, Y, self._coding.n_values)
+        data = TrainingSet(X, Y, self._coding.n_values, weights=sample_weight)
         method, workers = self._method.checked(self._options()), self._workers()
         with workers or nullcontext():
             build = Build(self._k(), seed, workers)
@@ -145,13 +145,13 @@ class MethodEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 class MultiLabelClassifier(ClassifierMixin, MethodEstimator):  # type: ignore[misc]
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """`y` has a column of 0 and 1 for each label, or is a single label of two classes.
 
-        A loaded dataset as `X` brings its own.
+        A loaded dataset as `X` brings its own. A row of weight w counts as w rows.
         """
         Y, targets, names = read_labels(self._y_for(X, y))
-        self._fit(X, Y, names)
+        self._fit(X, Y, names, sample_weight)
         self._targets, self.label_names_ = targets, names
         self.classes_ = np.tile(targets.classes, (len(names), 1) if targets.is_table else 1)
         return self

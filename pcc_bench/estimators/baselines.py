@@ -1,7 +1,7 @@
 """The field's standard baselines that are neither chains nor label sets."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 from pcc_bench.estimators.base import MultiLabelClassifier
 from pcc_bench.methods.clr import CLRMethod
@@ -27,6 +27,10 @@ class MLkNN(MultiLabelClassifier):
 
     neighbours: int = 10
     smoothing: float = 1.0
+
+    def fit(self, X: Any, y: Any = None) -> Self:  # type: ignore[override]
+        """It takes no sample_weight, which scikit-learn's tools read from this signature."""
+        return super().fit(X, y)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

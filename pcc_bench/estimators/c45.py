@@ -51,7 +51,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.subtree_raising = subtree_raising
         self.categorical_features = categorical_features
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A row of weight w counts as w rows."""
         self.__dict__.pop("_tree", None)  # a failed fit must not leave the old tree on new columns
         learner = self._c45_learner()
         coding, X = learn_features(self, X, self.categorical_features, any_storage=True)
@@ -61,8 +62,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_consistent_length(X, y)
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
-        data = TrainingSet(X, codes[:, None], coding.n_values)
-        return self._keep(learner.fit_classifier(data, codes, len(classes)), coding, classes)
+        data = TrainingSet(X, codes[:, None], coding.n_values, weights=sample_weight)
+        return self._keep(learner.fit_classifier(data, data.Y[:, 0], len(classes)), coding, classes)
 
     @property
     def feature_importances_(self) -> Floats:

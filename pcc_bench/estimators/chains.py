@@ -80,11 +80,11 @@ class ClassifierChain(_ChainClassifier):
     chain_on: ChainOn = "predictions"
     n_jobs: int | None = None
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         if self._n_jobs() < super()._n_jobs():
             message = 'a chain on predictions is sequential; n_jobs needs chain_on="truth".'
             warnings.warn(message, stacklevel=2)
-        return super().fit(X, y)
+        return super().fit(X, y, sample_weight)
 
     def _n_jobs(self) -> int:
         return super()._n_jobs() if str(self.chain_on).lower() == "truth" else 1

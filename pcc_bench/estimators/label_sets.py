@@ -54,8 +54,8 @@ class PrunedSets(_PowersetClassifier):
     b: int = 2
     ties: Ties = "first"
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        super().fit(X, y)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        super().fit(X, y, sample_weight)
         if not self.label_sets_.any():
             message = (
                 f"no label is in a set that occurs over {self.p} times; none will be predicted."

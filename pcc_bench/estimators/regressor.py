@@ -28,9 +28,9 @@ class ParallelRegressorChain(RegressorMixin, ChainEstimator):  # type: ignore[mi
     order: Order = "random"
     chain_on: ChainOn = "predictions"
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         cells, names = read_numbers(self._y_for(X, y))
-        self._fit(X, cells.reshape(len(cells), -1), names)
+        self._fit(X, cells.reshape(len(cells), -1), names, sample_weight)
         self._is_table = cells.ndim == 2
         return self
 

@@ -20,11 +20,12 @@ from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
-from pcc_bench.arrays import Array, Ints, Matrix
+from pcc_bench.arrays import Array, Floats, Ints, Matrix
 from pcc_bench.estimators.inputs.coding import check_table
 from pcc_bench.estimators.inputs.frames import as_pandas
 from pcc_bench.learners.base import Estimator
 from pcc_bench.learners.encoding import join_columns
+from pcc_bench.learners.weights import weight_arguments
 
 _SELECTORS = ColumnTransformer, CountVectorizer, HashingVectorizer
 
@@ -68,7 +69,7 @@ class OnOwnColumns(BaseEstimator):  # type: ignore[misc]
     def __init__(self, estimator: Estimator) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Array, y: Array) -> Self:
+    def fit(self, X: Array, y: Array, sample_weight: Floats | None = None) -> Self:
         self.front_, self.rest_ = _split(clone(self.estimator))
         rows, labels = _looked_up(X)
         if self.front_ is not None:
@@ -79,7 +80,7 @@ class OnOwnColumns(BaseEstimator):  # type: ignore[misc]
                 'of the outermost Pipeline, or give it remainder="passthrough".',
                 stacklevel=1,
             )
-        self.rest_.fit(_joined(rows, labels), y)
+        self.rest_.fit(_joined(rows, labels), y, **weight_arguments(self.rest_, sample_weight))
         return self
 
     @property
