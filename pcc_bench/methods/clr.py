@@ -51,7 +51,9 @@ class CalibratedRanking:
 
 class CLRMethod(MethodOfParts):
     title = "CLR"
-    many_classes = True  # it fits single classifiers, as those methods do
+
+    def most_classes(self, data: TrainingSet) -> int:
+        return 2
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         n_labels = data.Y.shape[1]

@@ -60,3 +60,9 @@ def test_mlknn_takes_fewer_rows_than_neighbours(n_rows):
     X, Y = np.arange(n_rows)[:, None] * 1.0, np.tile(np.uint8([1, 0]), (n_rows, 1))
     fitted = fit_method("mlknn", {}, TrainingSet(X, Y, np.zeros(1, int)))
     assert (fitted.predict(X).labels == Y).all()
+
+
+def test_mlknn_refuses_weights(fold):
+    data = TrainingSet(fold.X, fold.Y, fold.n_values, weights=np.arange(1.0, 201))
+    with pytest.raises(ValueError, match="takes no sample_weight"):
+        fit_method("mlknn", {}, data)

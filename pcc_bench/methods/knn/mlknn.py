@@ -41,6 +41,8 @@ class MLkNNMethod(Method):
     smoothing: Annotated[Real, Field(gt=0, allow_inf_nan=False)] = 1.0
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
+        if data.weights is not None:
+            raise ValueError("ML-kNN counts rows as neighbours, and takes no sample_weight.")
         return timed(lambda: self._fit(data))
 
     def warm_up(self, data: TrainingSet, learner: Learner, k: int) -> None:
