@@ -8,11 +8,17 @@ EXCEPTIONS = {
     "strictly between 0 and 1, but a pure leaf or a unanimous vote gives exactly 0 or 1"
 }
 ESTIMATORS = [name for name in pcc_bench.__all__ if hasattr(getattr(pcc_bench, name), "get_params")]
+OF_SAMPLES = {
+    f"check_sample_weight_equivalence_on_{form}_data": "repeating rows changes the samples drawn"
+    for form in ("dense", "sparse")
+}
 OWN_EXCEPTIONS = {
+    **{name: OF_SAMPLES for name in ESTIMATORS if name.startswith("Ensemble")},
+    "MultiLabelForest": OF_SAMPLES,
     "CalibratedLabelRanking": {
         "check_classifier_multioutput": "it wants a label to be predicted from a score of 0.5, "
         "but each row has its own pass mark"
-    }
+    },
 }
 QUICK_AND_REPEATABLE = {"members": 3, "trees": 5, "schedule": "window", "random_state": 0}
 
