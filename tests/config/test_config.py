@@ -249,4 +249,11 @@ def test_the_examples_in_the_docs_load(load, tmp_path):
     (tmp_path / "a-train.arff").touch()
     configs = [load(example) for example in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)]
     assert len(configs) == 8
-    assert names(configs[2]) == ["CC-truth", "PCC-window-2", "PCC-window-3", "BR-forest"]
+    assert names(configs[2]) == [
+        "CC-truth",
+        "PCC-window-2",
+        "PCC-window-3",
+        "BR-forest",
+        "ECC",
+        "ECC-pcut",
+    ]
