@@ -1,4 +1,4 @@
-# The field's standard methods, on every pinned multi-label dataset of up to 8,000 rows.
+# The field's standard methods, on 30 pinned multi-label datasets of up to 8,000 rows.
 # The folds, the forest and the grid are small, so that it runs in under an hour on two cores.
 name: field
 datasets:
@@ -31,7 +31,6 @@ datasets:
   - reuters_k500
   - stackex_chemistry
   - bibtex
-  - eukaryotepseaac
   - eukaryotego
 methods:
   - {method: br, threshold: pcut}
@@ -57,7 +56,8 @@ methods:
 k: 2
 folds: 3
 timeout: 60
-metrics: [hamming_loss, subset_accuracy, example_f1, micro_f1, macro_f1, ranking_loss]
+metrics: [hamming_loss, subset_accuracy, example_f1, micro_f1, macro_f1, ranking_loss,
+          one_error, average_precision]
 keep_predictions: false
 alpha: 0.05
 baseline: BR
