@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run paper test quick test-lowest lint bench baseline reference
+.PHONY: run paper test quick test-lowest lint bench baseline reference companions field
 
 # The demo, on built-in datasets: run, statistics, figures and the report page.
 run: $(VENV)/installed
@@ -49,15 +49,38 @@ baseline: $(VENV)/installed
 	mkdir -p tests/baseline
 	cp build/baseline/study.json build/baseline/runs.csv tests/baseline/
 
-# Renew the published run, on an idle machine. It keeps the builds of the first fold and seed.
+# Renew the published runs, on an idle machine.
 reference: $(VENV)/installed
-	rm -rf build/reference
-	PCC_HOST_LABEL=reference $(BIN)/pcc run configs/paper.yaml --out build/reference || [ $$? = 1 ]
-	mkdir -p results/reference
-	cp build/reference/study.json build/reference/runs.csv results/reference/
-	gzip -dc build/reference/builds.csv.gz | awk -F, 'NR == 1 || ($$4 == 0 && $$5 == 0)' | \
-	gzip -9n > results/reference/builds.csv.gz
+	$(call run,paper,reference)
+	$(call publish,reference)
 	for stage in stats plot report; do $(BIN)/pcc $$stage results/reference || exit; done
+
+# `truth` starts from the reference run, so that only its one new method is run.
+companions: $(VENV)/installed
+	rm -rf build/truth && mkdir -p build/truth
+	cp $(addprefix results/reference/,study.json runs.csv builds.csv.gz) build/truth/
+	PCC_HOST_LABEL=reference $(BIN)/pcc run truth --out build/truth || [ $$? = 1 ]
+	$(call publish,truth)
+	$(call run,costly,costly)
+	$(call publish,costly)
+
+field: $(VENV)/installed
+	$(call run,field,field,--jobs 2)
+	$(call publish,field)
+
+# Status 1 (a dataset unavailable) still leaves results.
+define run
+rm -rf build/$2
+PCC_HOST_LABEL=reference $(BIN)/pcc run $1 --out build/$2 $3 || [ $$? = 1 ]
+endef
+
+# A published run has no journal, and keeps the builds of the first fold and seed only.
+define publish
+mkdir -p results/$1
+cp build/$1/study.json build/$1/runs.csv results/$1/
+gzip -dc build/$1/builds.csv.gz | awk -F, 'NR == 1 || ($$4 == 0 && $$5 == 0)' | \
+gzip -9n > results/$1/builds.csv.gz
+endef
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
