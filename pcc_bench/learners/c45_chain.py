@@ -112,8 +112,8 @@ class TreeBuilder(NamedTuple):
 @functools.cache
 def warm_up_chain(has_fractions: bool) -> None:
     """Compile or load the kernels of a chain, by building a tiny one."""
-    X, targets = -np.arange(64.0)[:, None], np.eye(2, 64, dtype=np.uint8)  # X needs a full sort
-    columns = prepare_columns(X, np.zeros(1, int), np.full(64, 0.5) if has_fractions else None)
+    X, targets = np.eye(2), np.eye(2, dtype=np.uint8)
+    columns = prepare_columns(X, np.zeros(2, int), np.full(2, 0.5) if has_fractions else None)
     train_chain(TreeBuilder(columns, targets, KernelOptions.of(Options())), Plan((0, 1))).predict(X)
 
 

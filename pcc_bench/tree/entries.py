@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pcc_bench.arrays import Array, Floats, Record
-from pcc_bench.jit import inline, inner, kernel
+from pcc_bench.jit import inner, kernel
 from pcc_bench.tree.matrix import FeatureMatrix
+from pcc_bench.tree.sorting import sort_scratch, try_to_sort
 from pcc_bench.tree.team import Team, cursors
 
-_MOVES_PER_ENTRY = 4  # insertion sort gives up after this many
 SUMMARY = np.dtype(
     [
         ("known_end", np.int64),  # where the column's missing values start
@@ -105,82 +105,25 @@ def _find_majorities(X: Floats, leader: Floats, lead: Array) -> None:
 
 
 def _sort_columns(entries: Entries, first: int, end: int) -> None:
-    """Insertion sort does for short columns. The others are first sorted nearly, then fully."""
-    columns, spans = np.arange(first, end), entries.start
-    unsorted = columns[: _finish_columns(entries, columns)]
-    if len(unsorted) == 0:
-        return
-    codes = np.empty((spans[unsorted + 1] - spans[unsorted]).max(), np.uint64)
-    for start, stop in zip(spans[unsorted].tolist(), spans[unsorted + 1].tolist(), strict=True):
-        rows, values = entries.row[start:stop], entries.value[start:stop]
-        _encode(values.view(np.int64), codes)
-        codes[: stop - start].sort()  # several times as fast as argsort
-        _reorder(rows, values, codes, rows.copy(), values.copy())
-    for column in unsorted[: _finish_columns(entries, unsorted)].tolist():
-        rows, values = (part[spans[column] : spans[column + 1]] for part in entries[2:4])
-        order = values.argsort()
-        rows[:], values[:] = rows[order], values[order]
-        _finish_columns(entries, np.array([column]))
-
-
-@inline
-def _index_mask(count: int) -> int:
-    mask = 1
-    while mask < count:
-        mask = 2 * mask + 1
-    return mask
+    scratch = sort_scratch(np.diff(entries.start[first : end + 1]).max(initial=0))
+    while (first := _sort_some(entries, entries.value.view(np.int64), first, end, *scratch)) < end:
+        own = slice(*entries.start[first : first + 2])
+        order = entries.value[own].argsort()
+        entries.row[own], entries.value[own] = entries.row[own][order], entries.value[own][order]
 
 
 @kernel
-def _encode(bits: Array, codes: Array) -> None:
-    """Integers that sort like the floats with these bits, but whose last bits are an index."""
-    mask, top = _index_mask(len(bits)), -(1 << 63)
-    for i in range(len(bits)):
-        is_nan = bits[i] & ~top > 0x7FF << 52
-        code = -1 if is_nan else bits[i] ^ (bits[i] >> 63 | top)
-        codes[i] = code & ~mask | i
-
-
-@kernel
-def _reorder(
-    rows: Array, values: Floats, codes: Array, old_rows: Array, old_values: Floats
-) -> None:
-    mask = np.uint64(_index_mask(len(rows)))
-    for i in range(len(rows)):
-        rows[i], values[i] = old_rows[codes[i] & mask], old_values[codes[i] & mask]
-
-
-@kernel
-def _finish_columns(entries: Entries, columns: Array) -> int:
-    """Sort and summarise those that are nearly sorted. List the rest first, and count them."""
-    n_left = 0
-    for column in columns:
-        start, end = entries.start[column], entries.start[column + 1]
-        values = entries.value[start:end]
-        if _insertion_sort(entries.row[start:end], values):
-            _summarise(values, entries.default[column], start, entries.summary[column])
-        else:
-            columns[n_left] = column
-            n_left += 1
-    return n_left
-
-
-@inner
-def _insertion_sort(rows: Array, values: Floats) -> bool:
-    """Return False as soon as it proves too slow."""
-    n_moves = 0
-    for i in range(1, len(values)):
-        row, value, at = rows[i], values[i], i
-        if values[i - 1] <= value or math.isnan(value):
-            continue
-        while at > 0 and not values[at - 1] <= value:
-            rows[at], values[at] = rows[at - 1], values[at - 1]
-            at -= 1
-        rows[at], values[at] = row, value
-        n_moves += i - at
-        if n_moves > _MOVES_PER_ENTRY * i + 32:
-            return False
-    return True
+def _sort_some(
+    entries: Entries, bits: Array, first: int, end: int, codes: Array, counts: Array
+) -> int:
+    """Sort and summarise column after column. Return the first that is left to numpy, or `end`."""
+    for column in range(first, end):
+        start, stop = entries.start[column], entries.start[column + 1]
+        values = entries.value[start:stop]
+        if not try_to_sort(entries.row[start:stop], values, bits[start:stop], codes, counts):
+            return column
+        _summarise(values, entries.default[column], start, entries.summary[column])
+    return end
 
 
 @inner

@@ -13,6 +13,8 @@ from pcc_bench.tree.nodes import Node, set_test
 from pcc_bench.tree.rules import EPSILON, at_most, exceeds
 from pcc_bench.tree.team import Team
 
+_SHORT_RUN = 256
+
 
 class Features(NamedTuple):
     matrix: FeatureMatrix
@@ -63,10 +65,19 @@ def set_split(
 @inner
 def _threshold(features: Features, column: int, midpoint: float) -> float:
     """The largest training value that is not above the midpoint."""
-    largest = _largest_below(features, column, midpoint + 2 * EPSILON)
-    if at_most(largest, midpoint) and exceeds(largest, _largest_below(features, column, largest)):
+    limit = midpoint + 2 * EPSILON
+    largest = _largest_below(features, column, limit)
+    lowest, lower = largest, _largest_below(features, column, largest)
+    if at_most(largest, midpoint) and exceeds(largest, lower):
         return largest
-    # Among values within the tolerance of each other, J48's choice depends on the row order.
+    # Among values within the tolerance of each other, J48's choice depends on the row order. Only
+    # the last run of such values matters, since any of them takes over from all below it.
+    while lower > -math.inf and not (at_most(lowest, midpoint) and exceeds(lowest, lower)):
+        lowest, lower = lower, _largest_below(features, column, lower)
+    entries = features.entries
+    first, end = _first_from(entries, column, lowest), _first_from(entries, column, limit)
+    if end - first <= _SHORT_RUN and not lowest <= entries.default[column] < limit:
+        return _choose_in_run(entries.row[first:end], entries.value[first:end], midpoint)
     threshold = -math.inf
     for row in range(features.matrix.n_rows):
         value = cell(features.matrix, row, column)
@@ -76,14 +87,36 @@ def _threshold(features: Features, column: int, midpoint: float) -> float:
 
 
 @inner
-def _largest_below(features: Features, column: int, limit: float) -> float:
-    entries = features.entries
-    start, end = entries.start[column], entries.start[column + 1]
-    low, high = start, end
+def _choose_in_run(rows: Array, values: Floats, midpoint: float) -> float:
+    """Let the earliest row that beats the threshold take over, until none does."""
+    threshold = -math.inf
+    while True:
+        earliest = -1
+        for i in range(len(rows)):
+            can_take_over = exceeds(values[i], threshold) and at_most(values[i], midpoint)
+            if can_take_over and (earliest < 0 or rows[i] < rows[earliest]):
+                earliest = i
+        if earliest < 0:
+            return threshold
+        threshold = values[earliest]
+
+
+@inner
+def _first_from(entries: Entries, column: int, limit: float) -> int:
+    """The column's first entry that is not below `limit`."""
+    low, high = entries.start[column], entries.start[column + 1]
     while low < high:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if entries.value[middle] < limit else (low, middle)
-    largest: float = entries.value[low - 1] if low > start else -math.inf
+    return int(low)
+
+
+@inner
+def _largest_below(features: Features, column: int, limit: float) -> float:
+    entries = features.entries
+    start, end = entries.start[column], entries.start[column + 1]
+    at = _first_from(entries, column, limit)
+    largest: float = entries.value[at - 1] if at > start else -math.inf
     if end - start < features.matrix.n_rows and largest < entries.default[column] < limit:
         largest = entries.default[column]
     return largest

@@ -47,3 +47,18 @@ def test_entries_are_sorted_with_missing_values_last(spread):
 def test_a_nominal_code_outside_the_declared_values_is_refused(code):
     with pytest.raises(ValueError, match=r"nominal column 1 has a code outside 0\.\.2"):
         prepare_columns(np.array([[9, 0], [9, 0], [9, code], [9, np.nan]]), [0, 3])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("n_close", [3, 40, 600])
+def test_a_threshold_among_close_values_follows_the_row_order(n_close, form):
+    rng = np.random.default_rng(n_close)
+    for base in [0.0, 1.0] * 15:
+        close = base + rng.integers(-5, 6, n_close) * 4e-7
+        x = rng.permutation([*close, *rng.random(40) - 2, *[base + 3] * 700])
+        expected = -np.inf
+        for value in x[x < base + 1]:
+            expected = value if value - expected > 1e-6 else expected
+        columns = prepare_columns(form(x[:, None]), [0])
+        tree = fit_tree(columns, 1 * (x > base + 1), 2, Options())
+        assert tree.nodes["threshold"][0] == expected

@@ -4,7 +4,7 @@ import numpy as np
 
 from pcc_bench.arrays import Array, Bits
 from pcc_bench.jit import inline, inner
-from pcc_bench.jit.lanes import gather, load, pick
+from pcc_bench.jit.lanes import first_lanes, gather, load, pick
 from pcc_bench.jit.vectors import LANES, Vector, where
 
 _FEW_VECTORS = 6  # picking from each of so few is quicker than a gather
@@ -35,6 +35,18 @@ def have_bits(bitmap: Array, rows: Vector, lanes: int) -> int:
         for first in range(LANES, n_words, LANES):
             words = where(places >= first, pick(load(bitmap, first), places), words)
     mask: int = (words >> (rows & 31)) & 1 != 0
+    return mask & lanes
+
+
+@inline
+def listed_in(bitmap: Array, keys: Array, first: int) -> int:
+    """`have_bits` for `keys[first:]`. A list's rows mostly rise, so one vector of words may do."""
+    rows, lanes = load(keys, first) >> 1, first_lanes(len(keys) - first)
+    first_word = keys[np.uint64(first)] >> 6
+    places = (rows >> 5) - first_word
+    if (places >= LANES) & lanes:
+        return have_bits(bitmap, rows, lanes)
+    mask: int = (pick(load(bitmap, first_word), places) >> (rows & 31)) & 1 != 0
     return mask & lanes
 
 

@@ -8,7 +8,7 @@ from pcc_bench.arrays import Array
 from pcc_bench.jit import inline, inner
 from pcc_bench.jit.lanes import filled, first_lanes, gather, load, lowest_one, store
 from pcc_bench.jit.vectors import LANES, where
-from pcc_bench.tree.fast.bitmaps import have_bits, set_bit
+from pcc_bench.tree.fast.bitmaps import has_bit, have_bits, listed_in, set_bit
 from pcc_bench.tree.fast.layout import NUMERIC_PAIR, SORTED
 from pcc_bench.tree.fast.workspace import Workspace
 from pcc_bench.tree.matrix import cell
@@ -30,7 +30,7 @@ def find_branches(space: Workspace, node: Node, keys: Array) -> None:
     if column >= len(layout.kind):
         bitmap = space.inputs.bitmaps[column - len(layout.kind)]
         for i in range(0, len(keys), LANES):
-            ones = have_bits(bitmap, load(keys, i) >> 1, first_lanes(len(keys) - i))
+            ones = listed_in(bitmap, keys, i)
             store(out, i, where(ones, filled(np.uint32(1)), 0))
     elif layout.kind[column] == SORTED:
         values = layout.sorted.values[layout.sorted.place[column]]
@@ -49,8 +49,11 @@ def _look_up_marked(space: Workspace, node: Node, keys: Array) -> None:
     usual = filled(np.uint32(branch_of(node, space.features.entries.default[column])))
     for i in range(0, len(keys), LANES):
         store(out, i, usual)
-        rows = load(keys, i) >> 1 & marks.mask[column]
-        marked = have_bits(bitmap, rows, first_lanes(len(keys) - i))
+        if marks.mask[column] >= space.features.matrix.n_rows:
+            marked = listed_in(bitmap, keys, i)
+        else:
+            rows = load(keys, i) >> 1 & marks.mask[column]
+            marked = have_bits(bitmap, rows, first_lanes(len(keys) - i))
         while marked:
             at = np.uint64(i + lowest_one(marked))
             out[at] = _branch_or_missing(node, cell(space.features.matrix, keys[at] >> 1, column))
@@ -90,8 +93,8 @@ def _marks_tell_all(space: Workspace, column: int) -> bool:
 
 
 @inline
-def in_second_branch(space: Workspace, node: Node, keys: Array) -> int:
-    """The mask of up to 48 rows, in a test of two branches and no missing values."""
+def in_second_branch(space: Workspace, node: Node, keys: Array, rows: int) -> int:
+    """Those of `rows`, a mask over `keys`, in a test of two branches and no missing values."""
     layout, column, mask = space.layout, node.column, 0
     if column >= len(layout.kind):
         bitmap, flip = space.inputs.bitmaps[column - len(layout.kind)], 0
@@ -103,10 +106,13 @@ def in_second_branch(space: Workspace, node: Node, keys: Array) -> int:
         find_branches(space, node, keys)
         for i in range(0, len(keys), LANES):
             mask |= (load(space.branches, i) != 0) << i
-        return mask
-    for i in range(0, len(keys), LANES):
-        mask |= have_bits(bitmap, load(keys, i) >> 1, first_lanes(len(keys) - i)) << i
-    return mask ^ flip
+        return mask & rows
+    left = rows
+    while left:
+        at = lowest_one(left)
+        mask |= has_bit(bitmap, keys[np.uint64(at)] >> 1) << at
+        left &= left - 1
+    return (mask ^ flip) & rows
 
 
 @inline
@@ -137,5 +143,5 @@ def _sides_from_entries(space: Workspace, node: Node, front: int, keys: Array) -
 def _sides_from_set(going_back: Array, keys: Array, sides: Array) -> None:
     for i in range(0, len(keys), LANES):
         lanes = first_lanes(len(keys) - i)
-        back = have_bits(going_back, load(keys, i) >> 1, lanes)
+        back = listed_in(going_back, keys, i)
         sides[np.uint64(i // LANES)] = both_sides(lanes ^ back, back)

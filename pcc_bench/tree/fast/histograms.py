@@ -50,8 +50,14 @@ def add_input(space: Workspace, label: int, values: Bits) -> None:
 @inline
 def _add_row(space: Workspace, histogram: Array, row: int, amount: int) -> None:
     slots, inputs, at = space.layout.slots, space.inputs, np.uint64(row)
-    for i in range(np.uint64(slots.row_start[at]), np.uint64(slots.row_start[at + np.uint64(1)])):
-        histogram[slots.slot[i]] += amount
+    own = slots.slot[slots.row_start[at] : slots.row_start[at + np.uint64(1)]]
+    for i in range(len(own) // 4):  # the compiler unrolls nothing
+        histogram[own[4 * i]] += amount
+        histogram[own[4 * i + 1]] += amount
+        histogram[own[4 * i + 2]] += amount
+        histogram[own[4 * i + 3]] += amount
+    for slot in own[len(own) & -4 :]:
+        histogram[slot] += amount
     for j in range(inputs.n_in_row[at]):
         histogram[inputs.in_row[j, at]] += amount
 
@@ -86,9 +92,22 @@ def clear(space: Workspace, level: int, counted: bool) -> None:
             histogram[:] = 0
 
 
+@inner
+def subtract_level(space: Workspace, level: int, counted: bool) -> None:
+    """Take a level's histogram out of that of the level before."""
+    for label in range(1 if counted else space.n_classes):
+        own, parents = (
+            space.levels.histogram[level, label],
+            space.levels.histogram[level - 1, label],
+        )
+        if counted or own[space.all_rows_slot]:
+            for slot in range(0, space.all_rows_slot + 1, LANES):
+                store(parents, slot, load(parents, slot) - load(own, slot))
+
+
 @inline
 def is_quicker_to_subtract(space: Workspace, span: Record) -> bool:
-    """Than to clear the whole histogram."""
+    """Row by row, than to go through the whole histogram."""
     slots_per_row = len(space.layout.slots.slot) // space.features.matrix.n_rows + 1
     return bool(8 * (span.end - span.start) * slots_per_row < space.all_rows_slot)
 

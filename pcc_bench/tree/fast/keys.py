@@ -71,11 +71,14 @@ def code_column(entries: Entries, column: int, columns: SortedColumns) -> None:
     place, shift, step = columns.place[column], columns.level_shift, columns.no_gap + 4
     keys, values = columns.keys[place], columns.values[place]
     row_keys = columns.keys[place + columns.row_offset]
-    _list_rows(entries, column, row_keys, values)
+    n_below = _list_rows(entries, column, row_keys, values)
+    own = entries.value[entries.start[column] : entries.start[column + 1]]
+    n_default = len(values) - len(own)
     level, first_level, first, previous = 0, 0, -math.inf, -math.inf
     for i in range(len(values)):
-        row = row_keys[i]
-        value = values[row]
+        row, value = row_keys[i], entries.default[column]
+        if not n_below <= i < n_below + n_default:
+            value = own[np.uint64(i if i < n_below else i - n_default)]
         if has_gap(previous, value):
             level = first_level = level + step
             first = value
@@ -92,8 +95,11 @@ def code_column(entries: Entries, column: int, columns: SortedColumns) -> None:
 
 
 @inner
-def _list_rows(entries: Entries, column: int, rows: Array, values: Floats) -> None:
-    """Write out a whole column, with the rows of the default value in their sorted place."""
+def _list_rows(entries: Entries, column: int, rows: Array, values: Floats) -> int:
+    """Write out a whole column, with the rows of the default value in their sorted place.
+
+    Return the number of rows before them.
+    """
     start, end = entries.start[column], entries.start[column + 1]
     own_rows, own_values = entries.row[start:end], entries.value[start:end]
     default, n_default, n_below = entries.default[column], len(values) - (end - start), 0
@@ -103,7 +109,9 @@ def _list_rows(entries: Entries, column: int, rows: Array, values: Floats) -> No
         values[row] = value
         rows[np.uint64(i + (0 if value < default else n_default))] = row
         n_below += value < default
+    at = n_below
     for row in range(len(values)):
-        if values[row] == default:
-            rows[n_below] = row
-            n_below += 1
+        if at < n_below + n_default:  # the next row overwrites this one unless it is a default
+            rows[np.uint64(at)] = row
+            at += values[row] == default
+    return n_below

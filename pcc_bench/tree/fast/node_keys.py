@@ -7,7 +7,7 @@ import numpy as np
 
 from pcc_bench.arrays import Array, Record
 from pcc_bench.jit import inline, inner
-from pcc_bench.jit.lanes import first_lanes, load, store
+from pcc_bench.jit.lanes import compress, count_ones, first_lanes, load, store
 from pcc_bench.jit.vectors import LANES, where
 from pcc_bench.tree.fast.bitmaps import clear_rows, has_bit, have_bits, set_rows
 from pcc_bench.tree.fast.branches import both_sides
@@ -32,7 +32,7 @@ def fill_keys(space: Workspace) -> None:
 
 
 @inner
-def split_keys(space: Workspace, index: int) -> None:
+def split_keys(space: Workspace, index: int, smaller_go_on: bool) -> None:
     """Deal a node's keys out to its children, once `route` has given them their rows.
 
     `space.row_sets[1]` holds the rows that have no value in the node's test.
@@ -42,13 +42,13 @@ def split_keys(space: Workspace, index: int) -> None:
     if last.end + 2 * LANES > space.keys.shape[1]:
         raise NoRoomError("keys")
     if node.n_branches == 2:
-        _split_in_two(space, span, last)
+        _split_in_two(space, span, last, smaller_go_on)
     else:
         _split_in_many(space, node, span)
 
 
 @inline
-def _split_in_two(space: Workspace, span: Record, second: Record) -> None:
+def _split_in_two(space: Workspace, span: Record, second: Record, goes_on: bool) -> None:
     columns, sides, spare = space.layout.sorted, space.sides, space.spare.key
     start, size, has_missing = (
         span.start,
@@ -65,14 +65,23 @@ def _split_in_two(space: Workspace, span: Record, second: Record) -> None:
             back = have_bits(in_second, rows, lanes)
             shared = have_bits(in_both, rows, back) if has_missing else 0
             sides[i] = both_sides(lanes ^ back | shared, back)
-        _apply_sides(row_keys, start, size, sides, spare)
+        _apply_sides(row_keys, start, size, sides, spare, goes_on)
         if columns.row_offset:
-            _apply_sides(space.keys[place], start, size, sides, spare)
+            _apply_sides(space.keys[place], start, size, sides, spare, goes_on)
     clear_rows(in_second, space.rows.key[second.start : second.end])
 
 
 @inline
-def _apply_sides(keys: Array, start: int, size: int, sides: Array, spare: Array) -> None:
+def _apply_sides(
+    keys: Array, start: int, size: int, sides: Array, spare: Array, keep_back: bool
+) -> None:
+    if not keep_back:
+        to = start
+        for i in range((size + LANES - 1) // LANES):
+            front = sides[i] & 2**LANES - 1
+            store(keys, to, compress(load(keys, start + i * LANES), front))
+            to += count_ones(front)
+        return
     n_front, n_back = split_by_sides(keys, start, size, sides, spare)
     for i in range(0, n_back, LANES):
         store(keys, start + n_front + i, load(spare, i))

@@ -14,7 +14,7 @@ from pcc_bench.tree.fast.workspace import NoRoomError, Workspace
 from pcc_bench.tree.nodes import children
 from pcc_bench.tree.rules import estimated_errors
 
-_FEW_ROWS = 48  # so few go down as the bits of one mask, and are never moved
+_FEW_ROWS = 32  # so few go down as the bits of one mask, and are never moved
 
 
 @inner
@@ -79,7 +79,7 @@ def _change_by_few(space: Workspace, top: int, keys: Array) -> float:
         elif node.n_branches > 2 or space.has_gaps[node.column]:
             return math.nan
         else:
-            second = in_second_branch(space, node, keys) & rows
+            second = in_second_branch(space, node, keys, rows)
             pending[depth, 0], pending[depth, 1] = node.first_child, rows ^ second
             depth += rows != second
             pending[depth, 0], pending[depth, 1] = node.first_child + 1, second

@@ -9,8 +9,10 @@ from pcc_bench.jit.parts import call_part
 from pcc_bench.jit.vectors import LANES, where
 from pcc_bench.tree.fast.counted.columns import score_counted
 from pcc_bench.tree.fast.histograms import is_counted
+from pcc_bench.tree.fast.layout import SORTED
+from pcc_bench.tree.fast.node_keys import neighbours
 from pcc_bench.tree.fast.workspace import Workspace
-from pcc_bench.tree.rules import EPSILON, GAIN_SLACK, UNUSABLE
+from pcc_bench.tree.rules import EPSILON, GAIN_SLACK, UNUSABLE, midpoint
 
 
 @inner
@@ -34,6 +36,15 @@ def best_column(space: Workspace, index: int, level: int) -> int:
                 chosen, ratio_to_beat = live[at], gain / split_info + EPSILON
             contenders &= contenders - 1
     return chosen
+
+
+@inline
+def best_midpoint(space: Workspace, column: int) -> float:
+    """Scoring leaves that of a SORTED column out, since it would have to read two values."""
+    if space.kind[column] != SORTED:
+        return float(space.scores.midpoint[column])
+    place = space.layout.sorted.place[column]
+    return midpoint(*neighbours(space, place, space.scores.cut_before[column]))
 
 
 @inline

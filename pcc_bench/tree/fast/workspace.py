@@ -80,6 +80,7 @@ class ColumnScores(NamedTuple):
     gain: Floats
     split_info: Floats
     midpoint: Floats  # of the best cut, by column
+    cut_before: Array  # instead, for a SORTED column: the key after that cut
     places: Array  # among the live columns, of those that are scored one at a time
 
 
@@ -216,6 +217,7 @@ def new_workspace(
             np.empty(n_columns + LANES),
             np.empty(n_columns + LANES),
             by_column(layout.midpoint, 0),
+            np.empty(n_columns, np.int64),
             np.empty(n_columns + LANES, np.uint32),
         ),
         sweep=_new_sweep(n_rows + n_classes + 4 * LANES, n_classes),

@@ -4,22 +4,27 @@ import numpy as np
 
 from pcc_bench.arrays import Array
 from pcc_bench.jit import inline
-from pcc_bench.jit.lanes import first_lanes, load, lowest_one
+from pcc_bench.jit.lanes import load, lowest_one
 from pcc_bench.jit.vectors import LANES
-from pcc_bench.tree.fast.counted.gains import Tally, gain_of, h, information, split_info_of, unpack
+from pcc_bench.tree.fast.counted.gains import (
+    Tally,
+    corrected_gain,
+    gain_of,
+    h,
+    information,
+    split_info_of,
+    unpack,
+)
 from pcc_bench.tree.fast.histograms import ONE_POSITIVE
 from pcc_bench.tree.fast.layout import column_slot
 from pcc_bench.tree.fast.workspace import Workspace
 from pcc_bench.tree.rules import (
     UNUSABLE,
-    corrected_gain,
     cuts_that_cancel,
     has_gap,
     midpoint,
     snap_to_zero,
 )
-
-_FEW_BINS = 8  # so few are scanned sooner than a ceiling on their gain is found
 
 
 @inline
@@ -50,41 +55,43 @@ def score_nominal(
 def score_numeric(
     space: Workspace, node: Tally, histogram: Array, column: int
 ) -> tuple[float, float]:
-    """The gain and split information of the best cut. Only bins that hold rows are visited."""
+    """The gain and split information of the best cut."""
     bins, at = space.layout.bins, np.uint64(column)
     off_default, default = _off_and_at_default(space, node, histogram, column)
     if unpack(off_default)[0] < node.min_branch:
         return UNUSABLE, 0.0
-    first, end, default_slot = bins.start[at], bins.start[at + np.uint64(1)], bins.default[at]
-    hopeless = node.size if end - first <= _FEW_BINS else _hopeless_cuts(node, off_default)
-    best_gain, best_size, best_midpoint = 0.0, 0, 0.0
-    below, lower, n_cuts, most_below = 0, 0.0, 0, node.size - node.min_branch
-    filled = _filled_bins(histogram, first, end, default_slot if default else -1)
-    while unpack(below)[0] <= most_below and n_cuts < hopeless:
-        while not filled:
-            first += LANES
-            filled = _filled_bins(histogram, first, end, default_slot if default else -1)
-        slot = first + lowest_one(filled)
-        (size, positives), upper = unpack(below), bins.value[np.uint64(slot)]
-        if size >= node.min_branch and has_gap(lower, upper):
-            n_cuts += 1
-            gain = gain_of(node, size, positives)
-            if gain - best_gain > node.tolerance:
-                best_gain, best_size, best_midpoint = gain, size, midpoint(lower, upper)
-        below += histogram[np.uint64(slot)] + (default if slot == default_slot else 0)
-        lower, filled = upper, filled & (filled - 1)
-    if n_cuts >= cuts_that_cancel(best_gain):
-        return UNUSABLE, 0.0
-    space.scores.midpoint[at] = best_midpoint
-    return corrected_gain(best_gain, n_cuts, node.node_size), split_info_of(node, best_size)
+    slot, end, default_slot = bins.start[at], bins.start[at + np.uint64(1)], bins.default[at]
+    is_wide = end - slot > LANES
+    hopeless = _hopeless_cuts(node, off_default) if is_wide else node.size
+    best_gain, best_size, best_slot, best_lower = 0.0, 0, slot, 0.0
+    below, lower, n_cuts, first, filled = 0, 0.0, 0, slot - LANES, 0
+    while unpack(below)[0] <= node.size - node.min_branch and n_cuts < hopeless:
+        if is_wide:  # then most bins may be empty, and a mask leads past them
+            while not filled:
+                first += LANES
+                filled = _filled_bins(histogram, first, default_slot)
+            slot, filled = first + lowest_one(filled), filled & (filled - 1)
+        counts = default if slot == default_slot else histogram[np.uint64(slot)]
+        if counts:
+            (size, positives), upper = unpack(below), bins.value[np.uint64(slot)]
+            if size >= node.min_branch and has_gap(lower, upper):
+                n_cuts += 1
+                gain = gain_of(node, size, positives)
+                if gain - best_gain > node.tolerance:
+                    best_gain, best_size, best_slot, best_lower = gain, size, slot, lower
+            below, lower = below + counts, upper
+        slot += 1
+    gain = corrected_gain(node, best_gain, n_cuts)
+    space.scores.midpoint[at] = midpoint(best_lower, bins.value[np.uint64(best_slot)])
+    return gain, split_info_of(node, best_size)
 
 
 @inline
-def _filled_bins(histogram: Array, first: int, end: int, default_slot: int) -> int:
-    """The mask of the bins from `first` on that hold rows."""
+def _filled_bins(histogram: Array, first: int, default_slot: int) -> int:
+    """The mask of the bins from `first` on that may hold rows."""
     default = 1 << (default_slot - first) if 0 <= default_slot - first < LANES else 0
     mask: int = load(histogram, first) != 0
-    return (mask | default) & first_lanes(end - first)
+    return mask | default
 
 
 @inline

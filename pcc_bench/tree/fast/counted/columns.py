@@ -8,7 +8,14 @@ from pcc_bench.tree.fast.counted.bins import score_nominal, score_numeric
 from pcc_bench.tree.fast.counted.gains import Tally, gain_of, split_info_of, tally_of, unpack
 from pcc_bench.tree.fast.counted.sorted_keys import count_missing, score_sorted, tabulate
 from pcc_bench.tree.fast.histograms import least_branch
-from pcc_bench.tree.fast.layout import NOMINAL_BINS, NOMINAL_PAIR, NUMERIC_PAIR, SORTED, column_slot
+from pcc_bench.tree.fast.layout import (
+    NOMINAL_BINS,
+    NOMINAL_PAIR,
+    NUMERIC_BINS,
+    NUMERIC_PAIR,
+    SORTED,
+    column_slot,
+)
 from pcc_bench.tree.fast.workspace import Workspace
 from pcc_bench.tree.rules import UNUSABLE
 
@@ -22,6 +29,8 @@ def score_counted(space: Workspace, index: int, level: int) -> None:
         space.scores,
     )
     n_others, everyone = _score_pairs(space, index, level), tally_of(space, index, 0)
+    if len(space.layout.bins.value):
+        n_others = _score_numeric_bins(space, index, level, n_others)
     start, tabulated = space.spans[index].start, -1
     for at in scores.places[:n_others]:
         column, node, missing = live[at], everyone, 0
@@ -70,6 +79,21 @@ def _score_pairs(space: Workspace, index: int, level: int) -> int:
         n_live += np.uint64(1)
     levels.n_live[level] = n_live
     return int(np.int64(n_others))
+
+
+@inner
+def _score_numeric_bins(space: Workspace, index: int, level: int, n_listed: int) -> int:
+    """Score those that have no gaps, in a tight loop, and take them off the list of places."""
+    histogram, live = space.levels.histogram[level, 0], space.levels.live[level]
+    scores, node, n_left = space.scores, tally_of(space, index, 0), 0
+    for at in scores.places[:n_listed]:
+        column = live[at]
+        if (space.kind[column] == NUMERIC_BINS) & ~space.has_gaps[column]:
+            scores.gain[at], scores.split_info[at] = score_numeric(space, node, histogram, column)
+        else:
+            scores.places[np.uint64(n_left)] = at
+            n_left += 1
+    return n_left
 
 
 @inline

@@ -8,7 +8,7 @@ from pcc_bench.arrays import Floats
 from pcc_bench.jit import inline
 from pcc_bench.tree.fast.histograms import ONE_POSITIVE
 from pcc_bench.tree.fast.workspace import Workspace
-from pcc_bench.tree.rules import EPSILON, min_branch_weight
+from pcc_bench.tree.rules import EPSILON, UNUSABLE, min_branch_weight
 
 
 class Tally(NamedTuple):
@@ -20,7 +20,6 @@ class Tally(NamedTuple):
     information: float
     split_base: float  # the split information, before h of each branch's size is taken off
     min_branch: int  # of a numeric cut
-    node_size: int
     tolerance: float  # by which a gain must be better
 
 
@@ -56,7 +55,6 @@ def tally_of(space: Workspace, index: int, missing: int) -> Tally:
         information(n_log_n, size, positives),
         h(n_log_n, whole) - h(n_log_n, n_missing),
         int(min_branch_weight(size, 2, space.options.min_leaf) - EPSILON) + 1,
-        whole,
         EPSILON * whole,
     )
 
@@ -72,3 +70,10 @@ def gain_of(node: Tally, size: int, positives: int) -> float:
 @inline
 def split_info_of(node: Tally, size: int) -> float:
     return node.split_base - (h(node.n_log_n, size) + h(node.n_log_n, node.size - size))
+
+
+@inline
+def corrected_gain(node: Tally, gain: float, n_cuts: int) -> float:
+    """The rule of that name, with its logarithm from the table."""
+    gain -= h(node.n_log_n, n_cuts) / max(n_cuts, 1)
+    return gain if (n_cuts > 0) & (gain >= node.tolerance) else UNUSABLE

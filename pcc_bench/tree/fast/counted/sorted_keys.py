@@ -22,12 +22,12 @@ from pcc_bench.jit.lanes import (
     store,
 )
 from pcc_bench.jit.vectors import LANES, where
-from pcc_bench.tree.fast.counted.gains import Tally, gain_of, h, split_info_of
+from pcc_bench.tree.fast.counted.gains import Tally, corrected_gain, gain_of, h, split_info_of
 from pcc_bench.tree.fast.histograms import ONE_POSITIVE
 from pcc_bench.tree.fast.keys import is_missing
 from pcc_bench.tree.fast.node_keys import neighbours
 from pcc_bench.tree.fast.workspace import Workspace
-from pcc_bench.tree.rules import UNUSABLE, corrected_gain, has_gap, midpoint
+from pcc_bench.tree.rules import UNUSABLE, has_gap
 
 _NO_CUT = np.float32(-1e30)
 _UNDECIDED = 0
@@ -76,9 +76,8 @@ def score_sorted(space: Workspace, node: Tally, column: int, start: int) -> tupl
         floor = 0.0
     if size == _UNDECIDED:
         return UNUSABLE, 0.0
-    lower, upper = neighbours(space, place, start + size)
-    space.scores.midpoint[np.uint64(column)] = midpoint(lower, upper)
-    return corrected_gain(gain, n_cuts, node.node_size), split_info_of(node, size)
+    space.scores.cut_before[np.uint64(column)] = start + size
+    return corrected_gain(node, gain, n_cuts), split_info_of(node, size)
 
 
 @inline

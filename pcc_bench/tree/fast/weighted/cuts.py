@@ -61,9 +61,7 @@ def score_sorted(
             lower, upper = neighbours(space, place, span.start + i + 1)
             lefts[i] = left if has_gap(lower, upper) else 0
     gain, split_info, step = _best_cut(space, space.nodes[index].weight, present, size - 1)
-    if step != _NO_STEP:
-        lower, upper = neighbours(space, place, span.start + step + 1)
-        space.scores.midpoint[column] = midpoint(lower, upper)
+    space.scores.cut_before[column] = span.start + step + 1
     return gain, split_info
 
 
