@@ -66,10 +66,11 @@ class Case:
         return TrainingSet(self.fold.X, self.fold.Y, self.fold.n_values)
 
 
-def cases(settings: Settings) -> Iterator[Case]:
+def cases(settings: Settings, among: Sequence[str] | None = None) -> Iterator[Case]:
     for name in settings.datasets:
-        click.echo(f"  {name}", err=True)
-        yield Case.of(load(Source(name)))
+        if among is None or name in among:
+            click.echo(f"  {name}", err=True)
+            yield Case.of(load(Source(name)))
 
 
 def fit_chain(
