@@ -7,8 +7,9 @@ import importlib
 import pkgutil
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterable, Iterator
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
@@ -49,6 +50,34 @@ def code_hashes(paths: Iterable[str]) -> dict[str, str]:
     }
 
 
+def write_sources(sources: dict[str, bytes], folder: str) -> None:
+    for name, source in sources.items():
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(folder, name).write_bytes(source)
+
+
+class CodeAtStart:
+    """The modules as a run found them. Its job ids rest on these, whatever is edited meanwhile."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self._paths, self.sources = paths, own_sources(paths)
+        self._copy: tempfile.TemporaryDirectory[str] | None = None
+
+    def folder(self) -> str | None:
+        """A copy for a new process to import first, or None while the files are as they were."""
+        with contextlib.suppress(OSError):  # a file was removed
+            if own_sources(self._paths) == self.sources:
+                return None
+        if self._copy is None:
+            self._copy = tempfile.TemporaryDirectory(prefix="pcc-code-")
+            write_sources(self.sources, self._copy.name)
+        return self._copy.name
+
+    def close(self) -> None:
+        if self._copy:
+            self._copy.cleanup()
+
+
 def _modules_of(path: str) -> Iterator[str]:
     yield from _with_parents(path.replace(":", "."))
     yield from _with_parents(getattr(pkgutil.resolve_name(path), "__module__", None) or path)
@@ -76,8 +105,9 @@ def _own_spec(name: str) -> ModuleSpec | None:
     parent = name.rpartition(".")[0]
     if parent:
         above = _own_spec(parent)
-        folders = above and above.submodule_search_locations
-        return PathFinder.find_spec(name, list(folders)) if folders else None
+        # PathFinder fails on a folder with no __init__.py, unless its parent has been imported.
+        finders = map(pkgutil.get_importer, (above and above.submodule_search_locations) or ())
+        return next(filter(None, (each.find_spec(name) for each in finders if each)), None)
     with contextlib.suppress(ValueError, ImportError):
         spec = find_spec(name)
         if spec and name != "pcc_bench" and name not in sys.stdlib_module_names:

@@ -13,13 +13,15 @@ from pcc_bench.learners.encoding import encode_features
 
 @dataclass(frozen=True)
 class MultiOutputModel:
+    """Each call gets a copy of the rows, which the estimator may change in place."""
+
     estimator: Any
     n_values: Ints
     n_labels: int
 
     def predict(self, X: Matrix) -> Prediction:
         X = encode_features(X, self.n_values)
-        labels = self._as_table(self.estimator.predict(X), X, "predict")
+        labels = self._as_table(self.estimator.predict(X.copy()), X, "predict")
         if not np.isin(labels, (0, 1)).all():
             raise ValueError(f"{type(self.estimator).__name__}.predict must give only 0 and 1.")
         return Prediction(labels.astype(np.uint8), self._scores(X, labels).astype(float))
@@ -28,12 +30,17 @@ class MultiOutputModel:
         if hasattr(self.estimator, "predict_proba"):
             return self._as_table(self._probabilities_of_one(X), X, "predict_proba")
         if hasattr(self.estimator, "decision_function"):
-            return self._as_table(self.estimator.decision_function(X), X, "decision_function")
+            return self._as_table(
+                self.estimator.decision_function(X.copy()), X, "decision_function"
+            )
         return labels
 
     def _probabilities_of_one(self, X: Matrix) -> Any:
         """scikit-learn gives either a column for each label, or a table of classes for each."""
-        output, classes = self.estimator.predict_proba(X), getattr(self.estimator, "classes_", None)
+        output, classes = (
+            self.estimator.predict_proba(X.copy()),
+            getattr(self.estimator, "classes_", None),
+        )
         if isinstance(output, list):
             classes = [(0, 1)] * len(output) if classes is None else classes
             return np.column_stack(list(map(_share_of_one, output, classes)))
@@ -54,7 +61,7 @@ class MultiOutputModel:
 class MultiTargetModel(MultiOutputModel):
     def predict(self, X: Matrix) -> Prediction:
         X = encode_features(X, self.n_values)
-        values = self._as_table(self.estimator.predict(X), X, "predict").astype(float)
+        values = self._as_table(self.estimator.predict(X.copy()), X, "predict").astype(float)
         return Prediction(values, values)
 
 

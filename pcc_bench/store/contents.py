@@ -3,7 +3,7 @@
 After a pull, or a copy from a cluster, runs.csv may hold jobs that the journal has never seen.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +13,11 @@ from pcc_bench.store import exports
 from pcc_bench.store.exports import BUILDS, RUNS, DamagedExportError
 from pcc_bench.store.folder import set_aside
 from pcc_bench.store.journal import Journal, read_journal
+from pcc_bench.store.manifest import MANIFEST
 from pcc_bench.store.records import Record
 from pcc_bench.text import counted
+
+_Known = dict[tuple[str, str], Record]  # the journal's records, by attempt
 
 
 class Contents(NamedTuple):
@@ -33,8 +36,8 @@ class Contents(NamedTuple):
     def move_into(self, journal: Journal, say: Callable[[str], None]) -> None:
         """After this, the exports can be written again and nothing is lost."""
         journal.add(self.only_exported)
-        for path in self.damaged:
-            say(f"Warning: {path} cannot be read. It is kept as {set_aside(path).name}.")
+        if kept := " and ".join(set_aside(path).name for path in self.damaged):
+            say(f"Warning: {self.damaged[0]} cannot be read. What it may hold is kept in {kept}.")
         if self.n_cut_off:
             say(f"Note: left out {counted(self.n_cut_off, 'cut-off row')} of {RUNS}.")
 
@@ -42,27 +45,43 @@ class Contents(NamedTuple):
 def read_contents(folder: Path, keys: dict[str, str]) -> Contents:
     """`keys` gives the key of each measure in runs.csv, by its column."""
     with read_journal(folder) as journal:
-        journalled = journal.records()
-    contents = Contents(journalled, [], set(), set(), [], 0)
-    if not (folder / RUNS).exists():
-        return contents
-    try:
-        runs, n_cut_off = exports.read_runs(folder)
-    except DamagedExportError:
-        if not journalled:
-            raise
-        has_rows = len((folder / RUNS).read_bytes().splitlines()) > 1
-        return contents._replace(damaged=[folder / RUNS] if has_rows else [])
-    records, damaged = _unseen(runs, journalled, keys), []
-    try:
-        records = exports.with_builds(records, exports.read_builds(folder)) if records else []
-    except DamagedExportError:
-        damaged.append(folder / BUILDS)
+        contents = Contents(journal.records(), [], set(), set(), [], 0)
+        if not (folder / RUNS).exists():
+            return contents
+        try:
+            runs, n_cut_off = exports.read_runs(folder)
+        except DamagedExportError:
+            if not contents.journalled:
+                raise
+            has_rows = len((folder / RUNS).read_bytes().splitlines()) > 1
+            both = [folder / name for name in (RUNS, BUILDS) if (folder / name).exists()]
+            return contents._replace(damaged=both if has_rows else [])
+        known = {record.attempt: record for record in contents.journalled}
+        rows, damaged = _rows_from_elsewhere(runs, known, keys), []
+        try:
+            rows = exports.with_builds(rows, exports.read_builds(folder)) if rows else []
+        except DamagedExportError:
+            damaged.append(folder / BUILDS)
+        sure_keys = set(keys.values()) if (folder / MANIFEST).exists() else set()
+        records = list(_news(rows, known, sure_keys, journal))
     datasets, seeds = set(runs["dataset"]), set(runs["seed"].tolist())
-    return Contents(journalled, records, datasets, seeds, damaged, n_cut_off)
+    return Contents(contents.journalled, records, datasets, seeds, damaged, n_cut_off)
 
 
-def _unseen(runs: pd.DataFrame, journalled: list[Record], keys: dict[str, str]) -> list[Record]:
-    seen = {record.attempt for record in journalled}
-    is_new = [each not in seen for each in zip(runs["job_id"], runs["started_at"], strict=True)]
-    return exports.records_of(runs.loc[is_new], keys)
+def _rows_from_elsewhere(runs: pd.DataFrame, known: _Known, keys: dict[str, str]) -> list[Record]:
+    """Of the attempts that were made here, the journal holds all there is."""
+    attempts = zip(runs["job_id"], runs["started_at"], strict=True)
+    wanted = [each not in known or known[each].is_from_exports for each in attempts]
+    return exports.records_of(runs.loc[wanted], keys)
+
+
+def _news(rows: list[Record], known: _Known, keys: set[str], journal: Journal) -> Iterator[Record]:
+    """Unknown attempts, and those that have gained measures or builds since they were taken in."""
+    for row in rows:
+        if (old := known.get(row.attempt)) is None:
+            yield row
+            continue
+        gained = {key: row.cells[key] for key in keys & row.cells.keys() - old.cells.keys()}
+        builds = journal.builds(old)
+        if gained or (row.builds and not builds):
+            yield Record(row.job_id, old.cells | gained, builds or row.builds)

@@ -115,7 +115,8 @@ def _whole_rows(text: str) -> tuple[io.StringIO, int]:
     """A last row without a line break may have lost digits, so it counts as cut off too."""
     header, *rows = [row for row in csv.reader(io.StringIO(text, newline="")) if any(row)]
     ended = rows if text.endswith(("\n", "\r")) else rows[:-1]
-    whole, kept = [row for row in ended if len(row) >= len(header)], io.StringIO(newline="")
+    width = len(header) - (header[-1] == "chosen")  # a spreadsheet may drop an empty last cell
+    whole, kept = [row for row in ended if len(row) >= width], io.StringIO(newline="")
     csv.writer(kept).writerows([header, *whole])
     kept.seek(0)
     return kept, len(rows) - len(whole)

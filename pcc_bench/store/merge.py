@@ -20,7 +20,7 @@ from pcc_bench.store.manifest import (
     read_manifest,
     write_manifest,
 )
-from pcc_bench.store.records import OK, Record
+from pcc_bench.store.records import DNF, FAILED, OK, Record
 from pcc_bench.store.remeasure import add_measures
 
 Named = TypeVar("Named", StoredDataset, StoredMethod)
@@ -37,8 +37,8 @@ def merge_studies(folders: Sequence[Path], out: Path) -> list[str]:
         raise InputError(f"{out} already holds a study. Give a new folder with --out.")
     stored = {f: read_contents(f, m["exported_keys"]).records for f, m in manifests.items()}
     with sole_use(out), write_journal(out) as journal:
-        for folder in reversed(manifests):
-            journal.add(_whole_records(folder, stored[folder], manifests[folder]))
+        for folder, taken in _first_results(stored, manifests).items():
+            journal.add(_whole_records(folder, taken))
         records = exports.current_records(journal.records(), merged)
         add_measures(journal, records.values(), _built_in_measures(merged))
         records = exports.current_records(journal.records(), merged)
@@ -48,9 +48,23 @@ def merge_studies(folders: Sequence[Path], out: Path) -> list[str]:
     return notes
 
 
-def _whole_records(folder: Path, records: list[Record], manifest: Manifest) -> Iterator[Record]:
+def _first_results(
+    stored: dict[Path, list[Record]], manifests: dict[Path, Manifest]
+) -> dict[Path, list[Record]]:
+    """What is taken from each study: a job's first success, else its first DNF or failure."""
+    offered = [
+        (folder, record)
+        for folder, manifest in manifests.items()
+        for record in exports.current_records(stored[folder], manifest).values()
+    ]
+    offered.sort(key=lambda offer: (OK, DNF, FAILED).index(offer[1].status))
+    first = _first_of_each([{record.job_id: (folder, record)} for folder, record in offered])
+    return {folder: [r for place, r in first.values() if place == folder] for folder in manifests}
+
+
+def _whole_records(folder: Path, records: list[Record]) -> Iterator[Record]:
     with read_journal(folder) as journal:
-        for record in exports.current_records(records, manifest).values():
+        for record in records:
             builds, predictions = journal.builds(record), journal.packed_predictions(record)
             yield Record(record.job_id, record.cells, builds, predictions)
 
@@ -59,12 +73,15 @@ def _joined(manifests: dict[Path, Manifest], name: str, notes: list[str]) -> Man
     _check_same_protocol(manifests)
     every = list(manifests.values())
     datasets = _union(manifests, lambda m: [(folds_key(m, d), d) for d in m["datasets"]], notes)
+    _check_same_folds(manifests)
     methods = _union(manifests, lambda m: [(each["key"], each) for each in m["methods"]], notes)
     details = _first_of_each([m["measure_details"] for m in every])
     present = {dataset["name"] for dataset in datasets}
     unavailable = _first_of_each([m["unavailable"] for m in every])
     waiting = dict.fromkeys(name for m in every for name in m["waiting"])
     seeds = list(dict.fromkeys(seed for m in every for seed in m["seeds"]))
+    runs = {(run["started_at"], run["jobs"]): run for m in every for run in m["history"]}
+    history = [runs[key] for key in sorted(runs)]  # copies of one study share their first runs
     config = every[0]["config"] | {"name": name, "seeds": seeds}
     for key in ("datasets", "methods"):
         entries = [{each["name"]: each for each in m["config"].get(key, [])} for m in every]
@@ -80,10 +97,8 @@ def _joined(manifests: dict[Path, Manifest], name: str, notes: list[str]) -> Man
         "waiting": [name for name in waiting if name not in present | unavailable.keys()],
         "unavailable": {name: why for name, why in unavailable.items() if name not in present},
         "code_before_ids": _first_of_each([m["code_before_ids"] for m in every]),
-        "history": sorted(
-            (run for m in every for run in m["history"]), key=lambda run: run["started_at"]
-        ),
-        "wall_s": round(sum(m["wall_s"] for m in every), 2),
+        "history": history,
+        "wall_s": round(sum(run["wall_s"] for run in history), 2),
     }
 
 
@@ -97,6 +112,14 @@ def _check_same_protocol(manifests: dict[Path, Manifest]) -> None:
                 raise InputError(
                     f"cannot merge: {key} is {ours} in {first_folder}, but {theirs} in {folder}."
                 )
+
+
+def _check_same_folds(manifests: dict[Path, Manifest]) -> None:
+    """Also of different datasets, since a study has one number of folds."""
+    places = {d["folds"]: f for f, m in manifests.items() for d in m["datasets"] if d["folds"] > 1}
+    if len(places) > 1:
+        found = ", but ".join(f"{n_folds} in {folder}" for n_folds, folder in places.items())
+        raise InputError(f"cannot merge: folds is {found}.")
 
 
 def _union(
@@ -146,5 +169,5 @@ def _keep_common_measures(manifest: Manifest, finished: list[Record]) -> list[st
         if not all(key in record.cells for record in finished)
     ]
     manifest["measures"] = [name for name in manifest["measures"] if name not in lacking]
-    note = "some jobs lack {}, and have no predictions to compute it from; it is left out."
+    note = "some jobs lack {}, so it is left out. `pcc run` adds it if the config lists it."
     return [note.format(name) for name in lacking]

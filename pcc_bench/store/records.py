@@ -29,6 +29,11 @@ class Record(NamedTuple):
         """The same in the journal and in the exports, on any machine."""
         return self.job_id, self.cells["started_at"]
 
+    @property
+    def is_from_exports(self) -> bool:
+        """A row of runs.csv has every cell, but a job that succeeds here reports no error."""
+        return self.status == OK and "error" in self.cells
+
     def has(self, keys: Collection[str]) -> bool:
         return self.status == OK and all(key in self.cells for key in keys)
 

@@ -83,7 +83,8 @@ class _Run:
 
     def _summed_up(self, records: dict[Job, Record]) -> Outcome:
         outcome = self._outcome
-        outcome.hosts = {r.cells.get("host", "") for r in records.values() if r.status == OK}
+        finished = (record.cells for record in records.values() if record.status == OK)
+        outcome.hosts = {cells.get("host") or "unnamed" for cells in finished}
         outcome.not_finished = [
             (j, r.cells["error"]) for j, r in records.items() if r.status == DNF
         ]

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,7 @@ def test_a_study_of_three_files_merges_and_a_measure_that_it_lacks_is_left_out()
     ("change", "cause"),
     [
         ({"folds": 3}, "songs has different folds"),
+        ({"folds": 3, "datasets": [SONGS | {"name": "tunes"}]}, "2 in a, but 3 in b"),
         ({"split_seed": 1}, "split is"),
         ({"repeats": 2}, "repeats is 1 in a, but 2 in b"),
         ({"convention": "sklearn"}, "convention is mulan in a"),
@@ -61,3 +63,18 @@ def test_studies_that_cannot_be_compared_are_refused(change, cause):
 def test_merging_overwrites_no_study():
     parts = study("a"), study("b")
     assert "already holds a study" in pcc("merge", *parts, "--out", "a", status=2).stderr
+
+
+def test_the_first_result_stands_even_if_only_the_second_has_every_measure():
+    study("a")
+    study("b", metrics=["micro_f1", *load_study("a").info["measures"][:3], "macro_f1", "coverage"])
+    pcc("merge", "a", "b", "--out", "all")
+    assert runs("all")["started_at"].equals(runs("a")["started_at"])
+    assert runs("all")["coverage"].equals(runs("b")["coverage"])
+
+
+def test_a_run_that_two_copies_share_is_counted_once():
+    shutil.copytree(study("a", methods=["br"]), "b")
+    pcc("merge", "a", study("b", methods=["br", "cc"]), "--out", "all")
+    for key in ("history", "wall_s"):
+        assert load_study("all").info[key] == load_study("b").info[key]

@@ -50,6 +50,51 @@ def test_older_exports_do_not_erase_a_newer_journal():
     assert runs().equals(whole)
 
 
+def test_a_measure_added_elsewhere_comes_with_the_exports():
+    for changes in ({}, {"metrics": ["coverage"]}, {"convention": "sklearn"}):
+        write_config(**changes)
+        run("--out", "cluster")
+        copy_in("cluster")
+        assert "12 done, 0 to run" in run("--dry-run").stdout
+        assert ran() == 0
+        assert runs().equals(runs("cluster"))
+    assert load_study(OUT).builds.equals(load_study("cluster").builds)
+
+
+def test_builds_that_arrive_after_their_rows_are_kept():
+    run("--out", "cluster")
+    copy_in("cluster", EXPORTS[:2])
+    run()
+    copy_in("cluster")
+    run()
+    assert load_study(OUT).builds.equals(load_study("cluster").builds)
+
+
+def test_the_builds_are_kept_with_a_damaged_runs_csv():
+    run("--seeds", 1)
+    run("--out", "cluster")
+    copy_in("cluster")
+    (OUT / "runs.csv").write_text((OUT / "runs.csv").read_text().replace(",", ";"))
+    assert "builds.csv.gz.damaged" in run("--seeds", 1).stderr
+    assert (OUT / "builds.csv.gz.damaged").read_bytes() == Path("cluster", EXPORTS[2]).read_bytes()
+
+
+def test_rows_saved_without_their_empty_last_cell_are_whole():
+    run()
+    whole = runs()
+    (OUT / "journal.sqlite").unlink()
+    (OUT / "runs.csv").write_bytes((OUT / "runs.csv").read_bytes().replace(b",\n", b"\r\n"))
+    assert ran() == 0
+    assert runs().equals(whole)
+
+
+def test_a_study_published_without_its_hosts_goes_on():
+    run("--seeds", 1)
+    (OUT / "journal.sqlite").unlink()
+    pd.read_csv(OUT / "runs.csv").assign(host=None).to_csv(OUT / "runs.csv", index=False)
+    assert ran() == 6
+
+
 def test_narrowing_never_cuts_the_exports():
     write_config(datasets=TWO)
     run("--seeds", 3)

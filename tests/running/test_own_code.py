@@ -3,10 +3,13 @@
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from pcc_bench.config.own_code import own_sources
+from pcc_bench.learners.multi_output import MultiOutputModel
 from tests.running.harness import OUT, SONGS, finish, ran, run, runs, start, write_config
 
 METHOD = """
@@ -82,6 +85,36 @@ def test_own_sources_follow_imports_within_a_package_and_leave_installed_ones_ou
     sys.path.append(str(Path.cwd()))
     found = own_sources(["lab.a.f", "sklearn.svm.SVC", "pcc_bench:RAkEL"])
     assert list(found) == ["lab/__init__.py", "lab/a.py", "lab/b.py", "settings.py"]
+
+
+def test_own_sources_reach_a_plain_folder_in_a_package_that_is_not_yet_imported():
+    Path("lab/tools").mkdir(parents=True)
+    Path("lab/__init__.py").write_text("")
+    Path("lab/tools/c.py").write_text("")
+    Path("costs.py").write_text("def f():\n    import lab.tools.c\n")
+    sys.path.append(str(Path.cwd()))
+    assert list(own_sources(["costs.f"])) == ["costs.py", "lab/__init__.py", "lab/tools/c.py"]
+
+
+@pytest.mark.slow
+def test_an_edit_during_a_run_does_not_reach_its_jobs(monkeypatch):
+    write_config(methods=[{"class": "mine.Constant"}], **ONE_JOB_EACH)
+    monkeypatch.setattr(
+        "pcc_bench.study.progress.Progress.begin",
+        lambda *_, **__: Path("settings.py").write_text("VALUE = 1\n"),
+    )
+    run()
+    assert runs()["micro_f1"][0] == 0
+
+
+def test_a_method_that_changes_the_test_rows_leaves_them_whole_for_the_next():
+    def wipe(X):
+        X[:] = 0
+        return X
+
+    rows, careless = np.ones((3, 2)), SimpleNamespace(predict=wipe, predict_proba=wipe)
+    MultiOutputModel(careless, np.zeros(2, int), 2).predict(rows)
+    assert rows.all()
 
 
 @pytest.mark.slow

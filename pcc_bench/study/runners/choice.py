@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pcc_bench.config.own_code import own_sources
+from pcc_bench.config.own_code import CodeAtStart
 from pcc_bench.config.study import Config
 from pcc_bench.errors import RunError
 from pcc_bench.study.request import Request
@@ -11,16 +11,17 @@ from pcc_bench.study.runners.local import OneAtATime, SideBySide
 
 
 def choose_runner(request: Request, say: Callable[[str], None]) -> Runner:
-    isolated = _needs_child_process(request.config)
+    isolated, code = _needs_child_process(request.config), CodeAtStart(request.config.code_paths())
     if request.scheduler is None:
-        return OneAtATime(isolated=isolated) if request.jobs == 1 else SideBySide(request.jobs)
+        jobs = request.jobs
+        return OneAtATime(code, isolated=isolated) if jobs == 1 else SideBySide(code, jobs)
     try:
         from pcc_bench.study.runners.cluster import Cluster
     except ImportError as error:
         raise RunError(
             f'--scheduler needs Dask ({error}). Install it with: pip install "pcc-bench[dask]"'
         ) from None
-    return Cluster(request.scheduler, say, isolated, own_sources(request.config.code_paths()))
+    return Cluster(request.scheduler, say, isolated, code.sources)
 
 
 def _needs_child_process(config: Config) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from distributed import get_worker
 
 from pcc_bench.chain.workers import usable_cores
+from pcc_bench.config.own_code import write_sources
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.errors import RunError
 from pcc_bench.study.runners.batch import Batch, Result
@@ -55,9 +56,7 @@ class _RunState:
         self._code = tempfile.TemporaryDirectory(prefix="pcc-code-")
         # The worker's own copy is better if it is the same, since data files may lie beside it.
         is_same = all(_found_on_path(name) == text for name, text in setup.own_sources.items())
-        for name, source in () if is_same else setup.own_sources.items():
-            Path(self._code.name, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(self._code.name, name).write_bytes(source)
+        write_sources({} if is_same else setup.own_sources, self._code.name)
         self.n_running = 0
         threading.Thread(target=self._release_when_over, daemon=True).start()
 
@@ -67,7 +66,9 @@ class _RunState:
         except IndexError:
             cores = usable_cores()
             executor = (
-                JobProcess(cores, self._code.name) if self._setup.isolated else Executor(cores)
+                JobProcess(cores, lambda: self._code.name)
+                if self._setup.isolated
+                else Executor(cores)
             )
         try:
             if isinstance(executor, Executor):

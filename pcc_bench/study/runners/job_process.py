@@ -4,7 +4,7 @@ import contextlib
 import math
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from pcc_bench.data.dataset import Dataset
@@ -20,7 +20,8 @@ _LONGEST_WAIT_S = 1.0
 class JobProcess:
     """It is given one job at a time, and is replaced if it dies or runs out of time."""
 
-    def __init__(self, cores: int, import_first: str | None = None) -> None:
+    def __init__(self, cores: int, import_first: Callable[[], str | None]) -> None:
+        """`import_first` is asked, for each new child, where the user's modules are."""
         self.tasks: deque[Task] = deque()  # not yet reported
         self.child: Child | None = None
         self.deadline = math.inf
@@ -37,7 +38,7 @@ class JobProcess:
         if self.is_running or not self.tasks:
             return
         if self.child is None:
-            self.child, self._sent = Child(__name__, self._import_first), {}
+            self.child, self._sent = Child(__name__, self._import_first()), {}
         news = {key: now for key, now in self._context.items() if self._sent.get(key) is not now}
         with contextlib.suppress(OSError):  # `collect` will find it dead
             self.child.connection.send((news, self.tasks[0]))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pcc_bench.chain.workers import usable_cores
+from pcc_bench.config.own_code import CodeAtStart
 from pcc_bench.study.runners.batch import Result, Work
 from pcc_bench.study.runners.executor import Executor
 from pcc_bench.study.runners.job_process import JobProcess, next_results
@@ -11,8 +12,9 @@ from pcc_bench.study.runners.job_process import JobProcess, next_results
 class OneAtATime:
     width = 1
 
-    def __init__(self, *, isolated: bool) -> None:
-        self._executor = (JobProcess if isolated else Executor)(usable_cores())
+    def __init__(self, code: CodeAtStart, *, isolated: bool) -> None:
+        self._code, cores = code, usable_cores()
+        self._executor = JobProcess(cores, code.folder) if isolated else Executor(cores)
 
     def run(self, work: Work) -> Iterator[list[Result]]:
         for dataset, batch in work:
@@ -20,12 +22,13 @@ class OneAtATime:
 
     def close(self) -> None:
         self._executor.close()
+        self._code.close()
 
 
 class SideBySide:
-    def __init__(self, width: int) -> None:
-        self.width = width
-        self._processes = [JobProcess(usable_cores()) for _ in range(width)]
+    def __init__(self, code: CodeAtStart, width: int) -> None:
+        self._code, self.width = code, width
+        self._processes = [JobProcess(usable_cores(), code.folder) for _ in range(width)]
 
     def run(self, work: Work) -> Iterator[list[Result]]:
         for dataset, batch in work:
@@ -40,6 +43,7 @@ class SideBySide:
     def close(self) -> None:
         for process in self._processes:
             process.close()
+        self._code.close()
 
     def _collect(self) -> Iterator[list[Result]]:
         if results := next_results(self._processes):
