@@ -42,7 +42,7 @@ def main(study: Path, scores: Path) -> None:
             sides = {"ours": ours[measure][method], "theirs": theirs[measure][counterpart]}
             both = pd.DataFrame(sides).dropna()
             gaps = both["ours"] - both["theirs"]
-            widest = gaps.abs().idxmax()
+            widest = str(gaps.abs().idxmax())
             rows.append(
                 {
                     "Method": f"{method} ({counterpart})",

@@ -7,6 +7,7 @@ import click
 
 from pcc_bench.errors import InputError, RunError
 from pcc_bench.system.console import print_in_utf8
+from pcc_bench.version import VERSION
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -55,7 +56,7 @@ def _stop(ctx: click.Context, message: str, status: int) -> NoReturn:
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="pcc-bench", message="pcc-bench %(version)s")
+@click.version_option(VERSION, message="pcc-bench %(version)s")
 def main() -> None:
     """Multi-label experiments with parallel classifier chains.
 

@@ -1,7 +1,6 @@
 """Fit one of a config's methods on all the rows of one of its datasets."""
 
 from contextlib import nullcontext
-from importlib import metadata
 
 from pcc_bench.chain.workers import Threads
 from pcc_bench.config.study import Config
@@ -15,6 +14,7 @@ from pcc_bench.methods.base import Build
 from pcc_bench.models.trained import TrainedModel
 from pcc_bench.study.features import make_features
 from pcc_bench.validation import one_of
+from pcc_bench.version import VERSION
 
 
 def named_source(config: Config, name: str | None) -> Source:
@@ -59,5 +59,5 @@ def fit_model(dataset: Dataset, variant: Variant, seed: int) -> TrainedModel:
     except Exception as error:  # a learner may raise anything
         cause = f"{type(error).__name__}: {error}"
         raise RunError(f"{variant.name} failed on {dataset.name}: {cause}") from error
-    about = variant.name, dataset.name, len(dataset.Y), fitted.chosen, metadata.version("pcc-bench")
+    about = variant.name, dataset.name, len(dataset.Y), fitted.chosen, VERSION
     return TrainedModel(*about, Schema.of(dataset), maker, fitted.model)

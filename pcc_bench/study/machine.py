@@ -11,8 +11,9 @@ from typing import Any
 import psutil
 
 from pcc_bench.chain.workers import usable_cores
+from pcc_bench.version import VERSION
 
-_PACKAGES = ("pcc-bench", "numba", "llvmlite", "numpy", "scipy", "scikit-learn", "pandas")
+_PACKAGES = ("numba", "llvmlite", "numpy", "scipy", "scikit-learn", "pandas")
 
 
 def host_label() -> str:
@@ -32,7 +33,7 @@ def describe_machine() -> dict[str, Any]:
 
 
 def package_versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
+    versions = {"python": platform.python_version(), "pcc-bench": VERSION}
     for name in _PACKAGES:
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)

@@ -1,8 +1,8 @@
 """The figures/ folder."""
 
-from importlib.metadata import version
 from pathlib import Path
 
+import matplotlib
 import pandas as pd
 
 from pcc_bench.report import outputs
@@ -11,6 +11,7 @@ from pcc_bench.report.figures.plan import plan_charts
 from pcc_bench.stats.analysis import Analysis
 from pcc_bench.store.jobs import digest
 from pcc_bench.text import write_atomically
+from pcc_bench.version import VERSION
 
 _FORMATS = ("png", "pdf")
 
@@ -34,5 +35,5 @@ def current_figures(analysis: Analysis, root: Path, bare: bool) -> list[Path] | 
 def _source(analysis: Analysis, bare: bool) -> str:
     study = analysis.study
     results = study and (study.info, int(pd.util.hash_pandas_object(study.runs).sum()))
-    versions = [version(package) for package in ("pcc-bench", "matplotlib")]
+    versions = [VERSION, matplotlib.__version__]
     return digest(results, repr(analysis.settings), analysis.without, bare, versions)

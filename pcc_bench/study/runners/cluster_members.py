@@ -8,6 +8,7 @@ from typing import Any
 
 from pcc_bench.errors import RunError
 from pcc_bench.study.runners.cluster_worker import Location, find_location
+from pcc_bench.version import VERSION
 
 _PACKAGE = "pcc-bench"
 _ASK_EVERY_S = 1.0
@@ -73,13 +74,12 @@ class ClusterMembers:
             )
 
     def _check_new(self, workers: list[str]) -> None:
-        ours = metadata.version(_PACKAGE)
         # Asked through the standard library, which any worker has.
         for worker, theirs in self._ask(workers, metadata.version, _PACKAGE).items():
-            if theirs != ours:
+            if theirs != VERSION:
                 has = f"{_PACKAGE} {theirs}" if isinstance(theirs, str) else f"no {_PACKAGE}"
                 raise RunError(
-                    f"the Dask worker {worker} has {has}, but this is {_PACKAGE} {ours}. "
+                    f"the Dask worker {worker} has {has}, but this is {_PACKAGE} {VERSION}. "
                     "Install the same version on every worker."
                 )
         for worker, location in self._ask(workers, find_location).items():
