@@ -5,7 +5,7 @@ import csv
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -64,6 +64,11 @@ def read_csv(path: Path | IO[str], text: Collection[str] = ("dataset", "method")
 
 def counted(n: int, noun: str) -> str:
     return f"{n} {noun}{'' if n == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names for a message; of many, the first and last few."""
+    return ", ".join(names if len(names) <= 8 else [*names[:4], "...", *names[-4:]])
 
 
 def safe_filename(name: str) -> str:

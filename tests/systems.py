@@ -1,6 +1,7 @@
 """Watching and signalling processes, and skipping what Windows lacks."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -23,6 +24,11 @@ not_on_macos = pytest.mark.skipif(
 
 def needs_posix(what):
     return pytest.mark.skipif(ON_WINDOWS, reason=f"Windows has no {what}")
+
+
+def copy_folder(source, target):
+    """Without the files' metadata: for that, Python makes a call that Wine lacks."""
+    return shutil.copytree(source, target, copy_function=shutil.copyfile, dirs_exist_ok=True)
 
 
 def interrupt(process):

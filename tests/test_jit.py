@@ -9,6 +9,7 @@ import pytest
 
 import pcc_bench
 from pcc_bench.jit import cache
+from tests.systems import copy_folder
 
 pytestmark = pytest.mark.slow
 
@@ -30,7 +31,7 @@ def package(tmp_path, monkeypatch):
     Path("pcc_bench/tree").mkdir(parents=True)
     for name in ("__init__.py", "old_names.py", "paths.py"):
         shutil.copy(Path(pcc_bench.__file__).with_name(name), "pcc_bench")
-    shutil.copytree(Path(cache.__file__).parent, "pcc_bench/jit")
+    copy_folder(Path(cache.__file__).parent, "pcc_bench/jit")
     Path("pcc_bench/tree/__init__.py").touch()
     Path("pcc_bench/chain").mkdir()
     for name in cache._READ_BY_KERNELS:

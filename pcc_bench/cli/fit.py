@@ -49,6 +49,7 @@ def fit(
     from pcc_bench.models.best import find_winner
     from pcc_bench.models.file import save_model
     from pcc_bench.models.fitting import fit_model, named_source, named_variant
+    from pcc_bench.study.cautions import moved_columns_warning
     from pcc_bench.text import counted, safe_filename
 
     config = load_config(config_name)
@@ -62,6 +63,8 @@ def fit(
         winner = find_winner(config, dataset, str(best), folder)
         click.echo(_verdict(winner))
         variant = named_variant(config, winner.method)
+    if warning := moved_columns_warning(dataset, [variant]):
+        click.echo(warning, err=True)
     if variant.train_share < 1:
         click.echo("Note: train_share is for studies; the model learns from all rows.", err=True)
     model = fit_model(dataset, variant, config.seeds[0])

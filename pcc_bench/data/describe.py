@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.formats.roles import listed
+from pcc_bench.text import listed
 
 
 class Description(NamedTuple):

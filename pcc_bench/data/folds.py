@@ -8,9 +8,8 @@ from scipy import sparse
 
 from pcc_bench.arrays import Array, Bits, Ints
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.formats.roles import listed
 from pcc_bench.errors import InputError
-from pcc_bench.text import counted
+from pcc_bench.text import counted, listed
 
 Fold = tuple[Ints, Ints]
 

@@ -18,13 +18,13 @@ from pcc_bench.data.formats.labels import label_value
 from pcc_bench.data.formats.libsvm import libsvm_columns
 from pcc_bench.data.formats.matlab import matlab_columns
 from pcc_bench.data.formats.number_table import NumberTable
-from pcc_bench.data.formats.roles import find_columns, folded, listed
+from pcc_bench.data.formats.roles import find_columns, folded
 from pcc_bench.data.formats.sparse_rows import inferred_categories, with_columns
 from pcc_bench.data.formats.tables.reader import table_columns
 from pcc_bench.data.formats.tables.table import CellTable
 from pcc_bench.data.formats.values import MISSING, NO_VALUE, TRUTH_WORDS
 from pcc_bench.errors import InputError
-from pcc_bench.text import counted
+from pcc_bench.text import counted, listed
 
 _ASKER = "the model"
 

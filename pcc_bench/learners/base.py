@@ -20,6 +20,9 @@ class Learner(Protocol):
     def form(self) -> Form:
         """The storage of the features that it takes. Learners of one form prepare a fold alike."""
 
+    def selects_columns(self) -> bool:
+        """Whether it picks columns by position or name."""
+
     def seeded(self, seed: int) -> "Learner":
         """A copy in which all that is random, and was left open, follows from the seed."""
 

@@ -33,6 +33,9 @@ class C45Learner(Checked):
     def options(self) -> Options:
         return Options(**vars(self))
 
+    def selects_columns(self) -> bool:
+        return False
+
     def seeded(self, seed: int) -> Self:
         return self
 

@@ -16,6 +16,7 @@ from pcc_bench.chain.workers import Threads
 from pcc_bench.learners.base import Classifier, Estimator, Form
 from pcc_bench.learners.multi_output import MultiOutputModel, MultiTargetModel
 from pcc_bench.learners.presets import Preprocessing
+from pcc_bench.learners.selection import selects_columns
 from pcc_bench.learners.sklearn_chain import EstimatorBuilder, warm_up_chain
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.learners.weights import weight_arguments
@@ -34,6 +35,9 @@ class SklearnLearner:
         if not (has_tags and get_tags(self.estimator).input_tags.sparse):
             return "dense"
         return "sparse allowed" if self._preprocessing == "none" else "sparse with gaps"
+
+    def selects_columns(self) -> bool:
+        return selects_columns(self.estimator)
 
     def seeded(self, seed: int) -> "SklearnLearner":
         open_states = {

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pcc_bench.config.study import Config
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.describe import reading_lines
-from pcc_bench.data.folds import Fold, make_folds, rare_label_warning
+from pcc_bench.data.folds import Fold, make_folds
 from pcc_bench.data.source import DatasetUnavailableError, Source, load, pending_downloads
 from pcc_bench.errors import InputError
 from pcc_bench.store.contents import read_contents
 from pcc_bench.store.jobs import Job, count_repeats, dataset_jobs
 from pcc_bench.store.manifest import MANIFEST, Manifest, read_manifest
+from pcc_bench.study.cautions import cautions
 from pcc_bench.study.describe import first_manifest, stored_dataset, unchanged_datasets
 from pcc_bench.study.replay import Replay
 from pcc_bench.study.request import Request
@@ -61,6 +62,9 @@ class StudyPlan:
         self._entries[source.name] = stored_dataset(dataset, source.name, self.config.folds)
         self._list_datasets()
         return dataset
+
+    def cautions(self, dataset: Dataset) -> list[str]:
+        return cautions(dataset, self.folds(dataset), self.config.variants())
 
     def folds(self, dataset: Dataset, repeat: int = 0) -> list[Fold]:
         config = self.config
@@ -131,8 +135,8 @@ class StudyPlan:
     def _check(self, source: Source, dataset: Dataset) -> None:
         """Say what was read, and refuse folds that cannot be made, before any job runs."""
         if source in self.config.datasets:
-            warning = rare_label_warning(dataset, self.folds(dataset)) if source.path else None
-            self.notes += [*reading_lines(dataset), *filter(None, [warning])]
+            self.notes += reading_lines(dataset)
+            self.notes += self.cautions(dataset) if source.path else []
 
     def _list_datasets(self) -> None:
         names = [source.name for source in self._sources]

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator
 
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.folds import rare_label_warning
 from pcc_bench.data.source import DatasetUnavailableError, Source
 from pcc_bench.errors import RunError
 from pcc_bench.store import exports
@@ -129,9 +128,8 @@ class _Run:
                 self._progress.say(f"{source.name}: unavailable; the others go on.")
                 continue
             if missing := self._begin(source):
-                # The user's own files have had this warning at the start.
-                warning = not source.path and rare_label_warning(dataset, self._plan.folds(dataset))
-                if warning:
+                # The user's own files have had these at the start.
+                for warning in () if source.path else self._plan.cautions(dataset):
                     self._progress.say(warning)
                 yield from ((dataset, batch) for batch in self._batches(dataset, missing))
 

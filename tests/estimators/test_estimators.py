@@ -43,6 +43,9 @@ CLASSIFIERS = {
     "eps": pcc_bench.EnsembleOfPrunedSets,
     "rakel": pcc_bench.RAkEL,
     "homer": pcc_bench.HOMER,
+    "clr": pcc_bench.CalibratedLabelRanking,
+    "mlknn": pcc_bench.MLkNN,
+    "forest": pcc_bench.MultiLabelForest,
 }
 ORDER = [3, 0, 6, 1, 5, 2, 4]
 

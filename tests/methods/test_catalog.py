@@ -103,7 +103,7 @@ def test_name_and_workers_follow_from_the_options(method, options, name, per_k, 
     ("method", "options", "message"),
     [
         ("ecc", {"member": 3}, 'unknown key "member"; did you mean "members"'),
-        ("lp", {"p": 3}, 'unknown key "p"; it takes none'),
+        ("clr", {"p": 3}, 'unknown key "p"; choose from parallel'),
         ("ecc", {"members": 0}, "members is 0; it must be greater than or equal to 1"),
         ("ecc", {"members": True}, "members is true; it must be a number"),
         ("ebr", {"sample_share": 67}, "sample_share is 67; it must be less than or equal to 1"),

@@ -1,10 +1,11 @@
-import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.systems import copy_folder
+
 
 @pytest.fixture(autouse=True)
 def _in_a_copy_of_the_example(tmp_path, monkeypatch):
-    shutil.copytree(Path(__file__).parents[2] / "docs" / "tagging", tmp_path, dirs_exist_ok=True)
+    copy_folder(Path(__file__).parents[2] / "docs" / "tagging", tmp_path)
     monkeypatch.chdir(tmp_path)

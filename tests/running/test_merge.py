@@ -1,10 +1,10 @@
-import shutil
 from pathlib import Path
 
 import pytest
 
 from pcc_bench import load_study
 from tests.running.harness import SONGS, pcc, ran, run, runs, scores, write_config, write_data
+from tests.systems import copy_folder
 
 
 def study(folder, **config):
@@ -74,7 +74,7 @@ def test_the_first_result_stands_even_if_only_the_second_has_every_measure():
 
 
 def test_a_run_that_two_copies_share_is_counted_once():
-    shutil.copytree(study("a", methods=["br"]), "b")
+    copy_folder(study("a", methods=["br"]), "b")
     pcc("merge", "a", study("b", methods=["br", "cc"]), "--out", "all")
     for key in ("history", "wall_s"):
         assert load_study("all").info[key] == load_study("b").info[key]

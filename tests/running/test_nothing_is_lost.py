@@ -17,7 +17,7 @@ from pcc_bench import load_study
 from pcc_bench.store.contents import read_contents
 from pcc_bench.store.journal import Journal, write_journal
 from tests.running.harness import OUT, SONGS, pcc, ran, run, runs, write_config
-from tests.systems import needs_posix
+from tests.systems import copy_folder, needs_posix
 
 EXPORTS = ("study.json", "runs.csv", "builds.csv.gz")
 TWO = [SONGS, SONGS | {"name": "copy"}]
@@ -42,7 +42,7 @@ def test_an_older_journal_does_not_erase_newer_exports(names):
 
 def test_older_exports_do_not_erase_a_newer_journal():
     run("--seeds", 1)
-    shutil.copytree(OUT, "earlier")
+    copy_folder(OUT, "earlier")
     run()
     whole = runs()
     copy_in("earlier")
@@ -129,7 +129,7 @@ def test_damage_anywhere_gives_a_message_or_the_whole_study(name):
     filled = [place for place, byte in enumerate(content) if byte]
     for place in places.sample(filled, 25):
         shutil.rmtree(OUT, ignore_errors=True)
-        shutil.copytree("whole", OUT)
+        copy_folder("whole", OUT)
         damage = bytes([places.randrange(256)]) + content[place + 1 :] if place % 5 else b""
         (OUT / name).write_bytes(content[:place] + damage)
         for command in (("compare", OUT, "whole"), ("run", "study.yaml")):

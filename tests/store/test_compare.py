@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +6,7 @@ from click.testing import CliRunner
 
 from pcc_bench.cli import main
 from pcc_bench.text import read_csv, write_csv
+from tests.systems import copy_folder
 
 BASELINE = Path(__file__).parents[1] / "baseline"
 
@@ -16,7 +16,7 @@ def compare_edited(tmp_path):
     """Compare the committed baseline with a copy whose runs.csv has been edited."""
 
     def compare(edit, *options):
-        copy = shutil.copytree(BASELINE, tmp_path / "copy", dirs_exist_ok=True)
+        copy = copy_folder(BASELINE, tmp_path / "copy")
         write_csv(edit(read_csv(copy / "runs.csv")), copy / "runs.csv")
         return CliRunner().invoke(main, ["compare", str(BASELINE), str(copy), *options])
 

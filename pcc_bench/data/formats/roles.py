@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from pcc_bench.data.dataset import Reading, Task
 from pcc_bench.data.formats.files import reading
 from pcc_bench.errors import InputError, suggestion
+from pcc_bench.text import listed
 
 Labels = tuple[str, ...] | Path | int
 
@@ -121,11 +122,6 @@ def _columns_by(keys: Iterable[str]) -> dict[str, list[int]]:
     for column, key in enumerate(keys):
         columns[key].append(column)
     return columns
-
-
-def listed(names: Sequence[str]) -> str:
-    """Names for a message; of many, the first and last few."""
-    return ", ".join(names if len(names) <= 8 else [*names[:4], "...", *names[-4:]])
 
 
 def read_label_xml(path: Path) -> tuple[str, ...]:

@@ -5,7 +5,6 @@ the table and a row number, and the learner is wrapped in one that looks those r
 """
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,8 +12,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
-from sklearn.compose import ColumnTransformer
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -25,9 +22,8 @@ from pcc_bench.estimators.inputs.coding import check_table
 from pcc_bench.estimators.inputs.frames import as_pandas
 from pcc_bench.learners.base import Estimator
 from pcc_bench.learners.encoding import join_columns
+from pcc_bench.learners.selection import parts_of, selects_columns
 from pcc_bench.learners.weights import weight_arguments
-
-_SELECTORS = ColumnTransformer, CountVectorizer, HashingVectorizer
 
 
 @dataclass(frozen=True)
@@ -50,15 +46,6 @@ class RowNumbers:
         return _numbered(_own_table(estimator, X, reset=False))
 
 
-def selects_columns(estimator: Estimator) -> bool:
-    """Whether it, or any part of it, picks columns by position or name, or reads raw text."""
-    for part in _parts(estimator):
-        named = getattr(part, "categorical_features", None)
-        if isinstance(part, _SELECTORS) or not isinstance(named, str | None):
-            return True
-    return False
-
-
 def _has(method: str) -> Any:
     return available_if(lambda self: hasattr(getattr(self, "rest_", self.estimator), method))
 
@@ -74,7 +61,8 @@ class OnOwnColumns(BaseEstimator):  # type: ignore[misc]
         rows, labels = _looked_up(X)
         if self.front_ is not None:
             rows = self.front_.fit_transform(rows, y)
-        if labels.size and any(getattr(p, "remainder", None) == "drop" for p in _parts(self.rest_)):
+        remainders = (getattr(part, "remainder", None) for part in parts_of(self.rest_))
+        if labels.size and "drop" in remainders:
             warnings.warn(
                 "the learner's ColumnTransformer drops the chain's earlier labels; make it a step "
                 'of the outermost Pipeline, or give it remainder="passthrough".',
@@ -108,12 +96,6 @@ class OnOwnColumns(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         return get_tags(self.estimator)
-
-
-def _parts(estimator: Estimator) -> Iterator[Estimator]:
-    if hasattr(estimator, "get_params"):
-        yield estimator
-        yield from (part for part in estimator.get_params().values() if hasattr(part, "fit"))
 
 
 def _split(estimator: Estimator) -> tuple[Estimator | None, Estimator]:

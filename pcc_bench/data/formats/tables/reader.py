@@ -10,13 +10,14 @@ import pandas as pd
 from pcc_bench.arrays import Array
 from pcc_bench.data.dataset import Dataset, Reading, Task, stored
 from pcc_bench.data.formats.labels import LabelColumn, complete_target, label_bits
-from pcc_bench.data.formats.roles import Choices, assign_roles, find_columns, listed
+from pcc_bench.data.formats.roles import Choices, assign_roles, find_columns
 from pcc_bench.data.formats.tables.column import CellColumn
 from pcc_bench.data.formats.tables.features import code_warnings, read_feature
 from pcc_bench.data.formats.tables.layout import is_number
 from pcc_bench.data.formats.tables.table import CellTable, read_table
 from pcc_bench.data.formats.tables.tags import holds_tags, tag_bits
 from pcc_bench.data.formats.values import group_numbers
+from pcc_bench.text import listed
 
 _UNNAMED = "Unnamed: 0"
 _ROW_NAMES = ("", _UNNAMED)  # how R and pandas head a column of row names

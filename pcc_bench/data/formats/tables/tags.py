@@ -10,12 +10,13 @@ from pcc_bench.arrays import Bits
 from pcc_bench.data.dataset import Reading
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.labels import label_value
-from pcc_bench.data.formats.roles import folded, listed
+from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.formats.tables.column import CellColumn
 from pcc_bench.data.formats.tables.layout import is_number
 from pcc_bench.data.formats.tables.tag_syntax import SEPARATOR, UnreadableTagsError, split_tags
 from pcc_bench.data.formats.values import MISSING, as_number, in_order
 from pcc_bench.errors import InputError
+from pcc_bench.text import listed
 
 _TagsOf = dict[str, list[str]]  # the tags of each distinct cell
 
