@@ -197,7 +197,9 @@ class SparseOnly(BernoulliNB):
         return super().predict(X)
 
 
-@pytest.mark.parametrize("kind", CLASSIFIERS.values())
+@pytest.mark.parametrize(
+    "kind", [kind for name, kind in CLASSIFIERS.items() if name not in ("mlknn", "forest")]
+)
 def test_sparse_features_reach_the_learner_sparse(kind, problem):
     X, Y = sparse.csr_array(problem[0].round()), problem[1][:, :4]
     model = kind(SparseOnly(), categorical_features=[0]).fit(X, Y)

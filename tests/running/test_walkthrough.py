@@ -30,7 +30,7 @@ def test_a_method_in_a_file_reaches_the_tables_and_the_diagram():
     folder = Path("results/lowrank")
     runs = load_study(folder).runs
     assert set(runs["status"]) == {"ok"}
-    assert runs.query("method == 'LowRank'")["chosen"].str.contains('"rank"').all()
+    assert runs.query("method == 'LowRank'")["chosen"].str.contains('"params.rank"').all()
     for name in re.findall(r"\| `([\w/.]+)` \|", PAGE):
         assert (folder / name).stat().st_size > 0
     table = (folder / "tables" / "micro_f1.tex").read_text(encoding="utf-8")
