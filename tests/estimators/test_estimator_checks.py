@@ -1,4 +1,5 @@
 import pytest
+import sklearn
 from sklearn.utils.estimator_checks import check_estimator
 
 import pcc_bench
@@ -31,6 +32,8 @@ def test_estimator_passes_the_checks_of_scikit_learn(name):
     known = estimator.get_params().keys() & QUICK_AND_REPEATABLE.keys()
     estimator.set_params(**{key: QUICK_AND_REPEATABLE[key] for key in known})
     own = OWN_EXCEPTIONS.get(name, {})
+    if sklearn.__version__.startswith("1.6.") and name != "C45Classifier":
+        own = own | dict.fromkeys(OF_SAMPLES, "this version gives its two fits different labels")
     results = check_estimator(estimator, expected_failed_checks=EXCEPTIONS | own)
     assert sum(result["status"] == "passed" for result in results) >= 50
     for result in results:

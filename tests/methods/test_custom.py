@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.multioutput import ClassifierChain
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -61,9 +61,9 @@ def test_single_label_is_scored_by_the_probability_of_one(fold, factor):
 
 def test_parameter_may_be_another_estimator(fold):
     inner = {"class": "sklearn.linear_model.LogisticRegression", "params": {"C": 0.1}}
-    options = {"class": "sklearn.multioutput.ClassifierChain", "params": {"estimator": inner}}
-    chain = ClassifierChain(LogisticRegression(C=0.1)).fit(fold.X, fold.Y)
-    assert predict(options, fold).scores == pytest.approx(chain.predict_proba(fold.X))
+    options = {"class": "sklearn.multiclass.OneVsRestClassifier", "params": {"estimator": inner}}
+    model = OneVsRestClassifier(LogisticRegression(C=0.1)).fit(fold.X, fold.Y)
+    assert predict(options, fold).scores == pytest.approx(model.predict_proba(fold.X))
 
 
 def test_steps_of_a_pipeline_become_estimators_and_get_the_seed(fold):
