@@ -30,7 +30,8 @@ quick: $(VENV)/installed-dev
 test-lowest: $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
-	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable '.[test]'
+	$(BIN)/uv pip install --quiet --python build/lowest --compile-bytecode \
+	--resolution lowest-direct --editable '.[test]'
 	build/lowest/bin/pytest $(ARGS)
 
 lint: $(VENV)/installed-dev

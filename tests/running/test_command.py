@@ -83,6 +83,9 @@ def test_time_left_comes_from_the_jobs_run_now(terminal, monkeypatch, capsys):
     now = [100.0]
     monkeypatch.setenv("TTY_COMPATIBLE", terminal)
     monkeypatch.setenv("TTY_INTERACTIVE", terminal)
+    if terminal == "1":  # rich knows those two only from version 14 on
+        monkeypatch.setenv("FORCE_COLOR", "1")
+        monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr("pcc_bench.study.progress.time.monotonic", lambda: now[0])
     with Progress() as progress:
         progress.begin("[red]songs", done=50, total=100)
