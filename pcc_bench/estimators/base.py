@@ -21,7 +21,7 @@ from pcc_bench.estimators.inputs.features import learn_features
 from pcc_bench.estimators.inputs.own_columns import OnOwnColumns, RowNumbers
 from pcc_bench.estimators.inputs.targets import plain_labels, read_labels
 from pcc_bench.learners.base import Estimator, Learner
-from pcc_bench.learners.selection import selects_columns
+from pcc_bench.learners.inspection import selects_columns
 from pcc_bench.learners.spec import learner_of
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Method

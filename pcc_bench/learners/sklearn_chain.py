@@ -19,7 +19,7 @@ from pcc_bench.chain.state import BuildState
 from pcc_bench.chain.trainer import train_chain
 from pcc_bench.learners.base import Estimator
 from pcc_bench.learners.encoding import encode_features, join_columns
-from pcc_bench.learners.weights import weight_arguments
+from pcc_bench.learners.inspection import weight_arguments
 
 
 @dataclass(frozen=True, eq=False)

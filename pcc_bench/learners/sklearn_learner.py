@@ -14,12 +14,11 @@ from sklearn.utils import get_tags
 from pcc_bench.arrays import Ints, Matrix
 from pcc_bench.chain.workers import Threads
 from pcc_bench.learners.base import Classifier, Estimator, Form
+from pcc_bench.learners.inspection import selects_columns, weight_arguments
 from pcc_bench.learners.multi_output import MultiOutputModel, MultiTargetModel
 from pcc_bench.learners.presets import Preprocessing
-from pcc_bench.learners.selection import selects_columns
 from pcc_bench.learners.sklearn_chain import EstimatorBuilder, warm_up_chain
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.learners.weights import weight_arguments
 
 
 class SklearnLearner:

@@ -22,8 +22,7 @@ from pcc_bench.estimators.inputs.coding import check_table
 from pcc_bench.estimators.inputs.frames import as_pandas
 from pcc_bench.learners.base import Estimator
 from pcc_bench.learners.encoding import join_columns
-from pcc_bench.learners.selection import parts_of, selects_columns
-from pcc_bench.learners.weights import weight_arguments
+from pcc_bench.learners.inspection import parts_of, selects_columns, weight_arguments
 
 
 @dataclass(frozen=True)

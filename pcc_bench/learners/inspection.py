@@ -1,11 +1,31 @@
-"""Hand the rows' weights to a scikit-learn estimator."""
+"""Look inside a scikit-learn estimator, to see how it must be given its columns and weights."""
 
-from sklearn.compose import TransformedTargetRegressor
+from collections.abc import Iterator
+
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from pcc_bench.arrays import Floats
 from pcc_bench.learners.base import Estimator
+
+_SELECTORS = ColumnTransformer, CountVectorizer, HashingVectorizer
+
+
+def selects_columns(estimator: Estimator) -> bool:
+    """Whether it, or any part of it, picks columns by position or name, or reads raw text."""
+    for part in parts_of(estimator):
+        named = getattr(part, "categorical_features", None)
+        if isinstance(part, _SELECTORS) or not isinstance(named, str | None):
+            return True
+    return False
+
+
+def parts_of(estimator: Estimator) -> Iterator[Estimator]:
+    if hasattr(estimator, "get_params"):
+        yield estimator
+        yield from (part for part in estimator.get_params().values() if hasattr(part, "fit"))
 
 
 def weight_arguments(estimator: Estimator, weights: Floats | None) -> dict[str, Floats]:
