@@ -1,5 +1,5 @@
 # The field's standard methods, on 30 pinned multi-label datasets of up to 8,000 rows.
-# The folds, the forest and the grid are small, so that it runs in under an hour on two cores.
+# The folds, the forest and the grid are small, so that it runs in minutes. See docs/choosing.md.
 name: field
 datasets:
   - flags
