@@ -68,6 +68,7 @@ companions: $(VENV)/installed
 field: $(VENV)/installed
 	$(call run,field,field,--jobs 2)
 	$(call publish,field)
+	$(BIN)/pcc plot build/field && cp build/field/figures/tradeoff_micro_f1.png docs/choosing.png
 
 # Status 1 (a dataset unavailable) still leaves results.
 define run

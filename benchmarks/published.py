@@ -35,6 +35,7 @@ def _means(runs: pd.DataFrame) -> pd.DataFrame:
 @click.argument("scores", type=click.Path(exists=True, path_type=Path))
 def main(study: Path, scores: Path) -> None:
     runs = load_study(study).runs
+    runs = runs.assign(macro_f1=runs["macro_f1_zero"])  # 0/0 is 0 in scikit-learn, and 1 in Mulan
     finished = (runs["status"] == OK).groupby([runs["method"], runs["dataset"]]).transform("all")
     ours, theirs, rows = _means(runs[finished]), _means(pd.read_csv(scores)), []
     for method, counterpart in _COUNTERPARTS.items():

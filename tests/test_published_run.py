@@ -1,7 +1,8 @@
-"""results/reference is stored results of a release, so every later one must open it whole."""
+"""The published runs are stored results of a release, so every later one must open them whole."""
 
 import json
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -48,3 +49,14 @@ def test_its_models_can_be_rebuilt(real_data, tmp_path):
     only = ["--only", "emotions", "--only", "medical", "--seeds", 1]
     assert "28 jobs run" in pcc("run", "paper", "--replay", REFERENCE, "--out", tmp_path, *only)
     assert "Same." in pcc("compare", REFERENCE, tmp_path)
+
+
+@pytest.mark.slow
+def test_a_method_added_to_the_field_study_runs_only_its_own_jobs(real_data, tmp_path):
+    study = shutil.copytree(ROOT / "results" / "field", tmp_path / "study")
+    config = (ROOT / "configs" / "field.yaml").read_text("utf-8")
+    mine = tmp_path / "mine.yaml"
+    mine.write_text(config.replace("methods:", "methods:\n  - {method: cc, chain_on: truth}"))
+    assert "3 jobs run" in pcc("run", mine, "--out", study, "--only", "flags")
+    assert len(load_study(study).runs) == 1440 + 3
+    assert "1443 done, 87 to run" in pcc("run", mine, "--out", study, "--dry-run")
