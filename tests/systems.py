@@ -1,5 +1,6 @@
 """Watching and signalling processes, and skipping what Windows lacks."""
 
+import ctypes
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ import psutil
 import pytest
 
 ON_WINDOWS = sys.platform == "win32"
+UNDER_WINE = ON_WINDOWS and hasattr(ctypes.cdll.ntdll, "wine_get_version")
 OWN_GROUP = (
     {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP} if ON_WINDOWS else {"process_group": 0}
 )
@@ -34,14 +36,24 @@ def copy_folder(source, target):
 def interrupt(process):
     """As a terminal does. Windows can send only Ctrl-Break, not Ctrl-C, to a single group."""
     if ON_WINDOWS:
-        process.send_signal(signal.CTRL_BREAK_EVENT)
+        _send_break(process)
     else:
         os.killpg(process.pid, signal.SIGINT)
 
 
 def ask_to_end(process):
     """SIGTERM, which on Windows would be a kill."""
-    process.send_signal(signal.CTRL_BREAK_EVENT if ON_WINDOWS else signal.SIGTERM)
+    if ON_WINDOWS:
+        _send_break(process)
+    else:
+        process.terminate()
+
+
+def _send_break(process):
+    if UNDER_WINE:
+        process.kill()
+        pytest.skip("Wine 8 cannot send Ctrl-Break to any program")
+    process.send_signal(signal.CTRL_BREAK_EVENT)
 
 
 def wait_until(condition, seconds=90):

@@ -33,9 +33,12 @@ from tests.running.harness import (
     wait_for_hung_processes_to_end,
     write_config,
 )
-from tests.systems import wait_until
+from tests.systems import UNDER_WINE, wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(UNDER_WINE, reason="Dask's client hangs in setting its clock under Wine"),
+]
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -94,5 +94,6 @@ def test_time_left_comes_from_the_jobs_run_now(terminal, monkeypatch, capsys):
     shown = capsys.readouterr()
     assert "60/100 jobs, about 0:04:00 left" in shown.err
     assert "[red]songs" in shown.err
-    assert ("━" in shown.err) == (terminal == "1")
+    has_bar = "━" in shown.err or "---" in shown.err  # as rich draws it on an old Windows console
+    assert has_bar == (terminal == "1")
     assert shown.out == ""
