@@ -43,6 +43,7 @@ def builds(workers):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [Threads, Processes])
 def test_a_learners_exception_reaches_the_caller_and_the_workers_go_on(kind):
     with kind(2) as workers:
@@ -51,6 +52,7 @@ def test_a_learners_exception_reaches_the_caller_and_the_workers_go_on(kind):
         assert builds(workers)
 
 
+@pytest.mark.slow
 def test_a_death_in_a_build_or_between_builds_is_reported_and_the_pool_starts_afresh():
     learner = failing_on_first_label(lambda: psutil.Process().kill())
     with Processes(2) as pool:
@@ -84,6 +86,7 @@ train_chain(builder, Plan((0, 1), 2), Processes(2))
 """
 
 
+@pytest.mark.slow
 def test_busy_workers_end_with_a_killed_parent():
     with subprocess.Popen(
         [sys.executable, "-c", UNGUARDED_SCRIPT], stdout=subprocess.PIPE

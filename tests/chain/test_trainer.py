@@ -66,6 +66,7 @@ def test_pcc_with_a_worker_for_each_label_equals_br(k):
         assert scores[:, label] == pytest.approx(alone)
 
 
+@pytest.mark.slow
 def test_each_position_gets_the_labels_that_finished_first(problem, workers):
     chain = fit_chain(*problem, Plan(ORDER, K), workers)
     log = chain.log

@@ -194,6 +194,7 @@ MISTAKES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", MISTAKES, ids=lambda text: text[:50])
 def test_a_mistake_names_the_file_and_the_cause(load, text):
     with pytest.raises(InputError, match=r"study\.yaml") as caught:

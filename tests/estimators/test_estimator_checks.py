@@ -26,6 +26,7 @@ QUICK_AND_REPEATABLE = {"members": 3, "trees": 5, "schedule": "window", "random_
 pytestmark = pytest.mark.filterwarnings("ignore")  # the checks feed in all kinds of nonsense
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_estimator_passes_the_checks_of_scikit_learn(name):
     estimator = getattr(pcc_bench, name)()

@@ -222,6 +222,7 @@ def test_epcc_builds_n_jobs_members_on_k_threads_each(problem):
     assert (alone.predict_proba(X) == together.predict_proba(X)).all()
 
 
+@pytest.mark.slow
 def test_chain_keeps_its_workers_inside_a_joblib_worker(problem):
     X, Y, _ = problem
     chain = ParallelClassifierChain(schedule="window", random_state=0)
@@ -233,6 +234,7 @@ def test_chain_keeps_its_workers_inside_a_joblib_worker(problem):
         assert (one.predict(X) == chain.fit(X, Y).predict(X)).all()
 
 
+@pytest.mark.slow
 def test_script_needs_no_main_guard_even_for_a_learner_of_its_own(tmp_path):
     """A class that lives only in `__main__` is also what a notebook has."""
     (tmp_path / "script.py").write_text("""

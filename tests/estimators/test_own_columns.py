@@ -47,6 +47,7 @@ def test_learner_that_selects_columns_gives_what_it_does_in_scikit_learn(learner
     assert type(ours.estimators_[0]) is type(learner)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["EnsembleOfClassifierChains", "EnsembleOfPrunedSets", "RAkEL", "HOMER"]
 )

@@ -61,6 +61,7 @@ def test_replaying_an_eager_epcc_gives_its_members_their_inputs_again(fold):
     assert (first.predict(fold.X).scores == again.predict(fold.X).scores).all()
 
 
+@pytest.mark.slow
 def test_epcc_builds_its_members_on_a_process_pool(fold):
     options = {"schedule": "window", "members": 3}
     with Processes(2) as workers:

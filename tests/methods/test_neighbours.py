@@ -38,6 +38,7 @@ def random_table(seed):
     return X[:22], X[22:], n_values
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sparse_below", [0, 2], ids=["dense", "sparse"])
 def test_the_neighbours_are_the_nearest_and_of_equals_the_earliest(sparse_below, monkeypatch):
     monkeypatch.setattr(distance, "_SPARSE_BELOW", sparse_below)

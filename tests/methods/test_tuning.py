@@ -53,6 +53,7 @@ class Spy(BaseEstimator):
         return np.full((len(X), self.n_labels_), self.answer)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", WRAPPED, ids=range(len(WRAPPED)))
 def test_the_test_rows_labels_change_no_prediction(entry, problem):
     X, Y, _ = problem

@@ -140,6 +140,7 @@ def test_many_awkward_names_stay_text_inside_the_figure_and_apart(tmp_path, monk
         assert not a.overlaps(b), (one, other)
 
 
+@pytest.mark.slow
 def test_plot_writes_the_same_png_and_pdf_files_each_time(tmp_path):
     def plot():
         result = CliRunner().invoke(main, ["plot", str(tmp_path / "s.csv")], catch_exceptions=False)
@@ -209,6 +210,7 @@ def test_the_front_holds_the_methods_that_no_other_beats_in_both(lower_is_better
     assert list(best_for_their_time(points, lower_is_better).index) == front
 
 
+@pytest.mark.slow
 def test_the_page_has_figures_of_time_only_where_they_say_something(tmp_path):
     def on_time(study):
         save(study)

@@ -52,6 +52,7 @@ def test_a_bad_option_is_bad_input(option):
     assert option[0] in pcc_stats(PERFECT, *option, status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_folder_of_studies_is_keyed_by_folder_and_never_pooled(tmp_path):
     save(make_study(tmp_path / "all" / "a", 3))
     save(make_study(tmp_path / "all" / "b", 5))
@@ -92,6 +93,7 @@ def test_no_number_of_a_wide_table_is_cut(tmp_path):
         assert f"{mean:.4f} ± " in printed
 
 
+@pytest.mark.slow
 def test_with_all_metrics_each_is_in_the_overview_and_on_disk(tmp_path):
     printed = pcc_stats(
         save(make_study(tmp_path, 3, ("BR", "CC"), metrics=MEASURES)), "--full"
@@ -117,6 +119,7 @@ def test_a_control_character_in_a_name_does_not_reach_the_terminal(tmp_path):
     assert not {"\x1b", "\x07"} & set(pcc_stats(tmp_path / "s.csv").stdout)
 
 
+@pytest.mark.slow
 def test_a_rerun_changes_no_byte_and_removes_only_its_own_stale_files(tmp_path):
     def contents():
         return {path.name: path.read_bytes() for path in (tmp_path / "stats").iterdir()}
@@ -131,6 +134,7 @@ def test_a_rerun_changes_no_byte_and_removes_only_its_own_stale_files(tmp_path):
     assert "my_means.csv" in contents()
 
 
+@pytest.mark.slow
 def test_a_read_only_study_is_still_printed(tmp_path, monkeypatch):
     def refuse(path, **_):  # permissions do not stop root, who runs many a CI
         raise OSError(errno.EROFS, "Read-only file system", str(path))

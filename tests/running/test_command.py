@@ -28,6 +28,7 @@ def test_help_imports_nothing_heavy():
     assert not heavy & imports_of("--help")
 
 
+@pytest.mark.slow
 def test_a_run_with_c45_imports_neither_scikit_learn_nor_dask():
     assert not {"sklearn", "dask", "matplotlib"} & imports_of("run", "study.yaml")
 

@@ -121,6 +121,7 @@ def test_a_changed_digit_in_the_journal_is_noticed():
     assert "is damaged" in run(status=1).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*EXPORTS, "journal.sqlite"])
 def test_damage_anywhere_gives_a_message_or_the_whole_study(name):
     write_config(methods=["br"], seeds=1)

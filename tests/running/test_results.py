@@ -55,6 +55,7 @@ def test_one_seed_gives_cc_and_pcc_the_same_order():
     assert orders["CC", 0, 0] != orders["CC", 1, 0]
 
 
+@pytest.mark.slow
 def test_jobs_are_measured_up_to_the_cores_and_simulated_beyond():
     write_config(k=[2, 4], backend="processes")
     run()
@@ -84,6 +85,7 @@ def test_oversubscribing_uses_real_workers_and_marks_their_times_shared():
     assert scores("real").equals(scores())
 
 
+@pytest.mark.slow
 def test_jobs_side_by_side_give_the_same_metrics_and_shared_times():
     write_config(datasets=[SONGS, "generated-chain"])
     run()
@@ -110,6 +112,7 @@ def test_a_fold_is_prepared_once_for_each_number_of_workers_and_off_the_build_cl
     assert (table["total_s"] < 60).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["threads", "processes"])
 def test_no_earlier_job_prepares_a_fold_off_the_clock(monkeypatch, backend):
     prepare, clock, hours = training_set.prepare_columns, time.perf_counter, []
@@ -141,17 +144,20 @@ def test_methods_are_interleaved_and_take_turns_to_go_first():
     assert list(in_turn["method"][::3]) == ["BR", "CC", "PCC-2", "BR"]
 
 
+@pytest.mark.slow
 def test_blas_and_openmp_have_one_thread():
     write_config(methods=[faulty("cc", "count_threads")], seeds=1)
     assert "0 failed" in run().stdout
 
 
+@pytest.mark.slow
 def test_a_learner_that_refuses_sparse_input_gets_it_dense():
     learner = "sklearn.naive_bayes.GaussianNB"
     write_config(datasets=["generated-sparse"], methods=["br"], learner=learner, seeds=1)
     assert "2 jobs run" in run().stdout
 
 
+@pytest.mark.slow
 def test_a_pipeline_can_fill_missing_values_for_a_weighted_learner():
     model = {"class": "sklearn.svm.SVC", "params": {"class_weight": {0: 1, 1: 5}}}
     steps = [["fill", {"class": "sklearn.impute.SimpleImputer"}], ["model", model]]
@@ -161,6 +167,7 @@ def test_a_pipeline_can_fill_missing_values_for_a_weighted_learner():
     assert "2 already done" in run().stdout
 
 
+@pytest.mark.slow
 def test_a_random_learner_is_seeded_by_the_job():
     write_config(methods=["br"], learner="sklearn.tree.ExtraTreeClassifier")
     run()
@@ -259,6 +266,7 @@ def test_a_study_published_with_one_fold_of_builds_equals_its_replay():
         assert verdict.startswith("Same. Compared 7 metrics in 3 jobs")
 
 
+@pytest.mark.slow
 def test_a_job_that_fails_in_a_replay_is_a_difference():
     write_config(methods=["cc", faulty("br", "raise")])
     Path("armed").unlink()

@@ -25,6 +25,7 @@ def test_a_finished_study_is_left_as_it_is():
     assert contents() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "repeated", "rows"),
     [

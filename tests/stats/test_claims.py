@@ -57,6 +57,7 @@ def test_twelve_cores_measure_every_claim_about_time(tmp_path, papers_datasets):
     assert verdict(analysis, "Build times differ").ours == "p = 1.74e-16"
 
 
+@pytest.mark.slow
 def test_tests_run_over_the_papers_methods_and_settings_whatever_the_studys(study, tmp_path):
     set_metric(study, "macro_f1", lambda n, method: (n * SIX.index(method)) % 7)
     wider = make_study(tmp_path, study.runs["dataset"].unique(), (*SIX, "LP"), claims="paper")
@@ -75,6 +76,7 @@ def test_no_difference_does_not_hold_for_want_of_datasets(tmp_path):
     assert found.outcome == "not measurable here"
 
 
+@pytest.mark.slow
 def test_pairs_must_differ_in_the_papers_direction(study):
     def ranked(n, method):
         order = ["BR", "CC", "PCC-4", "PCC-8", "PCC-2", "PCC-12"]
@@ -163,6 +165,7 @@ def provisional(study):
     return [v.claim.says for v in analysed(study).verdicts if v.provisional]
 
 
+@pytest.mark.slow
 def test_a_busy_machine_makes_the_verdicts_on_time_provisional(by_protocol):
     assert provisional(by_protocol) == []
     by_protocol.runs["build_s"] *= 2

@@ -157,6 +157,7 @@ def test_a_summary_is_known_by_its_values_whatever_it_is_called(read, statistic)
         assert scores.means.to_dict() == plain.to_dict()
 
 
+@pytest.mark.slow
 def test_random_datasets_are_not_taken_for_summaries(read):
     for seed in range(20):
         assert read(table(seed, 4 + seed, 2 + seed % 5).to_csv()).left_out == {}
