@@ -24,6 +24,7 @@ from tests.running.harness import (
     write_config,
     write_data,
 )
+from tests.systems import UNDER_WINE
 
 COLUMNS = (
     "dataset,method,k,fold,seed,job_id,status,error,host,cores,backend,started_at,timing,"
@@ -145,6 +146,7 @@ def test_methods_are_interleaved_and_take_turns_to_go_first():
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(UNDER_WINE, reason="Wine's own OpenMP library always reports every core")
 def test_blas_and_openmp_have_one_thread():
     write_config(methods=[faulty("cc", "count_threads")], seeds=1)
     assert "0 failed" in run().stdout

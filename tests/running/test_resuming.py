@@ -150,7 +150,7 @@ def test_a_damaged_journal_is_reported_and_the_exports_take_its_place():
 def test_dry_run_lists_jobs_done_and_downloads_and_writes_nothing(monkeypatch, empty_cache):
     monkeypatch.delenv("PCC_DATA_DIR", raising=False)
     write_config(datasets=[SONGS, "generated-chain", "emotions"])
-    assert "36 jobs in results/study: 0 done, 36 to run" in run("--dry-run").stdout
+    assert f"36 jobs in {OUT}: 0 done, 36 to run" in run("--dry-run").stdout
     assert not Path("results").exists()
     run("--seeds", 1, status=1)
     before = contents()
