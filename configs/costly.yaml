@@ -1,6 +1,6 @@
 # The paper's time claims under a learner whose cost is more like that of Weka's J48. It was added
 # after the first result of the paper's own study was seen. Only its times are of interest: these
-# trees are unpruned. The paper's 5 folds and 10 seeds would take about six hours on two cores.
+# trees are unpruned. We estimate six hours on two cores for the paper's 5 folds and 10 seeds.
 datasets: [
   stackex_coffee, cal500, emotions, birds, genbase, plantpseaac, medical, langlog,
   stackex_chess, enron, yeast, corel5k, reuters_k500, stackex_chemistry, bibtex,
