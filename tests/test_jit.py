@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 
 import pcc_bench
-from pcc_bench.jit import cache
+from pcc_bench.jit import cache, parts
+from pcc_bench.tree.fast import fit
+from pcc_bench.tree.fast.workspace import Room
+from pcc_bench.tree.options import KernelOptions, Options
 from tests.systems import copy_folder
 
 pytestmark = pytest.mark.slow
@@ -21,6 +24,16 @@ from pcc_bench.tree.callee import factor
 def scale(x): return factor() * x
 """
 ASK = "from pcc_bench.tree.caller import scale; print(scale(7), len(scale.stats.cache_hits))"
+PART = """
+import sys
+from pcc_bench.jit.parts import CompiledPart
+from pcc_bench.tree.callee import plain
+{}
+part = CompiledPart(plain, "a part")
+with part.compiling_beside(1):
+    pass
+print(bool(part.address(1)), len(part._dispatcher.stats.cache_hits))
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -29,9 +42,10 @@ def package(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PCC_CACHE_DIR", "cache")
     Path("pcc_bench/tree").mkdir(parents=True)
-    for name in ("__init__.py", "old_names.py", "paths.py"):
+    for name in ("__init__.py", "errors.py", "old_names.py", "paths.py"):
         shutil.copy(Path(pcc_bench.__file__).with_name(name), "pcc_bench")
     copy_folder(Path(cache.__file__).parent, "pcc_bench/jit")
+    copy_folder(Path(cache.__file__).parents[1] / "system", "pcc_bench/system")
     Path("pcc_bench/tree/__init__.py").touch()
     Path("pcc_bench/chain").mkdir()
     for name in cache._READ_BY_KERNELS:
@@ -62,6 +76,27 @@ def test_a_truncated_cache_file_is_replaced(files):
 def test_a_compilation_is_announced_on_a_redirected_stderr_and_a_cached_kernel_is_not():
     said = [subprocess.run([sys.executable, "-c", ASK], capture_output=True).stderr for _ in "12"]
     assert said == [b"Compiling the small kernels; later runs reuse this.\n", b""]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cache_hits"),
+    [("", 1), ("sys.executable = 'no-python'", 0), ("plain.__module__ = '__main__'", 0)],
+    ids=["none", "cannot start", "dies"],
+)
+def test_a_part_is_compiled_by_a_second_process_or_else_by_this_one(fault, cache_hits):
+    Path("pcc_bench/tree/callee.py").write_text("def plain(x): return x")
+    Path("main.py").write_text(PART.format(fault))
+    done = subprocess.run([sys.executable, "-B", "main.py"], capture_output=True, text=True)
+    assert done.stdout.split() == ["True", str(cache_hits)]
+    assert done.stderr.count("Compiling a part") == 1
+
+
+def test_the_second_process_is_given_the_types_that_a_real_fold_has(fold, monkeypatch):
+    asked = []
+    monkeypatch.setattr(parts, "compiling_beside", lambda _, options, kinds: asked.append(kinds))
+    fit.builder_compiling_beside()
+    fit.ready_workspace(*fold.columns, KernelOptions.of(Options()), 2, 7, Room())
+    assert asked == fit._BUILDER._dispatcher.signatures
 
 
 def test_kernels_run_where_no_cache_can_be_written():

@@ -28,6 +28,13 @@ def keep_on_disk(dispatcher: Any) -> None:
         dispatcher._cache = _ForgivingCache(dispatcher.py_func)
 
 
+def is_yet_to_be_kept(dispatcher: Any) -> bool:
+    """Whether the cache could hold this kernel, and does not."""
+    source, name = Path(dispatcher.py_func.__code__.co_filename), dispatcher.py_func.__name__
+    folder = _cache_folder()
+    return bool(folder and not any(folder.glob(f"{source.parent.name}/{source.stem}.{name}-*.nbc")))
+
+
 def kernel_sources() -> list[Path]:
     """The files that compiled code comes from."""
     using = (path for path in _PACKAGE.rglob("*.py") if _USES_JIT.search(path.read_bytes()))

@@ -23,7 +23,8 @@ from pcc_bench.jit.vectors import (
 _PERMUTE = "llvm.x86.avx512.permvar.si.512" if HAS_AVX512 else "llvm.x86.avx2.permd"
 _LANE_NUMBERS = np.arange(LANES, dtype=np.uint32)
 _LANES_BEFORE = (1 << _LANE_NUMBERS) - 1
-# Without AVX-512, a table lists the lanes of each mask.
+# Without AVX-512, tables count the lanes of each mask before each lane, and list them.
+_ONES_BEFORE = np.bitwise_count(np.arange(256)[:, None] & _LANES_BEFORE).astype(np.uint32).ravel()
 _LANES_OF_MASK = np.array(
     [sorted(range(8), key=lambda lane: not mask >> lane & 1) for mask in range(256)], np.uint32
 ).ravel()
@@ -77,6 +78,26 @@ def gather(_: Any, array: Any, places: Any, mask: Any) -> Any:
         return call_llvm(builder, name, result, addresses, alignment, flags, result(None))
 
     return VectorType(array.dtype)(array, places, types.int64), generate
+
+
+@intrinsic
+def look_up_masks(_: Any, table: Any, keys: Any, at: Any, low_bits: Any) -> Any:
+    """The sum over the lanes of `table[keys[at + lane] & low_bits] << lane`, without vectors."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def element(kind: Any, array: Any, index: Any) -> Any:
+            data = context.make_array(kind)(context, builder, array).data
+            return builder.zext(builder.load(builder.gep(data, [index])), index.type)
+
+        whole = arguments[2].type
+        masks = whole(0)
+        for lane in reversed(range(LANES)):
+            key = element(keys, arguments[1], builder.add(arguments[2], whole(lane)))
+            found = element(table, arguments[0], builder.and_(key, arguments[3]))
+            masks = builder.add(builder.add(masks, masks), found)
+        return masks
+
+    return types.int64(table, keys, types.int64, types.int64), generate
 
 
 @intrinsic
@@ -199,7 +220,9 @@ def lane_numbers() -> Vector:
 @inline
 def ones_before(mask: int) -> Vector:
     """For each lane, how many of the lanes before it are in `mask`."""
-    return count_ones(load(_LANES_BEFORE, 0) & mask)
+    if HAS_AVX512:
+        return count_ones(load(_LANES_BEFORE, 0) & mask)
+    return load(_ONES_BEFORE, LANES * mask)
 
 
 @inline

@@ -18,14 +18,17 @@ class _Notices(event.Listener):  # type: ignore[misc]
         self._said: set[str] = set()
         self._paused_by: Any = None
 
-    def on_start(self, compilation: Any) -> None:
-        dispatcher = compilation.data["dispatcher"]
-        if (subject := self.subjects.get(dispatcher)) is None:
-            return
-        if subject not in self._said and sys.stderr:
+    def say(self, dispatcher: Any) -> None:
+        if (subject := self.subjects[dispatcher]) not in self._said and sys.stderr:
             self._said.add(subject)
             with contextlib.suppress(OSError, ValueError):  # stderr may be closed
                 print(f"Compiling {subject}; later runs reuse this.", file=sys.stderr, flush=True)
+
+    def on_start(self, compilation: Any) -> None:
+        dispatcher = compilation.data["dispatcher"]
+        if dispatcher not in self.subjects:
+            return
+        self.say(dispatcher)
         if gc.isenabled():
             self._paused_by = dispatcher
             gc.disable()
@@ -38,6 +41,7 @@ class _Notices(event.Listener):  # type: ignore[misc]
 
 _NOTICES = _Notices()
 event.register("numba:compile", _NOTICES)
+say_compiling = _NOTICES.say
 
 
 def announce(dispatcher: Any, subject: str) -> None:

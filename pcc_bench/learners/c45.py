@@ -44,6 +44,7 @@ class C45Learner(Checked):
         self.chain_builder(data)
 
     def chain_builder(self, data: TrainingSet) -> TreeBuilder:
+        warm_up_chain(False)  # it compiles on two cores, where a first build would use one
         return data.memo.get(
             self.options,
             lambda: TreeBuilder(data.columns, data.targets, KernelOptions.of(self.options)),

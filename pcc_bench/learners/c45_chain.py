@@ -18,9 +18,14 @@ from pcc_bench.chain.trainer import train_chain
 from pcc_bench.jit import inner, kernel
 from pcc_bench.jit.references import by_reference
 from pcc_bench.tree.columns import Columns, prepare_columns
-from pcc_bench.tree.fast.fit import build_tree, ready_workspace
+from pcc_bench.tree.fast.fit import (
+    add_scorers,
+    build_tree,
+    builder_compiling_beside,
+    ready_workspace,
+)
 from pcc_bench.tree.fast.histograms import add_input
-from pcc_bench.tree.fast.workspace import NoRoomError, Room, Workspace
+from pcc_bench.tree.fast.workspace import NoRoomError, Room, Workspace, new_workspace
 from pcc_bench.tree.matrix import FeatureMatrix
 from pcc_bench.tree.model import Tree
 from pcc_bench.tree.nodes import NODE
@@ -113,8 +118,24 @@ class TreeBuilder(NamedTuple):
 def warm_up_chain(has_fractions: bool) -> None:
     """Compile or load the kernels of a chain, by building a tiny one."""
     X, targets = np.eye(2), np.eye(2, dtype=np.uint8)
-    columns = prepare_columns(X, np.zeros(2, int), np.full(2, 0.5) if has_fractions else None)
-    train_chain(TreeBuilder(columns, targets, KernelOptions.of(Options())), Plan((0, 1))).predict(X)
+    with builder_compiling_beside():
+        columns = prepare_columns(X, np.zeros(2, int), np.full(2, 0.5) if has_fractions else None)
+        builder = TreeBuilder(columns, targets, KernelOptions.of(Options()))
+        _compile_all_but_building(builder, X)
+    train_chain(builder, Plan((0, 1))).predict(X)
+
+
+def _compile_all_but_building(builder: TreeBuilder, X: Matrix) -> None:
+    """A chain of no labels calls the other kernels, and builds no tree."""
+    space, targets = (
+        new_workspace(*builder.columns, builder.options, 2, 0, Room()),
+        builder.targets[:0],
+    )
+    add_scorers(space)
+    block = TreeBlock.empty(0, space)
+    _fill_block(space, targets, targets, BuildState.empty(0), new_cursor(0), block)
+    no_labels = LabelInputs(block.labels, block.labels, 1)
+    ChainTrees(block.nodes, np.empty((0, 2), np.int64)).predict(X, no_labels)
 
 
 @kernel

@@ -10,7 +10,7 @@ from pcc_bench.tree.features import Features
 from pcc_bench.tree.team import ALONE, Team
 
 _MOST_WEIGHT = 1e12  # beyond this, rounding outgrows the tolerances of C4.5
-_FEW_CELLS = 30_000  # stored ones; so few are prepared sooner than threads wake
+_FEW_CELLS = 30_000  # stored ones; so few are not worth dividing into ranges
 
 
 class Columns(NamedTuple):

@@ -38,19 +38,19 @@ def sorted_entries(matrix: FeatureMatrix, team: Team) -> Entries:
     )
     copy, cells_before = _copy_sparse, matrix.row_start
     if not matrix.is_sparse:
-        copy, cells_before = _copy_dense, np.arange(matrix.n_rows + 1)
+        copy, cells_before = _copy_dense, matrix.n_features * np.arange(matrix.n_rows + 1)
         _find_majorities(matrix.dense, default, np.zeros_like(counts[0]))
     rows, values = np.empty(0, np.uint32), np.empty(0)
 
     def copy_rows(thread: int, first: int, end: int) -> None:
         copy(matrix, default, first, end, counts[thread], rows, values)
 
-    team.share(copy_rows, cells_before)
+    team.share(copy_rows, cells_before, ns_each=1)
     start, counts = cursors(counts)
     rows, values = np.empty(start[-1], np.uint32), np.empty(start[-1])
-    team.share(copy_rows, cells_before)
+    team.share(copy_rows, cells_before, ns_each=7)
     entries = Entries(default, start, rows, values, np.empty(matrix.n_features, SUMMARY))
-    team.share(lambda _, first, end: _sort_columns(entries, first, end), start)
+    team.share(lambda _, first, end: _sort_columns(entries, first, end), start, ns_each=15)
     return entries
 
 

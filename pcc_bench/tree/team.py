@@ -10,6 +10,8 @@ from pcc_bench.arrays import Array
 
 Task = Callable[[int, int, int], object]  # is given its number, and the start and end of its range
 
+_WORTH_WAKING_NS = 400_000  # a shorter step is done sooner without the other threads
+
 
 class Team(NamedTuple):
     """The calling thread, and `size` − 1 threads of `others`."""
@@ -17,17 +19,23 @@ class Team(NamedTuple):
     size: int = 1
     others: Executor | None = None
 
-    def share(self, task: Task, work_before: Array) -> None:
-        """Run `task` on ranges of equal work. Item i has `work_before[i]` ahead of it."""
-        n_items = len(work_before) - 1
-        if self.others is None:
-            task(0, 0, n_items)
+    def share(self, task: Task, work_before: Array, ns_each: float) -> None:
+        """Run `task` on `size` ranges of equal work. Item i has `work_before[i]` ahead of it.
+
+        `ns_each` is about how long a unit of work takes. The ranges do not depend on it.
+        """
+        bounds = [0, len(work_before) - 1]
+        if self.size > 1:
+            shares = work_before[-1] * np.arange(1, self.size) // self.size
+            bounds[1:1] = work_before.searchsorted(shares).tolist()
+        ranges = [(i, *bounds[i : i + 2]) for i in range(self.size) if bounds[i] < bounds[i + 1]]
+        if self.others is None or work_before[-1] * ns_each < _WORTH_WAKING_NS:
+            for each in ranges:
+                task(*each)
             return
-        cuts = work_before.searchsorted(work_before[-1] * np.arange(1, self.size) // self.size)
-        bounds = [0, *cuts.tolist(), n_items]
-        futures = [self.others.submit(task, i, *bounds[i : i + 2]) for i in range(1, self.size)]
+        futures = [self.others.submit(task, *each) for each in ranges[1:]]
         try:
-            task(0, *bounds[:2])
+            task(*ranges[0])
         finally:
             wait(futures)
         for future in futures:

@@ -89,12 +89,12 @@ def lay_out(features: Features, team: Team) -> Layout:
     def fill(thread: int, first: int, end: int) -> None:
         _fill_columns(entries, layout, first, end, counts[thread])
 
-    team.share(fill, entries.start)
+    team.share(fill, entries.start, ns_each=3)
     row_start, counts = cursors(counts)
     slots = Slots(per_column, row_start, np.empty(row_start[-1], np.uint32), root)
     layout = layout._replace(slots=slots)
     if len(slots.slot):
-        team.share(fill, entries.start)
+        team.share(fill, entries.start, ns_each=1)  # threads gain little: they write to one row
     return layout
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcc_bench.arrays import Array, Record
 from pcc_bench.jit import inline, inner
-from pcc_bench.jit.lanes import compress, count_ones, first_lanes, load, store
+from pcc_bench.jit.lanes import compress, count_ones, first_lanes, load, look_up_masks, store
 from pcc_bench.jit.vectors import LANES, where
 from pcc_bench.tree.fast.bitmaps import clear_rows, has_bit, have_bits, set_rows
 from pcc_bench.tree.fast.branches import both_sides
@@ -41,14 +41,33 @@ def split_keys(space: Workspace, index: int, smaller_go_on: bool) -> None:
     last = space.spans[child_in_turn(node, span, node.n_branches - 1)]
     if last.end + 2 * LANES > space.keys.shape[1]:
         raise NoRoomError("keys")
-    if node.n_branches == 2:
-        _split_in_two(space, span, last, smaller_go_on)
-    else:
+    if node.n_branches > 2:
         _split_in_many(space, node, span)
+    elif len(space.side_of_key):
+        _split_by_table(space, span, last, smaller_go_on)
+    else:
+        _split_by_bitmap(space, span, last, smaller_go_on)
 
 
 @inline
-def _split_in_two(space: Workspace, span: Record, second: Record, goes_on: bool) -> None:
+def _split_by_table(space: Workspace, span: Record, second: Record, goes_on: bool) -> None:
+    table, sides, start, size = space.side_of_key, space.sides, span.start, span.end - span.start
+    for key in space.rows.key[start : second.start]:
+        table[key] = both_sides(1, 0)
+    for key in space.rows.key[second.start : second.end]:
+        table[key] = both_sides(has_bit(space.row_sets[1], key >> 1), 1)
+    last = (size - 1) // LANES
+    lanes, row_mask = first_lanes(size - last * LANES), space.layout.sorted.row_mask
+    for place in range(len(space.keys)):
+        keys = space.keys[place]
+        for i in range(last + 1):
+            sides[i] = look_up_masks(table, keys, start + i * LANES, row_mask)
+        sides[last] &= both_sides(lanes, lanes)
+        _apply_sides(keys, start, size, sides, space.spare.key, goes_on)
+
+
+@inline
+def _split_by_bitmap(space: Workspace, span: Record, second: Record, goes_on: bool) -> None:
     columns, sides, spare = space.layout.sorted, space.sides, space.spare.key
     start, size, has_missing = (
         span.start,

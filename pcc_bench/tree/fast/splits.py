@@ -7,7 +7,6 @@ from pcc_bench.jit import inline, inner
 from pcc_bench.jit.lanes import count_ones, filled, first_lanes, gather, load, lowest_one, total
 from pcc_bench.jit.parts import call_part
 from pcc_bench.jit.vectors import LANES, where
-from pcc_bench.tree.fast.counted.columns import score_counted
 from pcc_bench.tree.fast.histograms import is_counted
 from pcc_bench.tree.fast.layout import SORTED
 from pcc_bench.tree.fast.node_keys import neighbours
@@ -18,11 +17,10 @@ from pcc_bench.tree.rules import EPSILON, GAIN_SLACK, UNUSABLE, midpoint
 @inner
 def best_column(space: Workspace, index: int, level: int) -> int:
     """The column of best gain ratio among those of at least average gain, or -1."""
-    if is_counted(space, space.spans[index]):
-        score_counted(space, index, level)
-    else:
-        call_part(space.state[0].weighted_scorer, (space, index, level))
-    live, scores = space.levels.live[level, : space.levels.n_live[level]], space.scores
+    state, counted = space.state[0], is_counted(space, space.spans[index])
+    scorer = state.counted_scorer if counted else state.weighted_scorer
+    n_live = call_part(scorer, (space, index, level))
+    live, scores = space.levels.live[level, :n_live], space.scores
     least_gain = _mean_gain(space, live) - GAIN_SLACK * space.nodes[index].weight
     chosen, ratio_to_beat = -1, EPSILON
     for i in range(0, len(live), LANES):

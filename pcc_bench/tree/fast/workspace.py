@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcc_bench.arrays import Array, Bits, Floats
-from pcc_bench.jit.vectors import LANES
+from pcc_bench.jit.vectors import HAS_AVX512, LANES
 from pcc_bench.tree.fast.bitmaps import empty_bitmaps
 from pcc_bench.tree.fast.layout import NOMINAL_PAIR, Layout
 from pcc_bench.tree.features import Features, many_valued
@@ -29,6 +29,7 @@ _SPAN = np.dtype(
 _STATE = np.dtype(
     [
         ("builder", np.int64),  # the addresses of compiled parts
+        ("counted_scorer", np.int64),
         ("weighted_scorer", np.int64),
         ("n_inputs", np.int64),
         ("has_fractions", np.int64),  # growing has split a row of this tree
@@ -133,6 +134,7 @@ class Workspace(NamedTuple):
     row_sums: Floats  # zero between uses
     row_sets: Array  # two bitmaps, empty between uses
     sides: Array  # for each vector of keys: the lanes that go to the front, and to the back
+    side_of_key: Array  # the same for one lane, by a key's row and class; empty if not in use
 
     keys: Array  # like `layout.sorted.keys`, but in the places of `rows`
     levels: Levels
@@ -207,6 +209,7 @@ def new_workspace(
         row_sums=np.zeros(n_rows),
         row_sets=empty_bitmaps(2, n_rows),
         sides=np.empty(n_listed // LANES + 1, np.uint32),
+        side_of_key=np.zeros(layout.sorted.row_mask + 1 if _needs_table(layout) else 0, np.uint16),
         keys=np.empty((len(layout.sorted.keys), n_keys), np.uint32),
         levels=Levels(
             np.zeros((n_levels, n_classes, n_slots + 1 + LANES), np.int64),
@@ -222,6 +225,11 @@ def new_workspace(
         ),
         sweep=_new_sweep(n_rows + n_classes + 4 * LANES, n_classes),
     )
+
+
+def _needs_table(layout: Layout) -> bool:
+    """With AVX-512 a bitmap is quicker, and so it is when the table would outgrow the cache."""
+    return not HAS_AVX512 and layout.sorted.row_offset == 0
 
 
 def _new_sweep(length: int, n_classes: int) -> Sweep:

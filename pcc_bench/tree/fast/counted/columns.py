@@ -20,9 +20,8 @@ from pcc_bench.tree.fast.workspace import Workspace
 from pcc_bench.tree.rules import UNUSABLE
 
 
-@inner
-def score_counted(space: Workspace, index: int, level: int) -> None:
-    """Fill `space.scores`."""
+def score_counted(space: Workspace, index: int, level: int) -> int:
+    """Fill `space.scores`, and return the number of live columns."""
     histogram, live, scores = (
         space.levels.histogram[level, 0],
         space.levels.live[level],
@@ -54,6 +53,7 @@ def score_counted(space: Workspace, index: int, level: int) -> None:
         else:
             gain, split_info = score_numeric(space, node, histogram, column)
         scores.gain[at], scores.split_info[at] = gain, split_info
+    return int(space.levels.n_live[level])
 
 
 @inner
