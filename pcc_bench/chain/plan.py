@@ -1,11 +1,15 @@
 """What a chain's build is to do, and the record of what it did."""
 
+import threading
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from pcc_bench.arrays import Array, Floats
+
+# Making a generator takes as long as a small chain's trees; seeding one again takes no time.
+_GENERATOR, _GENERATOR_LOCK = np.random.RandomState(0), threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,9 @@ class Plan:
 
 def seeded_order(n_labels: int, seed: int) -> tuple[int, ...]:
     """numpy promises that this generator, unlike its default one, gives the same for ever."""
-    return tuple(np.random.RandomState(seed).permutation(n_labels).tolist())
+    with _GENERATOR_LOCK:
+        _GENERATOR.seed(seed)
+        return tuple(_GENERATOR.permutation(n_labels).tolist())
 
 
 @dataclass(frozen=True, eq=False)
