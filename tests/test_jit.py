@@ -74,13 +74,18 @@ def test_a_truncated_cache_file_is_replaced(files):
 
 
 def test_a_compilation_is_announced_on_a_redirected_stderr_and_a_cached_kernel_is_not():
-    said = [subprocess.run([sys.executable, "-c", ASK], capture_output=True).stderr for _ in "12"]
-    assert said == [b"Compiling the small kernels; later runs reuse this.\n", b""]
+    command = [sys.executable, "-c", ASK]
+    said = [subprocess.run(command, capture_output=True, text=True).stderr for _ in "12"]
+    assert said == ["Compiling the small kernels; later runs reuse this.\n", ""]
 
 
 @pytest.mark.parametrize(
     ("fault", "cache_hits"),
-    [("", 1), ("sys.executable = 'no-python'", 0), ("plain.__module__ = '__main__'", 0)],
+    [
+        ("", 1),
+        ("sys.executable = sys._base_executable = 'no-python'", 0),
+        ("plain.__module__ = '__main__'", 0),
+    ],
     ids=["none", "cannot start", "dies"],
 )
 def test_a_part_is_compiled_by_a_second_process_or_else_by_this_one(fault, cache_hits):
