@@ -38,6 +38,17 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
     assert read(text).means.to_dict() == EXPECTED
 
 
+def test_letter_case_in_a_long_table_makes_no_new_method_or_dataset(read):
+    scores = read("dataset,method,f\nyeast,BR,.5\nYeast,CC,.75\n20ng,br,.25\n20ng,CC,.5\n")
+    assert scores.means.to_dict() == EXPECTED
+    assert {'"br" was read as "BR".', '"Yeast" was read as "yeast".'} < set(scores.notes)
+
+
+def test_two_spellings_with_a_score_each_stay_two_methods(read):
+    scores = read("dataset,method,f\nyeast,BR,.5\nyeast,br,.75\n20ng,BR,.25\n20ng,br,.5\n")
+    assert list(scores.means) == ["BR", "br"]
+
+
 @pytest.mark.parametrize(
     "name", ["Rank", "Ranking", "Avg. ranking", "mean_rank", "Grand total:", "Std. dev.", "Wins"]
 )

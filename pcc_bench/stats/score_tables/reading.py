@@ -80,7 +80,8 @@ def _read_wide(
 def _read_long(
     table: CellTable, datasets: int, methods: int, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    pairs = list(zip(_names(table, datasets), _names(table, methods), strict=True))
+    firsts = _spelt_alike(_names(table, datasets), _names(table, methods), notes)
+    pairs = list(zip(firsts, _spelt_alike(_names(table, methods), firsts, notes), strict=True))
     _check_names(table, [" on ".join(pair[::-1]) if all(pair) else "" for pair in pairs], [])
     values, steps = _numbers(table, [datasets, methods], [], notes)
     scores = values.columns.drop(summaries.deviation_columns(values)[0])
@@ -98,6 +99,17 @@ def _read_long(
         frame[scores[0]].set_axis(index).unstack().loc[rows, columns] for frame in (values, steps)
     ]
     return wide[0], wide[1]
+
+
+def _spelt_alike(names: list[str], partners: list[str], notes: list[str]) -> list[str]:
+    """Names that differ only in case are one, unless both have a score with the same partner."""
+    first: dict[str, str] = {}
+    alike = [first.setdefault(name.casefold(), name) for name in names]
+    if len(set(zip(alike, partners, strict=True))) < len(set(zip(names, partners, strict=True))):
+        return names
+    changes = dict(zip(names, alike, strict=True))
+    notes += [f'"{old}" was read as "{new}".' for old, new in changes.items() if old != new]
+    return alike
 
 
 def _numbers(
