@@ -1,4 +1,4 @@
-"""PCC-2 on each back end against CC, and its ideal time against the measured one."""
+"""PCC-2 on each back end against CC, and its projected time against the measured one."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -23,7 +23,7 @@ _METHOD = """
     Build time on a prepared training fold, with warm workers; all labels, the eager schedule. Each
     round draws a chain order and builds CC and both PCCs with it, taking turns to go first. All
     figures are medians over the rounds: the speed-up of each round's own ratio, and "Gap" of
-    (measured − ideal) / measured for PCC-2.
+    (measured − projected) / measured for PCC-2.
 """
 
 
@@ -76,7 +76,7 @@ def _targets(results: Sequence[_Result], backend: str) -> list[Target]:
         targets += [
             Target(f"{over}, median of {len(long)}", "1.85×", times(ratio), ratio >= 1.85),
             lowest(f"{over}, lowest", long, 1.6),
-            Target(f"{over}, ideal against measured", "within 10%", f"{gap:.1%}", gap <= 0.1),
+            Target(f"{over}, projected against measured", "within 10%", f"{gap:.1%}", gap <= 0.1),
         ]
     if short := [result for result in results if _SHORT_S <= result.cc_s <= _LONG_S]:
         targets.append(lowest(f"{what}, CC in 5-50 ms, lowest of {len(short)}", short, 1))
