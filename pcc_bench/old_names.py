@@ -14,6 +14,7 @@ from typing import Any
 
 # Both sides are below pcc_bench.
 MOVED = {
+    "data.schema:Schema": "data.schema:ModelSchema",
     "methods.chain:Chain": "chain.model:Chain",
     "methods.chain:Prediction": "chain.model:Prediction",
     "methods.chain:Wiring": "chain.model:LabelInputs",

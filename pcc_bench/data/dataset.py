@@ -10,12 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.arrays import Array, Ints, Matrix
+from pcc_bench.data.table import Categories, Schema, Table, Texts
 
-Categories = tuple[str, ...] | None
 Task = Literal["classification", "regression"]
-Texts = dict[str, Array]  # by column name, an array of strings with one for each row
 
-BINARY = ("0", "1")
 _MOSTLY_ZERO = 0.25  # the largest share of non-zero cells that is held as CSR
 
 
@@ -58,9 +56,16 @@ class Dataset:
     reading: Reading | None = field(default=None, repr=False)
 
     @cached_property
+    def table(self) -> Table:
+        texts, as_written = self.texts or {}, self.reading.as_written if self.reading else ()
+        schema = Schema(
+            self.feature_names, self.categories, tuple(texts), as_written=tuple(as_written)
+        )
+        return Table(schema, self.X, texts)
+
+    @property
     def n_values(self) -> Ints:
-        """How many values each nominal column declares; 0 for a numeric column."""
-        return np.array([len(values or ()) for values in self.categories], np.int32)
+        return self.table.schema.n_values
 
     @property
     def categorical_features(self) -> dict[int, range]:

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from pcc_bench.arrays import Array, Floats, Matrix
-from pcc_bench.data.dataset import BINARY, Categories, Dataset, Reading, Task, Texts
+from pcc_bench.data.dataset import Dataset, Reading, Task
 from pcc_bench.data.formats.arff.reader import arff_columns
 from pcc_bench.data.formats.detect import format_of
 from pcc_bench.data.formats.labels import label_value
@@ -23,6 +23,7 @@ from pcc_bench.data.formats.sparse_rows import inferred_categories, with_columns
 from pcc_bench.data.formats.tables.reader import table_columns
 from pcc_bench.data.formats.tables.table import CellTable
 from pcc_bench.data.formats.values import MISSING, NO_VALUE, TRUTH_WORDS
+from pcc_bench.data.table import BINARY, Categories, Texts
 from pcc_bench.errors import InputError
 from pcc_bench.text import counted, listed
 
@@ -30,7 +31,7 @@ _ASKER = "the model"
 
 
 @dataclass(frozen=True)
-class Schema:
+class ModelSchema:
     """A dataset's columns without its rows. `categories[j]` is None for a numeric feature."""
 
     feature_names: tuple[str, ...]
@@ -45,7 +46,7 @@ class Schema:
     is_sparse: bool = False
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Schema":
+    def of(cls, dataset: Dataset) -> "ModelSchema":
         """Of a dataset as it was loaded, before its texts become words."""
         reading = dataset.reading or Reading(label_columns=list(dataset.label_names))
         return cls(
@@ -69,12 +70,12 @@ class NewRows(NamedTuple):
     notes: list[str]
 
 
-def read_new_rows(path: Path, schema: Schema) -> NewRows:
+def read_new_rows(path: Path, schema: ModelSchema) -> NewRows:
     """Columns are matched by name and typed by the schema. Labels, if present, are not read."""
     return match_rows(_columns(path, schema, (*schema.feature_names, *schema.text)), schema)
 
 
-def match_rows(table: CellTable | NumberTable, schema: Schema) -> NewRows:
+def match_rows(table: CellTable | NumberTable, schema: ModelSchema) -> NewRows:
     path, needed = table.path, (*schema.feature_names, *schema.text)
     present = set(map(folded, table.names))
     if absent := [name for name in needed if folded(name) not in present]:
@@ -93,7 +94,7 @@ def match_rows(table: CellTable | NumberTable, schema: Schema) -> NewRows:
     return NewRows(X, texts(schema.text), ignored, notes)
 
 
-def _columns(path: Path, schema: Schema, needed: Sequence[str]) -> CellTable | NumberTable:
+def _columns(path: Path, schema: ModelSchema, needed: Sequence[str]) -> CellTable | NumberTable:
     wanted = (*needed, *schema.ignored)
     match format_of(path):
         case "arff":
@@ -106,7 +107,7 @@ def _columns(path: Path, schema: Schema, needed: Sequence[str]) -> CellTable | N
             return table_columns(path, needed)
 
 
-def _column_notes(names: Sequence[str], schema: Schema) -> list[str]:
+def _column_notes(names: Sequence[str], schema: ModelSchema) -> list[str]:
     known = [*schema.feature_names, *schema.text, *schema.ignored, *schema.label_columns]
     expected = set(map(folded, [*known, *schema.label_names, schema.group_column or ""]))
     present = set(map(folded, names))
@@ -121,7 +122,7 @@ def _column_notes(names: Sequence[str], schema: Schema) -> list[str]:
     return [f"{remark}: {listed(columns)}." for remark, columns in remarks.items() if columns]
 
 
-def _features(table: CellTable | NumberTable, schema: Schema, notes: list[str]) -> Matrix:
+def _features(table: CellTable | NumberTable, schema: ModelSchema, notes: list[str]) -> Matrix:
     columns = find_columns(table.path, table.names, schema.feature_names, _ASKER)
     if isinstance(table, NumberTable):
         X = table.cells[:, columns]
@@ -144,7 +145,7 @@ def _features(table: CellTable | NumberTable, schema: Schema, notes: list[str]) 
     return X.sorted_indices() if schema.is_sparse else X.toarray(order="C")
 
 
-def _coded_alike(X: Matrix, declared: list[Categories], schema: Schema) -> list[bool]:
+def _coded_alike(X: Matrix, declared: list[Categories], schema: ModelSchema) -> list[bool]:
     """The columns that need no recoding, which keeps a wide sparse file sparse."""
     return [
         ours == theirs or (ours is None and theirs == found == BINARY)

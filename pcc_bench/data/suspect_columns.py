@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.arrays import Floats
-from pcc_bench.data.dataset import BINARY, Dataset
+from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.formats.values import as_number
+from pcc_bench.data.table import BINARY
 
 _NEARLY_ALL = 0.8
 _MANY = 20  # values, or rows

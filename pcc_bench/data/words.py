@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.arrays import Array, Ints, Matrix
-from pcc_bench.data.dataset import BINARY, Dataset, Texts
+from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.table import BINARY, Texts
 from pcc_bench.errors import InputError
 
 MAX_WORDS = 10_000  # of one column

@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from pcc_bench.arrays import Array, Floats, Matrix
-from pcc_bench.data.dataset import BINARY
+from pcc_bench.data.table import BINARY
 from pcc_bench.data.words import BagOfWords
 from pcc_bench.estimators.inputs.coding import Coding
 from pcc_bench.estimators.inputs.datasets import DatasetCoding

@@ -6,7 +6,7 @@ from pcc_bench.chain.workers import Threads
 from pcc_bench.config.study import Config
 from pcc_bench.config.variant import Variant
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.schema import Schema
+from pcc_bench.data.schema import ModelSchema
 from pcc_bench.data.source import Source
 from pcc_bench.errors import InputError, RunError
 from pcc_bench.learners.training_set import TrainingSet
@@ -60,4 +60,4 @@ def fit_model(dataset: Dataset, variant: Variant, seed: int) -> TrainedModel:
         cause = f"{type(error).__name__}: {error}"
         raise RunError(f"{variant.name} failed on {dataset.name}: {cause}") from error
     about = variant.name, dataset.name, len(dataset.Y), fitted.chosen, VERSION
-    return TrainedModel(*about, Schema.of(dataset), maker, fitted.model)
+    return TrainedModel(*about, ModelSchema.of(dataset), maker, fitted.model)

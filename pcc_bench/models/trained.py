@@ -11,7 +11,7 @@ import pandas as pd
 
 from pcc_bench.chain.model import Prediction
 from pcc_bench.data.formats.tables.table import CellTable
-from pcc_bench.data.schema import NewRows, Schema, match_rows, read_new_rows
+from pcc_bench.data.schema import ModelSchema, NewRows, match_rows, read_new_rows
 from pcc_bench.data.source import DataWarning
 from pcc_bench.errors import InputError, RunError
 from pcc_bench.estimators.label_picture import chains_of, draw_dependencies
@@ -33,7 +33,7 @@ class TrainedModel:
     n_rows: int
     chosen: dict[str, Any]
     version: str
-    _schema: Schema = field(repr=False)
+    _schema: ModelSchema = field(repr=False)
     _features: FeatureMaker = field(repr=False)
     _model: Model = field(repr=False)
 

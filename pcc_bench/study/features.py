@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.arrays import Ints, Matrix, has_missing_values
-from pcc_bench.data.dataset import Dataset, Texts, stored
+from pcc_bench.data.dataset import Dataset, stored
+from pcc_bench.data.table import Texts
 from pcc_bench.data.words import BagOfWords, with_words
 from pcc_bench.learners.base import Form
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.io import savemat
 
 from pcc_bench.data import words
-from pcc_bench.data.schema import Schema, read_new_rows
+from pcc_bench.data.schema import ModelSchema, read_new_rows
 from pcc_bench.data.source import load_dataset
 from pcc_bench.data.words import BagOfWords, with_words
 from pcc_bench.errors import InputError
@@ -30,7 +30,7 @@ def tickets(write):
 
 @pytest.fixture
 def schema(tickets):
-    return pickle.loads(pickle.dumps(Schema.of(tickets)))
+    return pickle.loads(pickle.dumps(ModelSchema.of(tickets)))
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -79,19 +79,19 @@ def test_arff_rows_are_recoded_by_their_values(schema, write):
 
 def test_a_file_may_have_just_a_text_column(write):
     dataset = load_dataset(write("a.csv", "body,tags\nx,a;b\ny,a\n"), labels=-1, text="body")
-    new = read_new_rows(write("b.csv", 'body\nlate, torn\n"a;b"\n'), Schema.of(dataset))
+    new = read_new_rows(write("b.csv", 'body\nlate, torn\n"a;b"\n'), ModelSchema.of(dataset))
     assert (new.X.shape, new.texts["body"].tolist()) == ((2, 0), ["late, torn", "a;b"])
 
 
 def test_libsvm_and_matlab_rows_keep_their_columns_and_storage(write, tmp_path):
-    schema = Schema.of(load_dataset(write("a.svm", "0 1:2\n1 4:1\n")))
+    schema = ModelSchema.of(load_dataset(write("a.svm", "0 1:2\n1 4:1\n")))
     new = read_new_rows(write("b.svm", "1:3 2:1 9:5\n"), schema)
     assert sparse.issparse(new.X) and new.X.toarray().tolist() == [[3, 1, 0, 0]]
     assert new.notes[0].endswith(": 9.")
     X = np.arange(6.0).reshape(3, 2)
     savemat(tmp_path / "a.mat", {"data": X, "target": np.eye(3)[:2]})
     savemat(tmp_path / "b.mat", {"data": X[:1]})
-    schema = Schema.of(load_dataset(tmp_path / "a.mat"))
+    schema = ModelSchema.of(load_dataset(tmp_path / "a.mat"))
     assert read_new_rows(tmp_path / "b.mat", schema).X.tolist() == [[0, 1]]
 
 

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pcc_bench.arrays import Bits, Matrix
-from pcc_bench.data.dataset import Categories, Dataset, Reading
+from pcc_bench.data.dataset import Dataset, Reading
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.files import open_text
 from pcc_bench.data.formats.number_table import NumberTable
 from pcc_bench.data.formats.roles import Choices, find_columns
 from pcc_bench.data.formats.sparse_rows import SparseRows, inferred_categories, with_nominal
+from pcc_bench.data.table import Categories
 from pcc_bench.errors import InputError
 
 # The Extreme Classification Repository's first line: rows, features, labels.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pcc_bench.arrays import Array, Floats, Ints, Matrix
-from pcc_bench.data.dataset import Categories, Dataset, Task, stored
+from pcc_bench.data.dataset import Dataset, Task, stored
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.labels import LabelColumn, complete_target, label_bits
 from pcc_bench.data.formats.roles import Roles
@@ -22,6 +22,7 @@ from pcc_bench.data.formats.values import (
     group_numbers,
     number_text,
 )
+from pcc_bench.data.table import Categories
 from pcc_bench.errors import InputError
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.arrays import Floats, Ints, Matrix
-from pcc_bench.data.dataset import BINARY, Categories
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.values import as_nominal
+from pcc_bench.data.table import BINARY, Categories
 from pcc_bench.errors import InputError
 
 

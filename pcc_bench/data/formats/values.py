@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pcc_bench.arrays import Array, Floats, Ints
-from pcc_bench.data.dataset import BINARY, Categories
 from pcc_bench.data.formats.roles import folded
+from pcc_bench.data.table import BINARY, Categories
 from pcc_bench.errors import InputError
 
 Place = Callable[[int], str]  # names the file and the line of a row, for a message

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.random import RandomState
 
 from pcc_bench.arrays import Array, Bits, Floats
-from pcc_bench.data.dataset import BINARY, Categories, Dataset, Task, stored
+from pcc_bench.data.dataset import Dataset, Task, stored
+from pcc_bench.data.table import BINARY, Categories
 
 _FEATURE_NOISE = 0.6
 _LABEL_NOISE = 0.35

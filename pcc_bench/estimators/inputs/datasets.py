@@ -8,7 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from pcc_bench.arrays import Ints, Matrix
-from pcc_bench.data.dataset import BINARY, Categories, Dataset
+from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.table import BINARY, Categories
 from pcc_bench.data.words import BagOfWords, with_words
 from pcc_bench.estimators.inputs.codes import read_matrix
 from pcc_bench.estimators.inputs.coding import Coding

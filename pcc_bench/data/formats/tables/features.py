@@ -6,7 +6,6 @@ from collections import Counter
 import pandas as pd
 
 from pcc_bench.arrays import Floats
-from pcc_bench.data.dataset import BINARY, Categories
 from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.formats.tables.column import CellColumn
 from pcc_bench.data.formats.values import (
@@ -17,6 +16,7 @@ from pcc_bench.data.formats.values import (
     coded,
     is_binary,
 )
+from pcc_bench.data.table import BINARY, Categories
 from pcc_bench.errors import InputError
 
 _ADVICE = " If the column holds categories, list it under `nominal`; `ignore` drops it."
