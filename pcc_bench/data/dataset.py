@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from pcc_bench.arrays import Array, Ints, Matrix
 from pcc_bench.data.table import Categories, Schema, Table, Texts
+from pcc_bench.data.tokens import words
 
 Task = Literal["classification", "regression"]
 
@@ -92,7 +94,14 @@ class Dataset:
             digest.update(b"groups" + self.groups.astype("<i8").tobytes())
         for texts in (self.texts or {}).values():
             digest.update(b"text" + json.dumps(list(texts)).encode())
+            digest.update(json.dumps(odd).encode() if (odd := _unusual_words(texts)) else b"")
         return digest.hexdigest()
+
+
+def _unusual_words(texts: Array) -> list[list[str]]:
+    """The words of the texts in which they are not just the runs of letters and digits."""
+    found = zip(texts, map(words, texts), strict=True)
+    return [split for text, split in found if split != re.findall(r"\w+", text.lower())]
 
 
 def stored(X: Matrix, *, written_sparse: bool = False) -> Matrix:
