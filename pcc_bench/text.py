@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import glob
 import hashlib
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
+import psutil
 
 from pcc_bench.system.files import names_a_device, replace_file
 
@@ -91,6 +93,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """A draft to write to, which takes the place of `path` once it is complete and on disk."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    clear_drafts(path.parent, glob.escape(path.name))
     try:
         yield draft
         with draft.open("rb+") as file:
@@ -101,3 +104,11 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def clear_drafts(folder: Path, pattern: str = "*") -> None:
+    """Delete what killed commands have left. A draft's name ends in its writer's process id."""
+    for draft in folder.glob(f".{pattern}.*.draft"):
+        with contextlib.suppress(OSError, ValueError, OverflowError):
+            if not psutil.pid_exists(int(draft.stem.rpartition(".")[2])):
+                draft.unlink()
