@@ -10,4 +10,5 @@ methods:
 k: [2, 4]
 folds: 2
 seeds: 2
+convention: mulan
 metrics: all

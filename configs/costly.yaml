@@ -6,10 +6,11 @@ datasets: [
   stackex_chess, enron, yeast, corel5k, reuters_k500, stackex_chemistry, bibtex,
   eukaryotepseaac, stackex_cooking, corel16k010, ohsumed, mediamill,
 ]
-methods: [cc, pcc]
+methods: [cc, {method: pcc, schedule: eager}]
 k: [2, 4, 8, 12]
 folds: 2
 seeds: 1
+convention: mulan
 learner:
   class: sklearn.tree.DecisionTreeClassifier
   params: {criterion: entropy, min_samples_leaf: 2}

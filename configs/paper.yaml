@@ -21,11 +21,12 @@ datasets:
   - corel16k010
   - ohsumed
   - mediamill
-methods: [br, cc, pcc]
+methods: [br, cc, {method: pcc, schedule: eager}]
 k: [2, 4, 8, 12]
 folds: 5
 split_seed: 0
 seeds: 10
+convention: mulan
 learner: c45
 backend: processes
 keep_predictions: false

@@ -5,8 +5,9 @@ datasets: [
   stackex_chess, enron, yeast, corel5k, reuters_k500, stackex_chemistry, bibtex,
   eukaryotepseaac, stackex_cooking, corel16k010, ohsumed, mediamill,
 ]
-methods: [br, cc, {method: cc, chain_on: truth}, pcc]
+methods: [br, cc, {method: cc, chain_on: truth}, {method: pcc, schedule: eager}]
 k: [2, 4, 8, 12]
 folds: 5
 seeds: 10
+convention: mulan
 keep_predictions: false
