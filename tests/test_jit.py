@@ -1,4 +1,5 @@
 import ast
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -47,9 +48,6 @@ def package(tmp_path, monkeypatch):
     copy_folder(Path(cache.__file__).parent, "pcc_bench/jit")
     copy_folder(Path(cache.__file__).parents[1] / "system", "pcc_bench/system")
     Path("pcc_bench/tree/__init__.py").touch()
-    Path("pcc_bench/chain").mkdir()
-    for name in cache._READ_BY_KERNELS:
-        Path("pcc_bench", name).touch()
     Path("pcc_bench/tree/caller.py").write_text(CALLER)
     Path("pcc_bench/tree/callee.py").write_text(CALLEE.format(2))
 
@@ -98,10 +96,10 @@ def test_a_part_is_compiled_by_a_second_process_or_else_by_this_one(fault, cache
 
 def test_the_second_process_is_given_the_types_that_a_real_fold_has(fold, monkeypatch):
     asked = []
-    monkeypatch.setattr(parts, "compiling_beside", lambda _, options, kinds: asked.append(kinds))
+    monkeypatch.setattr(fit._BUILDER, "compiling_beside", lambda *given: asked.append(given))
     fit.builder_compiling_beside()
     fit.ready_workspace(*fold.columns, KernelOptions.of(Options()), 2, 7, Room())
-    assert asked == fit._BUILDER._dispatcher.signatures
+    assert [parts._kinds(given) for given in asked] == fit._BUILDER._dispatcher.signatures
 
 
 def test_kernels_run_where_no_cache_can_be_written():
@@ -109,9 +107,9 @@ def test_kernels_run_where_no_cache_can_be_written():
     assert result_and_cache_hits() == (14, 0)
 
 
-def test_a_change_to_a_file_without_kernels_or_a_reinstall_compiles_nothing():
+def test_a_change_to_an_unrelated_kernel_or_a_reinstall_compiles_nothing():
     result_and_cache_hits()
-    Path("pcc_bench/tree/other.py").write_text("LIMIT = 3")
+    Path("pcc_bench/tree/other.py").write_text(CALLEE.format(3))
     os.utime("pcc_bench/tree/caller.py", (0, 0))
     assert result_and_cache_hits() == (14, 1)
 
@@ -120,12 +118,11 @@ def test_another_kind_of_cpu_has_its_own_folder(monkeypatch):
     result_and_cache_hits()
     monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
     assert result_and_cache_hits() == (14, 0)
-    assert len({file.parents[1] for file in Path("cache").rglob("*.nbi")}) == 2
+    assert len({file.parent for file in Path("cache").rglob("*.nbi")}) == 2
 
 
-def test_the_hash_covers_exactly_the_files_that_kernels_come_from():
-    """Those that define a kernel, and those from which a kernel takes a name."""
-    root, needed = Path(pcc_bench.__file__).parent, set()
+def test_the_hash_covers_every_file_from_which_a_kernel_takes_a_name():
+    root = Path(pcc_bench.__file__).parent
     for path in root.rglob("*.py"):
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
         imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
@@ -134,7 +131,6 @@ def test_the_hash_covers_exactly_the_files_that_kernels_come_from():
             if any(origins.get(ast.unparse(d)) == "pcc_bench.jit" for d in function.decorator_list):
                 names = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
                 modules = {origins.get(name, "") for name in names} - {"pcc_bench.arrays"}
-                ours = (module for module in modules if module.startswith("pcc_bench."))
-                needed |= {path, *(root.parent / f"{m.replace('.', '/')}.py" for m in ours)}
-    beside = {*root.glob("jit/*.py")}
-    assert {path for path in needed if path.exists()} | beside == set(cache.kernel_sources())
+                ours = {module for module in modules if module.startswith("pcc_bench.")}
+                needed = {Path(importlib.util.find_spec(module).origin) for module in ours}
+                assert needed <= set(cache.kernel_sources(path)), function.name

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
 from llvmlite import binding
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
@@ -17,30 +18,48 @@ from numba.core.codegen import get_host_cpu_features
 from pcc_bench.paths import cache_dir
 
 _PACKAGE = Path(__file__).parents[1]
-_USES_JIT = re.compile(rb"^from pcc_bench\.jit[ .]", re.MULTILINE)
+_IMPORT = re.compile(r"^from pcc_bench\.([\w.]+) import", re.MULTILINE)
 # These have no kernel, but kernels freeze their constants or the layout of their tuples.
-_READ_BY_KERNELS = ("chain/state.py", "tree/options.py")
+_READ_BY_KERNELS = ("chain.state", "tree.options")
+_CHOSEN = numba.config.CPU_FEATURES  # by NUMBA_CPU_FEATURES
+FEATURES = (get_host_cpu_features() if _CHOSEN is None else _CHOSEN).split(",")
 
 
 def keep_on_disk(dispatcher: Any) -> None:
-    if _cache_folder():
+    if _cache_folder(dispatcher.py_func.__code__.co_filename):
         # This attribute is private in numba, so the tests watch it.
         dispatcher._cache = _ForgivingCache(dispatcher.py_func)
 
 
 def is_yet_to_be_kept(dispatcher: Any) -> bool:
     """Whether the cache could hold this kernel, and does not."""
-    source, name = Path(dispatcher.py_func.__code__.co_filename), dispatcher.py_func.__name__
-    folder = _cache_folder()
-    return bool(folder and not any(folder.glob(f"{source.parent.name}/{source.stem}.{name}-*.nbc")))
+    function = dispatcher.py_func
+    folder = _cache_folder(function.__code__.co_filename)
+    return bool(folder and not any(folder.glob(f"*.{function.__name__}-*.nbc")))
 
 
-def kernel_sources() -> list[Path]:
-    """The files that compiled code comes from."""
-    using = (path for path in _PACKAGE.rglob("*.py") if _USES_JIT.search(path.read_bytes()))
-    return sorted(
-        {*using, *_PACKAGE.glob("jit/*.py"), *(_PACKAGE / name for name in _READ_BY_KERNELS)}
-    )
+def kernel_sources(source: Path) -> list[Path]:
+    """The files that the kernels in `source` can come from: those with kernels that it reaches."""
+    found = [source]
+    for path in found:
+        for module in _imports(path):
+            other = _PACKAGE / ("jit/__init__.py" if module == "jit" else _file_of(module))
+            if other not in found and (module in _READ_BY_KERNELS or _compiles(module, other)):
+                found.append(other)
+    return found
+
+
+def _file_of(module: str) -> str:
+    return f"{module.replace('.', '/')}.py"
+
+
+def _compiles(module: str, path: Path) -> bool:
+    return any(name.partition(".")[0] == "jit" for name in (module, *_imports(path)))
+
+
+@functools.cache
+def _imports(path: Path) -> list[str]:
+    return _IMPORT.findall(path.read_text("utf-8")) if path.is_file() else []
 
 
 class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
@@ -51,7 +70,7 @@ class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
         return cls(py_func, py_file)
 
     def get_cache_path(self) -> str:
-        return f"{_cache_folder()}/{Path(self._py_file).parent.name}"
+        return str(_cache_folder(self._py_file))
 
     def get_source_stamp(self) -> int:
         return 0
@@ -80,19 +99,19 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
 
 
 @functools.cache
-def _cache_folder() -> Path | None:
-    """A writable folder named after all kernel sources, and the CPU.
+def _cache_folder(source: str) -> Path | None:
+    """A writable folder named after all that the kernels in `source` come from, and the CPU.
 
     numba misses a change in a callee. And where two kinds of node share a home folder, its index
     can come to name the other kind's file, whose instructions this CPU may not have.
     """
     cpu = numba.config.CPU_NAME or binding.get_host_cpu_name()
-    features = numba.config.CPU_FEATURES or get_host_cpu_features()
-    settings = numba.__version__, sys.version_info[:2], cpu, features, numba.config.BOUNDSCHECK
+    versions = numba.__version__, llvmlite.__version__, sys.version_info[:2]
+    settings = versions, cpu, FEATURES, numba.config.BOUNDSCHECK
     digest = hashlib.sha256(repr(settings).encode())
-    for path in kernel_sources():
+    for path in kernel_sources(Path(source)):
         digest.update(path.read_bytes())
-    folder = cache_dir() / "kernels" / digest.hexdigest()[:16]
+    folder = cache_dir() / "kernels" / f"{Path(source).stem}-{digest.hexdigest()[:16]}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

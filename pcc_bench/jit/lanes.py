@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 
 from pcc_bench.jit import inline, intrinsic
 from pcc_bench.jit.vectors import (
-    FEATURES,
+    HAS_AVX2,
     HAS_AVX512,
     LANES,
     Vector,
@@ -74,8 +74,11 @@ def gather(_: Any, array: Any, places: Any, mask: Any) -> Any:
         addresses = builder.gep(data, [cgutils.int32_t(0)])  # llvmlite refuses a vector here
         addresses.indices, addresses.type = [arguments[1]], ir.VectorType(data.type, LANES)
         name = f"llvm.masked.gather.{_suffix(signature.return_type)}.v{LANES}p0"
-        flags, alignment = as_flags(builder, arguments[2]), cgutils.int32_t(1)
-        return call_llvm(builder, name, result, addresses, alignment, flags, result(None))
+        # The alignment is an argument before LLVM 22, and from then on an attribute that means 1
+        # when it is absent.
+        alignment = [cgutils.int32_t(1)] if binding.llvm_version_info < (22,) else []
+        flags = as_flags(builder, arguments[2])
+        return call_llvm(builder, name, result, addresses, *alignment, flags, result(None))
 
     return VectorType(array.dtype)(array, places, types.int64), generate
 
@@ -118,7 +121,7 @@ def pick(_: Any, vector: Any, lanes: Any) -> Any:
         picked = call_llvm(builder, _PERMUTE, wanted.type, as_integers, wanted)
         return builder.bitcast(picked, source.type)
 
-    return vector(vector, lanes), generate_avx if "+avx2" in FEATURES else generate
+    return vector(vector, lanes), generate_avx if HAS_AVX2 else generate
 
 
 @intrinsic

@@ -3,19 +3,26 @@
 Several kernels can then share one part, and a part that the data does not need is never compiled.
 """
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import contextlib
+import pickle
+import sys
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
 from numba import types
 from numba.core import cgutils
 
+from pcc_bench.errors import WorkerDiedError
 from pcc_bench.jit import intrinsic, kernel
-from pcc_bench.jit.beside import compiling_beside
+from pcc_bench.jit.cache import is_yet_to_be_kept
+from pcc_bench.jit.notices import say_compiling
 from pcc_bench.jit.references import ReferenceType
+from pcc_bench.system.child import Channel, Child, serve_parent
 
 _OPTIONS = {"no_cpython_wrapper": True, "_nrt": False}
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class CompiledPart:
@@ -34,9 +41,31 @@ class CompiledPart:
             self._address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
         return self._address
 
-    def compiling_beside(self, *arguments: object) -> AbstractContextManager[None]:
-        """Have a second process compile it while this one does the block."""
-        return compiling_beside(self._dispatcher, _OPTIONS, _kinds(arguments))
+    @contextlib.contextmanager
+    def compiling_beside(self, *arguments: object) -> Iterator[None]:
+        """Have a second process compile it into the disk cache while this one does the block.
+
+        If that process fails, the part is compiled on its first use, like any other.
+        """
+        with _ONE_AT_A_TIME, contextlib.ExitStack() as stack:
+            child = None
+            if is_yet_to_be_kept(self._dispatcher):
+                say_compiling(self._dispatcher)
+                with contextlib.suppress(OSError, WorkerDiedError):
+                    child = Child(__name__)
+                    stack.callback(child.end)
+                    child.send((self._dispatcher.py_func, _kinds(arguments)))
+            yield
+            if child:
+                with contextlib.suppress(OSError, WorkerDiedError):
+                    child.receive()
+
+
+def _compile_for_parent(connection: Channel) -> None:
+    sys.stderr = None  # the parent has said what is compiled, and would meet any error again
+    function, kinds = pickle.loads(connection.recv_bytes())
+    kernel(function, "", **_OPTIONS).compile(kinds)
+    connection.send_bytes(pickle.dumps(None))
 
 
 def _kinds(arguments: tuple[object, ...]) -> tuple[Any, ...]:
@@ -61,3 +90,7 @@ def call_part(_: Any, address: Any, arguments: Any) -> Any:
         return result
 
     return types.int64(types.int64, arguments), generate
+
+
+if __name__ == "__main__":
+    serve_parent(_compile_for_parent)

@@ -8,17 +8,15 @@ lanes, so every array that they use is LANES longer than its contents.
 import operator
 from typing import Any, TypeAlias
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from pcc_bench.jit import intrinsic
+from pcc_bench.jit.cache import FEATURES
 
-_CHOSEN = numba.config.CPU_FEATURES  # by NUMBA_CPU_FEATURES
-FEATURES = (get_host_cpu_features() if _CHOSEN is None else _CHOSEN).split(",")
+HAS_AVX2 = "+avx2" in FEATURES
 HAS_AVX512 = "+avx512f" in FEATURES
 LANES = 16 if HAS_AVX512 else 8
 
