@@ -22,7 +22,7 @@ _EXPORTS = {
         "EnsembleOfPrunedSets",
     ],
     "estimators.label_sets": ["HOMER", "LabelPowerset", "PrunedSets", "RAkEL"],
-    "estimators.measures": ["compute_measures"],
+    "measures.by_name": ["compute_measures"],
     "estimators.regressor": ["ParallelRegressorChain"],
     "models.file": ["load_model"],
     "models.trained": ["TrainedModel"],
@@ -58,8 +58,8 @@ if TYPE_CHECKING:
     from pcc_bench.estimators.label_sets import LabelPowerset as LabelPowerset
     from pcc_bench.estimators.label_sets import PrunedSets as PrunedSets
     from pcc_bench.estimators.label_sets import RAkEL as RAkEL
-    from pcc_bench.estimators.measures import compute_measures as compute_measures
     from pcc_bench.estimators.regressor import ParallelRegressorChain as ParallelRegressorChain
+    from pcc_bench.measures.by_name import compute_measures as compute_measures
     from pcc_bench.models.file import load_model as load_model
     from pcc_bench.models.trained import TrainedModel as TrainedModel
     from pcc_bench.store.predictions import Predictions as Predictions

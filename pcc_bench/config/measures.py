@@ -13,6 +13,7 @@ from pcc_bench.measures.catalog import (
     MEASURES,
     PAPER_MEASURES,
     REGRESSION_MEASURES,
+    TOP_K_EXAMPLES,
     ZERO_CONVENTION,
     Convention,
     Measure,
@@ -38,7 +39,10 @@ class _FunctionEntry(Section):
 
 def parse_measures(value: Any, info: ValidationInfo) -> tuple[Measure, ...]:
     """All that a study stores. `task` and `convention` are validated before this."""
-    task, convention = info.data.get("task", "classification"), info.data.get("convention", "mulan")
+    task, convention = (
+        info.data.get("task", "classification"),
+        info.data.get("convention", "sklearn"),
+    )
     if task == "regression":
         default, every, always = tuple(REGRESSION_MEASURES), tuple(REGRESSION_MEASURES), []
     else:
@@ -63,9 +67,9 @@ def parse_measure(value: Any, task: str, convention: Convention) -> Measure:
     if measure is None:
         if "." in name:
             raise InputError(f'to use a function of your own, write "{{function: {value}}}".')
-        if re.fullmatch("(precision|ndcg)_at_.*", name):
+        if re.fullmatch("(precision|recall|ndcg|psp)_at_.*", name):
             raise InputError(f'"{name}" must end in a whole number from 1, as in ndcg_at_5.')
-        known = REGRESSION_MEASURES if is_regression else [*MEASURES, "precision_at_3", "ndcg_at_5"]
+        known = REGRESSION_MEASURES if is_regression else [*MEASURES, *TOP_K_EXAMPLES]
         raise unknown("metric", name, [*known, "all"])
     if is_regression and name not in REGRESSION_MEASURES:
         raise InputError(

@@ -59,7 +59,7 @@ class Config(Section):
     """Paths are absolute, `seeds` is spelled out, and `measures` holds all that is stored."""
 
     task: Annotated[Literal["classification", "regression"], ANY_CASE] = "classification"
-    convention: Convention = "mulan"
+    convention: Convention = "sklearn"
     split: Literal["random", "stratified", "published"] = "random"
     datasets: Annotated[tuple[Annotated[Source, PlainValidator(parse_source)], ...], _FILLED, _LIST]
     name: Name

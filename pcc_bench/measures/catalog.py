@@ -78,17 +78,24 @@ PAPER_MEASURES = ("hamming_loss", "subset_accuracy", "example_f1", "micro_f1", "
 # Mulan counts F as 1 when nothing is true and nothing is predicted; scikit-learn counts it 0.
 ZERO_CONVENTION = {"example_f1": "example_f1_zero", "macro_f1": "macro_f1_zero"}
 
-_AT_K = re.compile(r"(precision|ndcg)_at_([1-9][0-9]{0,8})")
+_TOP_K = {
+    "precision": ("Precision", "P"),
+    "recall": ("Recall", "R"),
+    "ndcg": ("nDCG", "nDCG"),
+    "psp": ("Propensity-scored precision", "PSP"),
+}
+TOP_K_EXAMPLES = [f"{rule}_at_5" for rule in _TOP_K]
+_AT_K = re.compile(rf"({'|'.join(_TOP_K)})_at_([1-9][0-9]{{0,8}})")
 _SAME_IN_BOTH = {
     "hamming_loss", "subset_accuracy", "example_specificity", "micro_specificity",
     "macro_specificity", "micro_auc", *ZERO_CONVENTION.values(),
 }  # fmt: skip
 
 
-def find_measure(name: str, convention: Convention = "mulan") -> Measure | None:
+def find_measure(name: str, convention: Convention = "sklearn") -> Measure | None:
     """A built-in measure of either task, by its exact name."""
     if top := top_k(name):
-        title, short = ("Precision", "P") if top[0] == "precision" else ("nDCG", "nDCG")
+        title, short = _TOP_K[top[0]]
         found = Measure(name, f"{title} at {top[1]}", f"{short}@{top[1]}", needs="scores")
     elif name in MEASURES:
         found = MEASURES[name]

@@ -11,8 +11,8 @@ import numpy as np
 from pcc_bench.arrays import Array, Floats
 from pcc_bench.errors import RunError
 from pcc_bench.measures.catalog import REGRESSION_MEASURES, Convention, Measure
-from pcc_bench.measures.rankings import Rankings
-from pcc_bench.measures.regression import by_target, mean_of_defined
+from pcc_bench.measures.rankings import Rankings, inverse_propensities
+from pcc_bench.measures.regression import by_target, known_means, mean_of_defined
 from pcc_bench.measures.sets import Confusion
 
 
@@ -22,15 +22,23 @@ def evaluate(
     scores: Floats,
     measures: Iterable[Measure],
     train_means: Floats | None = None,
+    n_train: int | None = None,
 ) -> dict[str, float]:
     """The values of the measures, by key, for (rows, labels) matrices. An undefined one is NaN.
 
-    In regression `labels` and `scores` both hold the predicted values, and arrmse needs each
-    target's mean over the training rows.
+    A NaN in `truth` is unknown, and no measure counts its cell. In regression `labels` and
+    `scores` both hold the predicted values. arrmse needs each target's mean over the training
+    rows. psp_at_k needs their number too; without it, these rows are the training rows.
     """
     _check_shapes(truth, labels, scores)
-    confusion = functools.cache(lambda: Confusion(truth, labels))
-    rankings = functools.cache(lambda convention: Rankings(truth, scores, convention))
+    positive, known = _positive_and_known(truth)
+    confusion = functools.cache(lambda: Confusion(positive, labels, known))
+    rankings = functools.cache(lambda convention: Rankings(positive, scores, convention, known))
+
+    def label_weights() -> Floats:
+        means = known_means(truth) if train_means is None else train_means
+        n_rows = n_train or len(truth)
+        return inverse_propensities(np.nan_to_num(means) * n_rows, n_rows)
 
     def value(measure: Measure) -> float:
         if measure.function_path:
@@ -40,21 +48,23 @@ def evaluate(
         if measure.name in REGRESSION_MEASURES:
             return mean_of_defined(by_target(measure.name, truth, scores, train_means))
         if measure.needs == "scores":
-            return rankings(measure.convention).value(measure.name)
-        return float(confusion().values(measure.name, measure.convention).mean())
+            return rankings(measure.convention).value(measure.name, label_weights)
+        return mean_of_defined(confusion().values(measure.name, measure.convention))
 
     return {measure.key: value(measure) for measure in measures}
 
 
 def per_label(
-    truth: Array, labels: Array, scores: Floats, convention: Convention = "mulan"
+    truth: Array, labels: Array, scores: Floats, convention: Convention = "sklearn"
 ) -> dict[str, Array]:
     """For each label, its numbers of true and predicted rows, and what the macro measures average.
 
     An undefined value is NaN.
     """
     _check_shapes(truth, labels, scores)
-    confusion, rankings = Confusion(truth, labels), Rankings(truth, scores, convention)
+    positive, known = _positive_and_known(truth)
+    confusion = Confusion(positive, labels, known)
+    rankings = Rankings(positive, scores, convention, known)
     counts, undefined = confusion.labels, np.full(truth.shape[1], np.nan)
     rules = ("precision", "recall", "f1")
     return {
@@ -72,6 +82,13 @@ def per_target(
     """For each target, what the regression measures average."""
     names = [name for name in REGRESSION_MEASURES if name != "arrmse" or train_means is not None]
     return {name: by_target(name, truth, predicted, train_means) for name in names}
+
+
+def _positive_and_known(truth: Array) -> tuple[Array, Array | None]:
+    """The second is None if every cell is known."""
+    if truth.dtype.kind != "f" or not (unknown := np.isnan(truth)).any():
+        return truth, None
+    return truth == 1, ~unknown
 
 
 def _check_shapes(truth: Array, labels: Array, scores: Floats) -> None:

@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits, Floats, Ints
+from pcc_bench.arrays import Array, Floats, Ints
 from pcc_bench.measures.catalog import Convention, top_k
 from pcc_bench.measures.regression import mean_of_defined
 
 TIE = 1e-6  # to Mulan, scores this close are tied when a row's labels are ranked
+_PROPENSITY_A, _PROPENSITY_B = 0.55, 1.5
 
 
 class _Ranked:
@@ -17,16 +18,19 @@ class _Ranked:
 
     If the sorted scores are given, equal ones share their places. An item then has the places
     from `_first` up to `_end`, and ranks no better than any that it is tied with.
+    `lengths` counts each list's known items, which come before the others.
     """
 
-    def __init__(self, relevant: Array, sorted_scores: Floats | None = None) -> None:
+    def __init__(
+        self, relevant: Array, lengths: Ints | int, sorted_scores: Floats | None = None
+    ) -> None:
         self._n_lists, self._length = relevant.shape
         cells = np.flatnonzero(relevant)
         first, end = (cells, cells + 1) if sorted_scores is None else _ties(sorted_scores, cells)
         self._list = cells // self._length
         self._first, self._end = (place - self._list * self._length for place in (first, end))
         self.n_relevant = np.bincount(self._list, minlength=self._n_lists)
-        self.n_pairs = self.n_relevant * (self._length - self.n_relevant)
+        self.n_pairs = self.n_relevant * (lengths - self.n_relevant)
         in_earlier_lists = np.cumsum(self.n_relevant) - self.n_relevant
         self._relevant_so_far = np.searchsorted(cells, end) - in_earlier_lists[self._list]
 
@@ -43,18 +47,19 @@ class _Ranked:
         sums = self._sum(self._relevant_so_far / self._end)
         return np.where(self.n_relevant, sums / np.maximum(self.n_relevant, 1), if_none_relevant)
 
-    def precisions_at(self, k: int) -> Floats:
-        return self._gains(np.minimum(np.arange(self._length + 1), k)) / k
+    def found_at(self, k: int, weights: Floats | float = 1.0) -> Floats:
+        """The relevant items in the first k places. `weights` has one for each relevant item."""
+        return self._gains(np.minimum(np.arange(self._length + 1), k), weights)
 
     def ndcgs_at(self, k: int) -> Floats:
         ranks = np.arange(1, self._length + 1)
         gain_up_to = np.cumsum(np.append(0, (ranks <= k) / np.log2(ranks + 1)))
         return np.asarray(self._gains(gain_up_to) / gain_up_to[np.maximum(self.n_relevant, 1)])
 
-    def _gains(self, gain_up_to: Array) -> Floats:
+    def _gains(self, gain_up_to: Array, weights: Floats | float = 1.0) -> Floats:
         """Each relevant item gains the mean of the places that it shares."""
         shared = gain_up_to[self._end] - gain_up_to[self._first]
-        return self._sum(shared / (self._end - self._first))
+        return self._sum(weights * shared / (self._end - self._first))
 
     def _sum(self, values: Array) -> Floats:
         return np.bincount(self._list, values, self._n_lists).astype(np.float64)
@@ -70,28 +75,37 @@ def _ties(sorted_scores: Floats, cells: Ints) -> tuple[Ints, Ints]:
 
 
 class Rankings:
-    """One sort for each direction, made when the first measure needs it."""
+    """One sort for each direction, made when the first measure needs it.
 
-    def __init__(self, truth: Bits, scores: Floats, convention: Convention) -> None:
-        self._truth, self._scores, self._as_mulan = truth, scores, convention == "mulan"
+    `truth` is 0 where it is not known. Such a cell gets the score NaN, which sorts last and is
+    tied with nothing.
+    """
 
-    def value(self, name: str) -> float:
+    def __init__(
+        self, truth: Array, scores: Floats, convention: Convention, known: Array | None = None
+    ) -> None:
+        self._truth, self._known, self._as_mulan = truth != 0, known, convention == "mulan"
+        self.defined = not np.isnan(scores if known is None else scores[known]).any()
+        self._scores = scores if known is None else np.where(known, scores, np.nan)
+
+    def value(self, name: str, label_weights: Callable[[], Floats]) -> float:
         if not self.defined:
             return np.nan
-        if top := top_k(name):
-            rule = self.by_row.precisions_at if top[0] == "precision" else self.by_row.ndcgs_at
-            return mean_of_defined(rule(top[1]))
-        return mean_of_defined(np.atleast_1d(_RULES[name](self)))
-
-    @cached_property
-    def defined(self) -> bool:
-        return not np.isnan(self._scores).any()
+        if name in _OF_LABELS:
+            return _OF_LABELS[name](self)
+        if not (top := top_k(name)):
+            values = _OF_ROWS[name](self)
+        elif top[0] == "psp":
+            return self._weighted_precision(top[1], label_weights())
+        else:
+            values = _AT_K[top[0]](self.by_row, top[1])
+        return mean_of_defined(self._where_known(values, axis=1))
 
     @cached_property
     def by_row(self) -> _Ranked:
-        if self._as_mulan:
-            return _Ranked(np.take_along_axis(self._truth != 0, _best_first(self._scores), axis=1))
-        return _Ranked(*_sorted(self._truth, self._scores))
+        order, lengths = self._label_order, self._n_known(axis=1)
+        scores = None if self._as_mulan else np.take_along_axis(self._scores, order, 1)
+        return _Ranked(np.take_along_axis(self._truth, order, 1), lengths, scores)
 
     def coverages(self) -> Ints:
         ranks = self.by_row.worst_rank()
@@ -101,36 +115,67 @@ class Rankings:
         return self.by_row.average_precisions(np.nan if self._as_mulan else 1.0)
 
     def label_precisions(self) -> Floats:
-        relevant, losses = self._sorted_labels
+        (relevant, losses), lengths = self._sorted_labels, self._n_known(axis=0)
         if self._as_mulan:
-            return _Ranked(relevant).average_precisions(np.nan)
-        return _Ranked(relevant, losses).average_precisions(0.0)
+            return _Ranked(relevant, lengths).average_precisions(np.nan)
+        return self._where_known(_Ranked(relevant, lengths, losses).average_precisions(0.0), axis=0)
 
     def geometric_mean_precision(self) -> float:
-        if not self._truth.any(axis=0).all():
+        if not self._of_known_labels(self._truth.any(axis=0)).all():
             return np.nan
-        return float(np.exp(np.log(self.label_precisions()).mean()))
+        return float(np.exp(mean_of_defined(np.log(self.label_precisions()))))
 
     def label_aucs(self) -> Floats:
         return np.array([_auc(row, row[r]) for r, row in zip(*self._sorted_labels, strict=True)])
 
     def macro_auc(self) -> float:
-        aucs = self.label_aucs()
-        return float(aucs.mean()) if self._as_mulan else mean_of_defined(aucs)
+        aucs = self._of_known_labels(self.label_aucs())
+        return np.nan if self._as_mulan and np.isnan(aucs).any() else mean_of_defined(aucs)
 
     def micro_auc(self) -> float:
-        return _auc(np.sort(-self._scores, axis=None), -self._scores[self._truth != 0])
+        return _auc(np.sort(-self._scores, axis=None), -self._scores[self._truth])
+
+    def _weighted_precision(self, k: int, weights: Floats) -> float:
+        """The weight of the relevant labels among each row's first k, as a share of the most."""
+        order = self._label_order
+        found = self.by_row.found_at(k, weights[order[np.take_along_axis(self._truth, order, 1)]])
+        heaviest_first = np.argsort(-weights)
+        rows, places = np.nonzero(self._truth[:, heaviest_first])
+        is_in_top = np.arange(len(rows)) - np.searchsorted(rows, rows) < k
+        most = weights[heaviest_first][places[is_in_top]].sum()
+        return float(found.sum() / most) if most else np.nan
+
+    @cached_property
+    def _label_order(self) -> Ints:
+        if not self._as_mulan:
+            return np.argsort(-self._scores, axis=1, kind="stable")
+        order = _best_first(self._scores)
+        if self._known is None:
+            return order
+        is_unknown = ~np.take_along_axis(self._known, order, 1)
+        return np.take_along_axis(order, np.argsort(is_unknown, axis=1, kind="stable"), 1)
 
     @cached_property
     def _sorted_labels(self) -> tuple[Array, Floats]:
-        return _sorted(self._truth.T, self._scores.T)
+        """Each label's truth and negated scores, best first."""
+        losses = np.ascontiguousarray(-self._scores.T)
+        order = np.argsort(losses, axis=1, kind="stable")
+        return np.take_along_axis(self._truth.T, order, 1), np.take_along_axis(losses, order, 1)
+
+    def _n_known(self, axis: int) -> Ints | int:
+        return self._truth.shape[axis] if self._known is None else self._known.sum(axis=axis)
+
+    def _where_known(self, values: Array, axis: int) -> Floats:
+        return np.where(self._n_known(axis), values, np.nan)
+
+    def _of_known_labels(self, values: Array) -> Array:
+        return values if self._known is None else values[self._known.any(axis=0)]
 
 
-def _sorted(truth: Bits, scores: Floats) -> tuple[Array, Floats]:
-    """Each row's truth and negated scores, best first."""
-    losses = np.ascontiguousarray(-scores)
-    order = np.argsort(losses, axis=1, kind="stable")
-    return np.take_along_axis(truth != 0, order, 1), np.take_along_axis(losses, order, 1)
+def inverse_propensities(counts: Floats, n_rows: int) -> Floats:
+    """Jain, Prabhu and Varma (2016), from each label's number of positive training rows."""
+    scale = max(np.log(n_rows) - 1, 0) * (_PROPENSITY_B + 1) ** _PROPENSITY_A
+    return np.asarray(1 + scale * (counts + _PROPENSITY_B) ** -_PROPENSITY_A)
 
 
 def _best_first(scores: Floats) -> Ints:
@@ -156,8 +201,8 @@ def _group_floors(ascending: Floats) -> Floats:
 
 def _auc(sorted_losses: Floats, relevant_losses: Floats) -> float:
     """The Mann-Whitney form, in which a tied pair counts a half."""
-    n_relevant = len(relevant_losses)
-    n_pairs = n_relevant * (len(sorted_losses) - n_relevant)
+    n_relevant, n_known = len(relevant_losses), np.searchsorted(sorted_losses, np.nan)
+    n_pairs = n_relevant * (int(n_known) - n_relevant)
     if n_pairs == 0:
         return np.nan
     better = np.searchsorted(sorted_losses, relevant_losses, side="left")
@@ -166,15 +211,22 @@ def _auc(sorted_losses: Floats, relevant_losses: Floats) -> float:
     return float(1 - wrong_pairs / n_pairs)
 
 
-# Each measure is the mean of these values, less those that are undefined.
-_RULES: dict[str, Callable[[Rankings], Array | float]] = {
+# Each of these two kinds is the mean of the rows' values, less those that are undefined.
+_AT_K: dict[str, Callable[[_Ranked, int], Array]] = {
+    "precision": lambda rows, k: rows.found_at(k) / k,
+    "recall": lambda rows, k: rows.found_at(k) / np.maximum(rows.n_relevant, 1),
+    "ndcg": _Ranked.ndcgs_at,
+}
+_OF_ROWS: dict[str, Callable[[Rankings], Array]] = {
     "average_precision": Rankings.row_precisions,
     "coverage": Rankings.coverages,
-    "one_error": lambda r: 1 - r.by_row.precisions_at(1),
+    "one_error": lambda r: 1 - r.by_row.found_at(1),
     "is_error": lambda r: r.by_row.wrong_pairs() > 0,
     "error_set_size": lambda r: r.by_row.wrong_pairs(),
     "ranking_loss": lambda r: r.by_row.wrong_pairs() / np.maximum(r.by_row.n_pairs, 1),
-    "mean_average_precision": Rankings.label_precisions,
+}
+_OF_LABELS: dict[str, Callable[[Rankings], float]] = {
+    "mean_average_precision": lambda r: mean_of_defined(r.label_precisions()),
     "geometric_mean_average_precision": Rankings.geometric_mean_precision,
     "micro_auc": Rankings.micro_auc,
     "macro_auc": Rankings.macro_auc,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits, Floats, Ints
+from pcc_bench.arrays import Array, Floats, Ints
 from pcc_bench.measures.catalog import Convention
 
 
@@ -20,16 +20,23 @@ class Counts(NamedTuple):
 
 
 class Confusion:
-    """Counts from the positive cells alone, which are few."""
+    """Counts from the positive cells alone, which are few. `truth` is 0 where it is not known."""
 
-    def __init__(self, truth: Bits, labels: Bits) -> None:
-        self._shape = truth.shape
+    def __init__(self, truth: Array, labels: Array, known: Array | None = None) -> None:
+        self._shape, self._known = truth.shape, known
+        if known is not None:
+            labels = (labels != 0) & known
         self._true, self._predicted = _positive_cells(truth), _positive_cells(labels)
         self._found = labels[self._true] != 0
 
     def values(self, name: str, convention: Convention) -> Floats:
-        """What a measure averages: a value for each row, for each label, or one."""
-        return apply_rule(name, convention, getattr(self, SET_MEASURES[name][0]))
+        """What a measure averages: a value for each row, for each label, or one.
+
+        It is NaN where no cell is known.
+        """
+        counts = getattr(self, SET_MEASURES[name][0])
+        values = apply_rule(name, convention, counts)
+        return values if self._known is None else np.where(sum(counts), values, np.nan)
 
     @cached_property
     def rows(self) -> Counts:
@@ -44,7 +51,8 @@ class Confusion:
         return Counts(*(count.sum(keepdims=True) for count in self.labels))
 
     def _counts(self, axis: int) -> Counts:
-        groups, cells = self._shape[axis], self._shape[1 - axis]
+        groups = self._shape[axis]
+        cells = self._shape[1 - axis] if self._known is None else self._known.sum(axis=1 - axis)
         tp = np.bincount(self._true[axis][self._found], minlength=groups)
         fp = np.bincount(self._predicted[axis], minlength=groups) - tp
         fn = np.bincount(self._true[axis], minlength=groups) - tp

@@ -40,3 +40,20 @@ def test_regression():
 def test_mistake_is_named(predicted, options, message):
     with pytest.raises(InputError, match=message):
         compute_measures(pd.DataFrame(TRUTH), predicted, **options)
+
+
+def test_the_default_convention_gives_silence_no_credit():
+    truth, silent = np.eye(3, 10), np.zeros((3, 10))
+    assert compute_measures(truth, silent)["macro_f1"] == 0
+    assert compute_measures(truth, silent, convention="mulan")["macro_f1"] == 0.7
+
+
+def test_by_default_the_order_of_the_labels_changes_no_measure():
+    tied = SCORES.round()
+    turned = compute_measures(TRUTH[:, ::-1], PREDICTED[:, ::-1], tied[:, ::-1])
+    assert compute_measures(TRUTH, PREDICTED, tied) == pytest.approx(turned)
+
+
+@pytest.mark.parametrize("form", [list, pl.DataFrame, lambda t: pd.DataFrame(t, dtype="Int8")])
+def test_a_missing_truth_is_unknown(form):
+    assert compute_measures(form([1, None, 0, 0]), [1, 1, 1, 0])["hamming_loss"] == 1 / 3
