@@ -87,6 +87,10 @@ class Variant:
         return self.method.uses_prepared_fold and self.train_share == 1
 
     @property
+    def revision(self) -> int:
+        return self.method.revision(self.build_learner(0))
+
+    @property
     def is_tuned(self) -> bool:
         return bool(self.tune) or self.threshold in ("tuned", "per_label")
 

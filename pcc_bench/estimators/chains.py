@@ -108,6 +108,6 @@ class ParallelClassifierChain(_ChainClassifier):
     _method = PCCMethod
 
     k: int = 2
-    schedule: Schedule = "eager"
+    schedule: Schedule = "window"
     order: Order = "random"
     chain_on: ChainOn = "predictions"

@@ -64,7 +64,7 @@ class EnsembleOfParallelClassifierChains(_Ensemble, UsesLabels):
     _method = EPCCMethod
 
     k: int = 2
-    schedule: Schedule = "eager"
+    schedule: Schedule = "window"
     chain_on: ChainOn = "predictions"
 
 

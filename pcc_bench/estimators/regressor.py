@@ -24,7 +24,7 @@ class ParallelRegressorChain(RegressorMixin, ChainEstimator):  # type: ignore[mi
     _default_estimator = LinearRegression
 
     k: int = 2
-    schedule: Schedule = "eager"
+    schedule: Schedule = "window"
     order: Order = "random"
     chain_on: ChainOn = "predictions"
 

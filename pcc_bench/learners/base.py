@@ -20,6 +20,8 @@ class Learner(Protocol):
     def form(self) -> Form:
         """The storage of the features that it takes. Learners of one form prepare a fold alike."""
 
+    def gives_probabilities(self) -> bool: ...
+
     def selects_columns(self) -> bool:
         """Whether it picks columns by position or name."""
 

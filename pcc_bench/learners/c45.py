@@ -33,6 +33,9 @@ class C45Learner(Checked):
     def options(self) -> Options:
         return Options(**vars(self))
 
+    def gives_probabilities(self) -> bool:
+        return True
+
     def selects_columns(self) -> bool:
         return False
 

@@ -35,6 +35,9 @@ class SklearnLearner:
             return "dense"
         return "sparse allowed" if self._preprocessing == "none" else "sparse with gaps"
 
+    def gives_probabilities(self) -> bool:
+        return hasattr(self.estimator, "predict_proba")
+
     def selects_columns(self) -> bool:
         return selects_columns(self.estimator)
 

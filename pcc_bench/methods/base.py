@@ -90,6 +90,10 @@ class Method(Checked):
         """The nearest method whose model does not depend on timing."""
         return self
 
+    def revision(self, learner: Learner) -> int:
+        """It rises when a result is corrected, so that stored jobs are run again."""
+        return 0
+
     def check_task(self, task: Task) -> None:
         """Raise an InputError if the options do not suit the task."""
 

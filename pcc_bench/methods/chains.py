@@ -37,7 +37,7 @@ class Chained(Method):
 class Scheduled(Chained):
     """A method whose chains are each built on k workers."""
 
-    schedule: Schedule = "eager"
+    schedule: Schedule = "window"
 
     def workers_wanted(self, k: int) -> int:
         return k * super().workers_wanted(k)

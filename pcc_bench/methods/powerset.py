@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 
 from pcc_bench.arrays import Bits, Floats, Ints, Matrix
 from pcc_bench.chain.model import Prediction
@@ -29,7 +30,7 @@ class Powerset:
     def predict(self, X: Matrix) -> Prediction:
         """The most probable label set."""
         labels = self.predict_labels(X)
-        if not hasattr(self.classifier, "predict_proba"):
+        if not any(hasattr(self.classifier, way) for way in ("predict_proba", "decision_function")):
             return Prediction(labels, labels.astype(float))
         X = features_for(self.classifier, X, self.n_values)
         scores = self._marginals(X) if self.scores == "marginal" else self._of_winner(X, labels)
@@ -45,9 +46,7 @@ class Powerset:
     def _of_winner(self, X: Matrix, labels: Bits) -> Floats:
         """The predicted set's probability for its labels, and the rest of 1 for the others."""
         step = self._rows_at_once()
-        blocks = (
-            self.classifier.predict_proba(X[at : at + step]) for at in range(0, len(labels), step)
-        )
+        blocks = (self._probabilities(X[at : at + step]) for at in range(0, len(labels), step))
         best = np.concatenate([block.max(axis=1, keepdims=True) for block in blocks])
         return np.where(labels, best, 1 - best)
 
@@ -55,11 +54,16 @@ class Powerset:
         """A label's score is the probability of all sets that have it."""
         step, membership = self._rows_at_once(), sparse.csr_array(self.label_sets, dtype=float)
         blocks = [
-            self.classifier.predict_proba(X[at : at + step]) @ membership
-            for at in range(0, X.shape[0], step)
+            self._probabilities(X[at : at + step]) @ membership for at in range(0, X.shape[0], step)
         ]
         scores: Floats = np.concatenate(blocks)
         return scores.clip(max=1.0)  # a sum can round to just over 1
+
+    def _probabilities(self, X: Matrix) -> Floats:
+        if hasattr(self.classifier, "predict_proba"):
+            return np.asarray(self.classifier.predict_proba(X))
+        margins = self.classifier.decision_function(X)
+        return np.asarray(softmax(margins if margins.ndim == 2 else np.outer(margins, [0, 1]), 1))
 
     def _rows_at_once(self) -> int:
         return max(1, _CELLS_AT_ONCE // len(self.label_sets))
@@ -70,6 +74,9 @@ class LPMethod(Method):
     many_classes = True
 
     scores: Scoring = "marginal"
+
+    def revision(self, learner: Learner) -> int:
+        return 0 if learner.gives_probabilities() else 1
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         return timed(lambda: replace(fit_powerset(data, data.Y, learner), scores=self.scores))

@@ -30,6 +30,9 @@ class PSMethod(Method):
     b: Count = 2
     ties: Ties = "first"  # of equally good subsets: the first seen, or the smallest 0/1 string
 
+    def revision(self, learner: Learner) -> int:
+        return 0 if learner.gives_probabilities() or self.options.get("voting") == "hard" else 1
+
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         return timed(lambda: _fit_pruned(data, np.arange(len(data.Y)), learner, self))
 

@@ -1,7 +1,7 @@
 """Random k-labelsets (Tsoumakas, Katakis and Vlahavas 2011)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, cast
 
 import numpy as np
@@ -52,6 +52,9 @@ class RakelMethod(MethodOfParts):
     def name(self) -> str:
         return "RAkELd" if self.disjoint else self.title
 
+    def revision(self, learner: Learner) -> int:
+        return 0 if self.disjoint else 1
+
     def most_classes(self, data: TrainingSet) -> int:
         return 1 << min(self.set_size, data.Y.shape[1])
 
@@ -67,22 +70,38 @@ class RakelMethod(MethodOfParts):
                 subsets, cast(list[Powerset], members), n_labels, self.threshold, self.inclusive
             )
 
-        return self.build_parts(fit_member, subsets, combine, build)
+        fitted = self.build_parts(fit_member, subsets, combine, build)
+        is_raised = self.sets is not None and len(subsets) > self.sets
+        return replace(fitted, chosen={"sets": len(subsets)}) if is_raised else fitted
 
     def draw_subsets(self, n_labels: int, seed: int) -> list[Subset]:
-        """No subset is drawn twice, so few labels may give fewer subsets than were asked for."""
+        """No subset is drawn twice and every label is in one, whatever number was asked for."""
         generator, size = np.random.RandomState(seed), min(self.set_size, n_labels)
         if self.disjoint:
             shuffled = generator.permutation(n_labels).tolist()
             return [tuple(sorted(shuffled[at : at + size])) for at in range(0, n_labels, size)]
-        wanted = min(self.sets or 2 * n_labels, math.comb(n_labels, size))
+        wanted = max(self.sets or 2 * n_labels, math.ceil(n_labels / size))
+        wanted = min(wanted, math.comb(n_labels, size))
         subsets: set[Subset] = set()
         while len(subsets) < wanted:
             subsets.add(tuple(sorted(generator.choice(n_labels, size, replace=False).tolist())))
-        return sorted(subsets)
+        return _covering(sorted(subsets), n_labels, generator)
 
     @model_validator(mode="after")
     def _disjoint_sets_are_not_counted(self) -> Self:
         if self.disjoint and self.sets is not None:
             raise InputError("disjoint sets are as many as set_size makes them; leave sets out.")
         return self
+
+
+def _covering(
+    subsets: list[Subset], n_labels: int, generator: np.random.RandomState
+) -> list[Subset]:
+    """Each label that is in no subset takes a place of one that is in the most."""
+    places = np.array(subsets)
+    counts = np.bincount(places.ravel(), minlength=n_labels)
+    for label in np.flatnonzero(counts == 0):
+        place = generator.choice(np.flatnonzero(counts[places] == counts.max()))
+        counts[places.flat[place]] -= 1
+        places.flat[place], counts[label] = label, 1
+    return sorted(tuple(sorted(subset)) for subset in places.tolist())

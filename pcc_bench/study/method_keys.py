@@ -10,7 +10,7 @@ from pcc_bench.store.jobs import digest
 from pcc_bench.store.manifest import StoredMethod, StoredSweep
 
 # The first release hashed these options even at their defaults. Never add to this table: any
-# other option enters the hash only when it is changed, so adding an option reruns no job.
+# other option enters the hash only when it differs from the value that it had when it was added.
 _ENSEMBLE = ("parallel", "members", "sample_share", "replacement", "voting", "threshold")
 _ALWAYS_HASHED = {
     "br": ("parallel",),
@@ -25,6 +25,7 @@ _ALWAYS_HASHED = {
     "homer": ("clusters",),
     "custom": ("class", "params"),
 }
+_FIRST_DEFAULTS = {"schedule": "eager"}  # of the options whose default has changed since
 
 
 def stored_methods(config: Config, code_before_ids: dict[str, str | None]) -> list[StoredMethod]:
@@ -61,10 +62,15 @@ def _recipe(variant: Variant, backend: str) -> str:
     is_parallel = variant.method.workers_wanted(variant.k) > 1
     options, learner = _hashed_options(variant), variant.learner.resolved()
     parts = variant.kind, variant.k, options, learner, backend if is_parallel else None
-    return digest(*parts, protocol) if (protocol := variant.protocol()) else digest(*parts)
+    protocol = variant.protocol() | ({"revision": n} if (n := variant.revision) else {})
+    return digest(*parts, protocol) if protocol else digest(*parts)
 
 
 def _hashed_options(variant: Variant) -> dict[str, Any]:
-    options = variant.method.options
-    changed = variant.method.model_dump(by_alias=True, exclude_defaults=True)
-    return {name: options[name] for name in _ALWAYS_HASHED.get(variant.kind, ())} | changed
+    method, always = variant.method, _ALWAYS_HASHED.get(variant.kind, ())
+    options, first = method.options, method.model_construct().options | _FIRST_DEFAULTS
+    if "schedule" in options.keys() - method.model_fields_set and variant.k == 1:
+        options["schedule"] = first["schedule"]  # one worker gives one model under either
+    return {
+        name: value for name, value in options.items() if name in always or value != first[name]
+    }

@@ -105,3 +105,12 @@ def test_rakel_needs_over_half_the_votes_of_the_members_that_know_a_label(fold, 
     assert (shares == 0.5).any()
     assert (scores == shares).all()
     assert (labels == (shares > 0.5)).all()
+
+
+@pytest.mark.parametrize(("n_labels", "sets"), [(159, None), (31, None), (14, 4), (7, 3)])
+def test_rakel_covers_every_label(n_labels, sets):
+    for seed in range(30):
+        subsets = RakelMethod(sets=sets).draw_subsets(n_labels, seed)
+        assert set().union(*subsets) == set(range(n_labels))
+        assert {len(set(subset)) for subset in subsets} == {3}
+        assert len(set(subsets)) == max(sets or 2 * n_labels, -(-n_labels // 3))
