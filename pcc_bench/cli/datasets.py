@@ -77,6 +77,7 @@ def fetch(names: tuple[str, ...]) -> None:
 @click.argument("names", nargs=-1)
 @click.option("--labels", help="A file's labels: a,b,c | an XML file | n (first n) | -n (last n).")
 @click.option("--nominal", multiple=True, help="Columns to treat as nominal: a,b,c.")
+@click.option("--numeric", multiple=True, help="Columns to treat as numbers: a,b,c.")
 @click.option("--ignore", multiple=True, help="Columns to drop: a,b,c.")
 @click.option("--text", multiple=True, help="Columns of free text: a,b,c.")
 @click.option("--groups", help="The column whose rows no fold may split.")
@@ -86,6 +87,7 @@ def describe(
     names: tuple[str, ...],
     labels: str | None,
     nominal: tuple[str, ...],
+    numeric: tuple[str, ...],
     ignore: tuple[str, ...],
     text: tuple[str, ...],
     groups: str | None,
@@ -103,6 +105,7 @@ def describe(
         names or _names_at_hand(),
         labels=_labels(labels),
         nominal=_split(nominal),
+        numeric=_split(numeric),
         ignore=_split(ignore),
         text=_split(text),
         groups=groups,

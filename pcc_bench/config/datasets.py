@@ -39,6 +39,7 @@ class _DatasetEntry(Section):
     test: _File | None = None
     labels: Annotated[tuple[str, ...] | Path | int, PlainValidator(_labels)] | None = None
     nominal: _Columns = ()
+    numeric: _Columns = ()
     ignore: _Columns = ()
     text: _Columns = ()
     groups: Name | None = None

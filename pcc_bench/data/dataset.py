@@ -24,10 +24,13 @@ class Reading:
     """What a reader made of a file's columns, and what it has to tell the user."""
 
     files: list[str] = field(default_factory=list)  # empty unless they are the user's own
+    columns: list[str] = field(default_factory=list)  # all of the file's, in its order
     label_columns: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     group_column: str | None = None
-    as_written: list[str] = field(default_factory=list)  # the features named under `nominal`
+    as_written: list[str] = field(default_factory=list)  # these three as in `Schema`
+    dates: dict[str, str] = field(default_factory=dict)
+    lists: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # what was dropped or guessed
     warnings: list[str] = field(default_factory=list)  # what is probably not what the user wants
 
@@ -59,9 +62,14 @@ class Dataset:
 
     @cached_property
     def table(self) -> Table:
-        texts, as_written = self.texts or {}, self.reading.as_written if self.reading else ()
+        texts, reading = self.texts or {}, self.reading or Reading()
         schema = Schema(
-            self.feature_names, self.categories, tuple(texts), as_written=tuple(as_written)
+            self.feature_names,
+            self.categories,
+            tuple(texts),
+            lists=reading.lists,
+            dates=reading.dates,
+            as_written=tuple(reading.as_written),
         )
         return Table(schema, self.X, texts)
 
@@ -92,7 +100,8 @@ class Dataset:
             digest.update(self.Y.astype(np.uint8).tobytes())
         if self.groups is not None:
             digest.update(b"groups" + self.groups.astype("<i8").tobytes())
-        for texts in (self.texts or {}).values():
+        for name, texts in (self.texts or {}).items():
+            digest.update(self.table.schema.lists.get(name, "").encode())
             digest.update(b"text" + json.dumps(list(texts)).encode())
             digest.update(json.dumps(odd).encode() if (odd := _unusual_words(texts)) else b"")
         return digest.hexdigest()

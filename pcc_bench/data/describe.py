@@ -61,7 +61,7 @@ def reading_lines(dataset: Dataset) -> list[str]:
     rows = _counted(figures.rows, "row")
     if dataset.test_rows is not None:
         rows += f" ({len(dataset.test_rows):,} for testing)"
-    if dataset.groups is not None:
+    if dataset.groups is not None and reading.group_column:
         rows += (
             f' in {_counted(len(np.unique(dataset.groups)), "group")} of "{reading.group_column}"'
         )

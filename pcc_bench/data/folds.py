@@ -60,7 +60,7 @@ def rare_label_warning(dataset: Dataset, folds: Sequence[Fold]) -> str | None:
         return None
     return (
         f"{dataset.name}: {len(names)} of {counted(len(totals), 'label')} cannot be learnt in some "
-        f"fold, for want of a positive training row ({listed(names)}). This lowers macro averages."
+        f"fold, for want of a positive training row ({listed(names)})."
     )
 
 

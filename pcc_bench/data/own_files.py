@@ -1,22 +1,28 @@
-"""Reading a user's own files, in whichever format, with warnings about what seems amiss."""
+"""Reading a user's own files, in whichever format, so that nothing in them leaks the labels."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from pcc_bench.data.cache import Reader, read_cached
-from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.formats.arff.reader import label_xml_beside, read_arff
+from pcc_bench.data.copies import copy_groups, joined
+from pcc_bench.data.dataset import Dataset, Reading, stored
+from pcc_bench.data.formats.arff.reader import date_columns, label_xml_beside, read_arff
 from pcc_bench.data.formats.detect import Format, format_of
 from pcc_bench.data.formats.libsvm import read_libsvm
 from pcc_bench.data.formats.matlab import read_matlab
-from pcc_bench.data.formats.roles import Choices
+from pcc_bench.data.formats.roles import Choices, folded
 from pcc_bench.data.formats.tables.reader import read_tables
-from pcc_bench.data.suspect_columns import column_warnings
+from pcc_bench.data.kinds import misfit, settle
+from pcc_bench.data.table import BINARY
 from pcc_bench.errors import InputError
 from pcc_bench.text import counted
 
+_UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _READERS: dict[Format, Reader] = {
     "arff": read_arff,
     "table": read_tables,
@@ -35,15 +41,82 @@ def read_own_files(name: str, paths: Sequence[Path], choices: Choices) -> Datase
 
     def read(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
         dataset = _READERS[kind](name, paths, choices)
-        if dataset.reading:
-            dataset.reading.warnings += [
-                *column_warnings(dataset),
-                *_split_warnings(dataset),
-                *_summary_row_warnings(dataset),
-            ]
-        return dataset
+        reading = dataset.reading or Reading()
+        named = set(map(folded, (*choices.nominal, *choices.numeric)))
+        meant = {n for n in dataset.feature_names if folded(n) in named} if named else set()
+        if kind == "arff":
+            meant.update(date_columns(paths[0]))
+        dataset = _settled(dataset, reading, meant, has_types=kind != "table")
+        if not dataset.table.shape[1]:
+            raise InputError(f"{paths[0]}: no feature is left. {reading.notes[-1]}")
+        reading.warnings += [
+            *_column_warnings(dataset, meant),
+            *_split_warnings(dataset),
+            *_summary_row_warnings(dataset),
+        ]
+        return _with_copies_grouped(dataset, reading)
 
     return read_cached(read, name, paths, choices)
+
+
+def _settled(dataset: Dataset, reading: Reading, meant: set[str], has_types: bool) -> Dataset:
+    table = dataset.table
+    if has_types:  # values that a file declares apart stay apart
+        table = replace(table, schema=replace(table.schema, as_written=table.schema.names))
+    n_training = None if dataset.test_rows is None else int(dataset.test_rows[0])
+    table, left_out, notes = settle(table, meant, n_training)
+    if not notes:
+        return dataset
+    schema = table.schema
+    reading.notes += notes
+    reading.ignored += left_out
+    reading.dates, reading.lists = schema.dates, schema.lists
+    reading.as_written = [name for name in reading.as_written if name in schema.as_written]
+    return replace(
+        dataset,
+        X=stored(table.X, written_sparse=has_types and sparse.issparse(table.X)),
+        feature_names=schema.names,
+        categories=schema.categories,
+        texts={name: table.texts[name] for name in reading.columns if name in table.texts} or None,
+    )
+
+
+def _with_copies_grouped(dataset: Dataset, reading: Reading) -> Dataset:
+    if (copies := copy_groups(dataset.table)) is None:
+        return dataset
+    n_copies = len(copies) - int(copies.max()) - 1
+    note = f"Rows that copy an earlier row's features: {n_copies:,}. Copies stay in one fold"
+    if (tested := dataset.test_rows) is not None:
+        n_seen = np.isin(copies[tested], np.delete(copies, tested)).sum()
+        note += f", but a given split is kept, in which {n_seen:,} test rows copy a training row"
+    reading.notes.append(f"{note}.")
+    return replace(
+        dataset, groups=copies if dataset.groups is None else joined(dataset.groups, copies)
+    )
+
+
+def _column_warnings(dataset: Dataset, meant: set[str]) -> Iterator[str]:
+    yield from _near_twins("The labels include", dataset.label_names)
+    for name, values in zip(dataset.feature_names, dataset.categories, strict=True):
+        if values and values != BINARY and name not in meant:
+            yield from _near_twins(f'Column "{name}" has', values)
+            # Two values split the rows alike, whether they are categories or numbers.
+            if len(values) > 2 and (what := misfit(values)):
+                yield (
+                    f'Column "{name}" seems to hold {what} ("{values[0][:40]}"), but each value '
+                    "was read as an unrelated category. Write plain numbers, one in a column, drop "
+                    "it with `ignore`, or list it under `nominal` if its values are categories."
+                )
+
+
+def _near_twins(subject: str, values: Sequence[str]) -> Iterator[str]:
+    """Values that differ by a final full stop, or by a character that cannot be seen."""
+    seen: dict[str, str] = {}
+    for value in values:
+        bare = _UNSEEN.sub("", value).rstrip(".,;:")
+        if bare and (twin := seen.setdefault(bare, value)) != value:
+            yield f"{subject} both {twin[:40]!r} and {value[:40]!r}. Is one a misspelling?"
+            return
 
 
 def _split_warnings(dataset: Dataset) -> Iterator[str]:

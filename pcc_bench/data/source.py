@@ -43,10 +43,11 @@ class Source:
     groups: str | None = None
     task: Task = "classification"
     published: bool = False  # whether to keep the split that the data was published with
+    numeric: tuple[str, ...] = ()
 
     @property
     def choices(self) -> Choices:
-        return Choices(self.labels, self.nominal, self.ignore, self.text, self.groups, self.task)
+        return Choices(*(getattr(self, key) for key in Choices._fields))
 
 
 def load_dataset(
@@ -55,6 +56,7 @@ def load_dataset(
     labels: Sequence[str] | PathLike | int | None = None,
     test: PathLike | None = None,
     nominal: Sequence[str] = (),
+    numeric: Sequence[str] = (),
     ignore: Sequence[str] = (),
     text: Sequence[str] = (),
     groups: str | None = None,
@@ -68,7 +70,7 @@ def load_dataset(
     text, and `groups` the column whose rows no fold may split. With `task="regression"`, the
     labels of a file are numeric targets. A column that seems misread gives a warning.
     """
-    source = as_source(name_or_path, labels, nominal, ignore, test, text, groups, task)
+    source = as_source(name_or_path, labels, nominal, ignore, test, text, groups, task, numeric)
     dataset = load(source)
     for warning in dataset.reading.warnings if dataset.reading else ():
         warnings.warn(f"{dataset.name}: {warning}", DataWarning, stacklevel=2)
@@ -84,6 +86,7 @@ def as_source(
     text: Sequence[str] = (),
     groups: str | None = None,
     task: Task | None = None,
+    numeric: Sequence[str] = (),
 ) -> Source:
     """A bare word is a dataset's name, unless only a file is called that."""
     path = Path(name_or_path).expanduser()
@@ -100,6 +103,7 @@ def as_source(
         _as_names(text),
         groups,
         task or (_task_of(known_name(path.name)) if is_name else "classification"),
+        numeric=_as_names(numeric),
     )
 
 
@@ -136,9 +140,7 @@ def check_source(source: Source) -> None:
             f"Set `task: {task}`, or leave the dataset out."
         )
     if key in BUILT_INS and source.choices != Choices(task=task):
-        raise InputError(
-            f"{key} is built in: `nominal`, `ignore`, `text` and `groups` apply only to files."
-        )
+        raise InputError(f"{key} is built in: the keys that name columns apply only to files.")
 
 
 def has_published_split(source: Source) -> bool:

@@ -40,7 +40,7 @@ def test_a_config_has_each_of_its_datasets_described(write):
     entry = '{name: "[b]own", path: songs.csv, labels: [c]}'
     result = describe(write("study.yaml", f"datasets: [{entry}]\nmethods: [br]\nfolds: 2\n"))
     row = result.stdout.splitlines()[1].split()
-    assert row == ["[b]own", "4", "5", "1", "0.000", "0.0000", "1", "-", "-"]
+    assert row == ["[b]own", "4", "4", "1", "0.000", "0.0000", "1", "-", "-"]
 
 
 def test_a_packaged_config_is_found_by_name():

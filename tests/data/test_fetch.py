@@ -20,13 +20,15 @@ FILES = {
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        name = self.path[1:]
+        name = self.path[1:].removeprefix("moved/")
         self.server.requested.append(name)
         fault = self.server.faults.pop(0) if self.server.faults else None
         if fault == "no answer":
             return None
         if isinstance(fault, int):
             self.send_response(fault)
+            if fault == 302:
+                self.send_header("Location", f"/moved/{name}")
             if fault == 429:
                 self.send_header("Retry-After", "7")
             return self.end_headers()
@@ -70,6 +72,11 @@ def test_files_are_downloaded_once_and_joined_in_order(server, cells):
         assert (cells(toy), toy.label_names, toy.test_rows) == ([[5], [6], [7]], ("y",), None)
     assert server.requested == list(FILES)
     assert pending_downloads(Source("toy")) == []
+
+
+def test_a_download_is_retried_after_a_redirect(server):
+    server.faults = [302, 503]
+    assert len(load_dataset("toy").Y) == 3
 
 
 def test_the_given_folder_comes_first_and_is_not_written_to(server, write):

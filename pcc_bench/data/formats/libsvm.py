@@ -128,6 +128,7 @@ def _features(
     names = tuple(all_names[column] for column in kept)
     nominal = sorted(set(find_columns(path, names, choices.nominal, "nominal")))
     X, recoded = with_nominal(rows.matrix(all_names, numbers.start)[:, kept], nominal)
+    recoded |= dict.fromkeys(find_columns(path, names, choices.numeric, "numeric"))
     categories = tuple(recoded.get(c, found) for c, found in enumerate(inferred_categories(X)))
     return X.sorted_indices(), names, categories
 

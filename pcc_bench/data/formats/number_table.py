@@ -102,7 +102,9 @@ def _features(table: NumberTable, roles: Roles) -> tuple[Matrix, tuple[Categorie
     categories = [table.values[column] for column in roles.features]
     recoded = {}
     for feature, column in enumerate(roles.features):
-        if column in table.verbatim:
+        if column in roles.numeric:
+            recoded[feature], categories[feature] = table.numbers(column), None
+        elif column in table.verbatim:
             recoded[feature], categories[feature] = _as_written(table, column)
         elif column in roles.nominal and not table.values[column]:
             recoded[feature], categories[feature] = as_nominal(table.numbers(column))

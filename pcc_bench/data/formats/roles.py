@@ -24,6 +24,7 @@ class Choices(NamedTuple):
     text: tuple[str, ...] = ()
     groups: str | None = None
     task: Task = "classification"
+    numeric: tuple[str, ...] = ()
 
 
 class Roles(NamedTuple):
@@ -32,6 +33,7 @@ class Roles(NamedTuple):
     features: list[int]
     labels: list[int]
     nominal: set[int]
+    numeric: set[int]
     text: list[int]
     group: int | None
     ignored: list[int]
@@ -39,6 +41,7 @@ class Roles(NamedTuple):
     def reading(self, paths: Sequence[Path], names: Sequence[str]) -> Reading:
         return Reading(
             files=[path.name for path in paths],
+            columns=list(names),
             label_columns=[names[column] for column in self.labels],
             ignored=[names[column] for column in self.ignored],
             group_column=None if self.group is None else names[self.group],
@@ -49,6 +52,7 @@ class Roles(NamedTuple):
 def assign_roles(path: Path, names: Sequence[str], choices: Choices) -> Roles:
     ignored = set(find_columns(path, names, choices.ignore, "ignore"))
     nominal = set(find_columns(path, names, choices.nominal, "nominal"))
+    numeric = set(find_columns(path, names, choices.numeric, "numeric"))
     text = set(find_columns(path, names, choices.text, "text"))
     groups = set(find_columns(path, names, [choices.groups] if choices.groups else [], "groups"))
     set_aside = ignored | text | groups
@@ -57,6 +61,8 @@ def assign_roles(path: Path, names: Sequence[str], choices: Choices) -> Roles:
     for keys, shared in (
         ("`text` and `ignore`", text & ignored),
         ("`text` and `nominal`", text & nominal),
+        ("`text` and `numeric`", text & numeric),
+        ("`nominal` and `numeric`", nominal & numeric),
         ("`text` and `labels`", text & labels),
         ("`text` and `groups`", text & groups),
         ("`groups` and `labels`", groups & labels),
@@ -69,7 +75,7 @@ def assign_roles(path: Path, names: Sequence[str], choices: Choices) -> Roles:
     if not features and not text:
         raise InputError(f"{path}: no column is left as a feature; check `labels` and `ignore`.")
     group = min(groups, default=None)
-    return Roles(features, sorted(labels), nominal, sorted(text), group, sorted(ignored))
+    return Roles(features, sorted(labels), nominal, numeric, sorted(text), group, sorted(ignored))
 
 
 def _label_columns(

@@ -78,14 +78,17 @@ def with_nominal(X: Matrix, columns: Sequence[int]) -> tuple[Matrix, dict[int, C
     return X, {column: categories for column, (_, categories) in recoded.items()}
 
 
-def with_columns(X: Matrix, columns: Mapping[int, Floats]) -> Matrix:
-    """A CSR matrix with these columns replaced."""
-    if not columns:
-        return X
-    block = sparse.csr_matrix(np.column_stack(list(columns.values())))
-    others = np.setdiff1d(np.arange(X.shape[1]), list(columns))
-    joined = sparse.hstack([X[:, others], block], format="csr")
-    return joined[:, np.argsort(np.r_[others, list(columns)])]
+def with_columns(
+    X: Matrix, columns: Mapping[int, Floats], kept: Sequence[int] | None = None
+) -> Matrix:
+    """An array or CSR matrix with these columns replaced, and then only the `kept` ones."""
+    order = np.arange(X.shape[1])
+    order[list(columns)] = X.shape[1] + np.arange(len(columns))
+    order = order if kept is None else order[list(kept)]
+    if not sparse.issparse(X):
+        return np.column_stack([X, *columns.values()]).take(order, axis=1)
+    block = sparse.csr_matrix(np.column_stack([np.empty((X.shape[0], 0)), *columns.values()]))
+    return sparse.hstack([X, block], format="csr")[:, order].sorted_indices()
 
 
 def inferred_categories(X: Matrix) -> list[Categories]:

@@ -99,7 +99,8 @@ def _get(url: str) -> bytes:
         raise_on_status=False,
     )
     with requests.Session() as session:
-        session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
+        for scheme in ("http://", "https://"):  # a redirect may lead anywhere
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
         while True:
             with session.get(url, timeout=_TIMEOUT_S, stream=True) as response:
                 response.raise_for_status()

@@ -68,7 +68,6 @@ def test_a_file_reads_alike_however_it_was_written(write, cells, old, new):
         ("?,minor,0,1", "{3 1,3 0}", "line 8: column index 3 is given twice"),
         ("?,minor,0,1", "{3 1", "line 8: a sparse row is written"),
         ("?,minor,0,1", "?,'minor,0,1", "line 8: a quote is opened"),
-        ("numeric", "string", '"tempo" is a string column.*ignore'),
         ("tempo", "mean tempo", 'line 2: column "mean" has the unknown type "tempo"'),
         ("sad", "happy", 'line 5: column "happy" is declared twice'),
         ("{minor,major}", "{}", 'line 3: column "key" needs one or more values'),

@@ -61,7 +61,6 @@ def test_a_table_reads_alike_however_it_was_saved(write, cells, text):
         ("120.5", '"120,5"', "row 4: .* use one decimal mark"),
         ("120.5", "120,5", "row 2: .* column 6, which the header does not name"),
         ("0,1,1\n", "0\n", "row 4: the header has 5 cells, but this row has 3"),
-        ("98.25,minor", "98.25,Minor", 'row 4: column "key" has both "minor" and "Minor"'),
         (",major", ',"major', "row 3: a quote is never closed"),
         ("live", "key", 'the header names 2 columns "key"'),
         (",key,", ",,", "row 2: .* column 2, which the header does not name"),

@@ -80,12 +80,8 @@ def test_a_decimal_comma_in_every_row_is_not_taken_for_row_names(write):
     ("cells", "message"),
     [
         (("12 kg", "13.5 kg", "12 kg", "9 kg"), "numbers with a unit"),
-        (("2020-01-02", "2020-01-03", "2020-01-03", "2020-02-03"), "dates or times"),
-        (("3 Jan 2020", "4 Jan 2020", "4 Jan 2020", "1 May 2020"), "dates or times"),
-        (("[0.1, 0.2]", "[0.3, 0.2]"), "lists of numbers"),
-        ([f"parcel {i} came" for i in range(9)], "9 different values in 9 rows.*`text`"),
-        (("01234", "1234", "99"), "looks like a code"),
-        (range(30), "counts the rows"),
+        (("9:30", "12:05", "17:40"), "times of day"),
+        (("[0.1, 0.2]", "[0.3, 0.2]", "[0.3, 0.4]"), "lists of numbers"),
     ],
 )
 def test_a_doubtful_column_gets_a_warning_also_from_the_cache(write, cells, message):

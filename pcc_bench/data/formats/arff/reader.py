@@ -27,14 +27,19 @@ def read_arff(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
         choices = choices._replace(ignore=(*choices.ignore, *unlisted))
         labels = tuple(header.names[column] for column in roles.labels)
         roles = assign_roles(paths[0], header.names, choices._replace(labels=labels))
+    kinds = {column: header.attributes[column].kind for column in roles.features}
     as_written = {
         column
-        for column in roles.nominal.intersection(roles.features)
-        if header.attributes[column].kind in ("numeric", "string")
+        for column, kind in kinds.items()
+        if kind == "string" or (kind == "numeric" and column in roles.nominal)
     }
     verbatim = {*roles.text, *as_written, *([] if roles.group is None else [roles.group])}
     table = _read_rows(paths, header, {*roles.features, *roles.labels} - verbatim, verbatim)
     return as_dataset(name, paths, table, roles, choices.task)
+
+
+def date_columns(path: Path) -> list[str]:
+    return [attribute.name for attribute in _header(path).attributes if attribute.date_pattern]
 
 
 def arff_columns(path: Path, wanted: Sequence[str], as_text: Sequence[str]) -> NumberTable:
@@ -67,7 +72,7 @@ def _header(path: Path) -> Header:
 def _refuse_unusable(path: Path, attribute: Attribute) -> None:
     drop = f"drop it with `ignore: [{attribute.name}]`"
     remedies = {
-        "string": f"List it under `text` or `nominal`, or {drop}",
+        "string": "A label must be nominal or numeric",
         "relational": f"It cannot be learnt from; {drop}",
         "hierarchical": f"Clus's type is not supported; give each class a 0/1 column, or {drop}",
     }

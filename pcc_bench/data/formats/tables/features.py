@@ -6,7 +6,6 @@ from collections import Counter
 import pandas as pd
 
 from pcc_bench.arrays import Floats
-from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.formats.tables.column import CellColumn
 from pcc_bench.data.formats.values import (
     MISSING,
@@ -16,10 +15,12 @@ from pcc_bench.data.formats.values import (
     coded,
     is_binary,
 )
+from pcc_bench.data.kinds import are_dates
 from pcc_bench.data.table import BINARY, Categories
 from pcc_bench.errors import InputError
 
 _ADVICE = " If the column holds categories, list it under `nominal`; `ignore` drops it."
+# A leading zero, or more digits than a float holds, marks a code.
 _CODE = re.compile(r"^(0\d{2,}|\d{16,})$", re.MULTILINE)
 _SAMPLE_CELLS = 1000
 # A number, perhaps dressed up as 1,234.50 or $5 or 12%: such a column is no set of categories.
@@ -28,31 +29,30 @@ _NUMBER_LIKE = re.compile(
 )
 
 
-def read_feature(column: CellColumn, is_nominal: bool) -> tuple[Floats, Categories]:
+def read_feature(
+    column: CellColumn, is_nominal: bool, is_numeric: bool, notes: list[str]
+) -> tuple[Floats, Categories]:
     try:
         numbers = column.numbers(_ADVICE)
     except InputError:
-        if is_nominal or not _is_mostly_numbers(column):
+        if is_nominal or not (is_numeric or _is_mostly_numbers(column)):
             return _text_feature(column, verbatim=is_nominal)
         raise
+    if is_numeric:
+        return numbers, None
     if is_nominal:
         return as_written(column.cells, numbers)
-    return numbers, BINARY if is_binary(numbers) else None
-
-
-def code_warnings(column: CellColumn) -> list[str]:
-    """Among numbers, a leading zero, or more digits than a float holds, marks a code."""
     if code := _CODE.search("\n".join(column.cells[:_SAMPLE_CELLS])):
-        return [
-            f'Column "{column.name}" was read as numbers, but "{code[0][:40]}" looks like a code. '
-            "If it is one, list the column under `nominal` or `ignore`."
-        ]
-    return []
+        notes.append(f'Column "{column.name}" holds codes such as {code[0][:40]}, not numbers.')
+        return as_written(column.cells, numbers)
+    return numbers, BINARY if is_binary(numbers) else None
 
 
 def _is_mostly_numbers(column: CellColumn) -> bool:
     """By cells or by distinct values: a column of measurements may be mostly a filler like `-`."""
     counts = Counter(text for text in column.cells if text.lower() not in MISSING)
+    if are_dates(list(counts)[:_SAMPLE_CELLS]):
+        return False
     numbers = [count for text, count in counts.items() if _NUMBER_LIKE.fullmatch(text)]
     return 2 * sum(numbers) >= counts.total() or 2 * len(numbers) > len(counts)
 
@@ -64,17 +64,4 @@ def _text_feature(column: CellColumn, *, verbatim: bool) -> tuple[Floats, Catego
     values = {text: text for text in texts if text.lower() not in missing}
     if all(text.lower() in TRUTH_WORDS for text in values):
         values = {text: text.lower() for text in values}
-    elif not verbatim:
-        _refuse_near_twins(column, list(values))
     return coded(codes, [values.get(text) for text in texts])
-
-
-def _refuse_near_twins(column: CellColumn, values: list[str]) -> None:
-    seen: dict[str, str] = {}
-    for value in values:
-        if (twin := seen.setdefault(folded(value), value)) != value:
-            raise InputError(
-                f'{column.place_of(value)}: column "{column.name}" has both "{twin}" and '
-                f'"{value}". Spell them alike, or list the column under `nominal` if they differ, '
-                "under `text` if it is free text, or under `ignore`."
-            )

@@ -12,7 +12,7 @@ from pcc_bench.data.dataset import Dataset, Reading, Task, stored
 from pcc_bench.data.formats.labels import LabelColumn, complete_target, label_bits
 from pcc_bench.data.formats.roles import Choices, assign_roles, find_columns
 from pcc_bench.data.formats.tables.column import CellColumn
-from pcc_bench.data.formats.tables.features import code_warnings, read_feature
+from pcc_bench.data.formats.tables.features import read_feature
 from pcc_bench.data.formats.tables.layout import is_number
 from pcc_bench.data.formats.tables.table import CellTable, read_table
 from pcc_bench.data.formats.tables.tags import holds_tags, tag_bits
@@ -36,10 +36,10 @@ def read_tables(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
     _remark_on_layout(whole, reading, header_is_sure=bool(known))
     labels = [CellColumn(tables, column) for column in roles.labels]
     Y, label_names = _outputs(labels, choices.task, reading)
-    features = [read_feature(CellColumn(tables, c), c in roles.nominal) for c in roles.features]
-    for column, (_, categories) in zip(roles.features, features, strict=True):
-        if categories is None:
-            reading.warnings += code_warnings(CellColumn(tables, column))
+    features = [
+        read_feature(CellColumn(tables, c), c in roles.nominal, c in roles.numeric, reading.notes)
+        for c in roles.features
+    ]
     group = None if roles.group is None else CellColumn(tables, roles.group)
     return Dataset(
         name,
