@@ -15,8 +15,8 @@ from pcc_bench.stats.claims.verdicts import Verdict, judge_claims
 from pcc_bench.stats.effects import Effect, measure_effects
 from pcc_bench.stats.scores import Scores
 from pcc_bench.stats.settings import AnalysisOptions, AnalysisSettings, find_name
+from pcc_bench.stats.significance.differences import with_resampled_test
 from pcc_bench.stats.significance.ranking import Pair, Ranking, rank_methods
-from pcc_bench.stats.significance.resampled import with_resampled_test
 from pcc_bench.store.manifest import Manifest
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
@@ -146,9 +146,9 @@ def _compare(scores: Scores, settings: AnalysisSettings, study: Study | None) ->
     test = scores.lower_is_better, settings.alpha, settings.posthoc
     ranking = rank_methods(means, *test)
     if study and scores.resamples is not None:
-        (folds,) = (d["folds"] for d in study.info["datasets"] if d["name"] in means.index)
+        (dataset,) = (d for d in study.info["datasets"] if d["name"] in means.index)
         gains = scores.resamples[means.columns] * (-1 if scores.lower_is_better else 1)
-        ranking = with_resampled_test(ranking, gains, folds)
+        ranking = with_resampled_test(ranking, gains, 1 / dataset["folds"], dataset["rows"])
     return Comparison(
         scores,
         ranking,

@@ -10,7 +10,7 @@ from scipy import stats
 
 from pcc_bench.arrays import Floats
 from pcc_bench.stats.scores import Scores
-from pcc_bench.stats.significance.friedman import round_off
+from pcc_bench.stats.significance.differences import equivalence_p, standard_error
 from pcc_bench.stats.significance.ranking import gains
 
 _FEW_DATASETS = 3
@@ -18,7 +18,7 @@ _FEW_DATASETS = 3
 
 @dataclass(frozen=True)
 class Estimate:
-    """Over datasets. `low` and `high` bound the mean (Student's t); NaN where there are too few."""
+    """Over datasets. `low` and `high` bound the mean (Student's t); NaN if there is no spread."""
 
     n: int
     median: float
@@ -114,20 +114,5 @@ def estimate(values: Floats, alpha: float) -> Estimate:
         only = float(values[0]) if n else math.nan
         return Estimate(n, only, only, math.nan, math.nan)
     mean = float(values.mean())
-    reach = float(stats.t.isf(alpha / 2, n - 1)) * _standard_error(values)
+    reach = float(stats.t.isf(alpha / 2, n - 1)) * standard_error(values)
     return Estimate(n, float(np.median(values)), mean, mean - reach, mean + reach)
-
-
-def equivalence_p(differences: Floats, margin: float) -> float:
-    """Two one-sided paired t-tests of the hypothesis that the mean is `margin` or more from 0."""
-    if len(differences) < 2:
-        return math.nan
-    room = margin - round_off(abs(differences.mean()))
-    error = _standard_error(differences)
-    if error == 0:
-        return 0.0 if room > 0 else 1.0
-    return float(stats.t.sf(room / error, len(differences) - 1))
-
-
-def _standard_error(values: Floats) -> float:
-    return float(values.std(ddof=1)) / math.sqrt(len(values))

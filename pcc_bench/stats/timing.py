@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from pcc_bench.stats.averaging import BLOCK
 from pcc_bench.store.manifest import Manifest
 
 # Below this, waking the workers is a large part of a build, and projected times leave that out.
@@ -28,7 +29,12 @@ def beyond_physical_cores(runs: pd.DataFrame, info: Manifest) -> dict[str, int]:
 
 
 def wall_times(runs: pd.DataFrame) -> pd.DataFrame:
-    """Seconds to prepare, build and predict, by dataset and method; projected where simulated."""
+    """Seconds to prepare, build and predict, by dataset and method; projected where simulated.
+
+    As in the tests, a fold and seed counts only if one machine ran it for all methods.
+    """
+    runs = runs[runs["total_s"].notna() | runs["ideal_total_s"].notna()]
+    runs = runs[runs.groupby(BLOCK)["host"].transform("nunique") <= 1]
     total = runs["total_s"].mask(runs["timing"] == "simulated", runs["ideal_total_s"])
     seconds = total + runs["prepare_s"].fillna(0)
     return seconds.groupby([runs["dataset"], runs["method"]]).mean().unstack()

@@ -19,7 +19,7 @@ def percent(fraction: float) -> str:
 def p_value(p: float) -> str:
     if math.isnan(p):
         return NO_VALUE
-    return f"{p:.2e}" if 0 < p < 0.001 else f"{p:.3g}"
+    return "< 1e-300" if p < 1e-300 else f"{p:.2e}" if p < 0.001 else f"{p:.3g}"
 
 
 def who_beats_whom(wins: Iterable[tuple[str, str]]) -> str:

@@ -204,6 +204,14 @@ def test_quality_against_time_uses_whole_jobs_on_the_datasets_all_finished(tmp_p
     assert "shared machine" in axes.get_xlabel()
 
 
+def test_methods_timed_on_different_machines_are_not_drawn_against_each_other(tmp_path):
+    study = make_study(tmp_path, 3, ("BR", "CC"))
+    study.runs.loc[study.runs.eval("method == 'CC' and dataset != 'd0'"), "host"] = "two"
+    assert caption(charts(study)["tradeoff_micro_f1"]).startswith("1 dataset.")
+    study.runs.loc[study.runs["method"] == "CC", "host"] = "two"
+    assert "tradeoff_micro_f1" not in charts(study)
+
+
 @pytest.mark.parametrize(("lower_is_better", "front"), [(False, ["a", "c"]), (True, ["b", "d"])])
 def test_the_front_holds_the_methods_that_no_other_beats_in_both(lower_is_better, front):
     points = pd.DataFrame({"time": [1, 1, 2, 3], "quality": [5, 4, 6, 1]}, index=[*"abcd"])

@@ -49,9 +49,15 @@ def test_a_noisy_tie_is_not_shown_to_be_equivalent():
     assert measure_effects(tight, "CC", 0.01, 0.01)[0].equivalent is True
 
 
-@pytest.mark.parametrize(("difference", "p"), [(0, 0), (0.25, 1), (-0.5, 1)])
+@pytest.mark.parametrize(("difference", "p"), [(0, 1 / 16), (0.1, 1 / 16), (0.25, 1), (-0.5, 1)])
 def test_a_constant_difference_is_equivalent_only_inside_the_margin(difference, p):
     assert equivalence_p(np.full(4, float(difference)), 0.25) == p
+
+
+def test_two_datasets_with_one_difference_show_no_equivalence_and_have_no_interval():
+    (effect,) = measure_effects(scores([0.3, 0.7], [0.301, 0.701]), "CC", 0.01, 0.01)
+    assert (effect.equivalence_p, effect.equivalent) == (0.25, False)
+    assert np.isnan([effect.difference.low, effect.difference.high]).all()
 
 
 def test_one_dataset_gives_a_variation_but_no_test():

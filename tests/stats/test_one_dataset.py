@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from pcc_bench.report.export import as_json
-from pcc_bench.stats.significance.resampled import corrected_t
+from pcc_bench.stats.significance.differences import corrected_t
 from tests.stats.studies import analysed, make_study, set_status
 
 
@@ -55,6 +55,15 @@ def test_the_seeds_of_a_given_split_are_no_resamples(tmp_path):
     assert (ranking.pairs, "too few" in ranking.caveat) == ((), True)
 
 
-@pytest.mark.parametrize(("difference", "t"), [(0.0, 0), (0.25, math.inf), (-0.25, -math.inf)])
-def test_a_constant_difference(difference, t):
-    assert corrected_t(np.full(4, difference), 1 / 3) == t
+@pytest.mark.parametrize(
+    ("differences", "folds", "expected"),
+    [
+        ([0.0] * 4, 4, (0, 1)),
+        ([1 / 64] * 2, 2, (math.inf, 0.5)),
+        ([1 / 64, 1 / 65], 2, (math.inf, 0.5)),
+        ([0.2 - 0.3, 0.1 - 0.2, 0.6 - 0.7], 3, (-math.inf, 0.25)),
+        ([0.25] * 50, 5, (math.inf, 1 / 16)),
+    ],
+)
+def test_differences_that_do_not_vary_get_the_sign_test(differences, folds, expected):
+    assert corrected_t(np.array(differences), 1 / folds, 129) == expected

@@ -40,7 +40,16 @@ def test_ranks_and_all_forms_of_friedman_match_the_reference(case):
     corrected = {"chi2": test.tie_corrected_chi2, "p": test.tie_corrected_p}
     assert corrected == close(expected["friedman_tie_corrected"])
     f = [test.iman_davenport_f, test.df, test.iman_davenport_df, test.iman_davenport_p]
+    if expected["iman_davenport"]["F"] == "inf":  # the reference takes F's limit, p = 0
+        expected["iman_davenport"]["p"] = 120.0**-19  # 19 datasets repeat one of 5! orders
     assert f == close([float(value) for value in expected["iman_davenport"].values()])
+
+
+@pytest.mark.parametrize("posthoc", POSTHOC_TITLES)
+@pytest.mark.parametrize("row", [[1, 2, 3], [1, 1, 2]])
+def test_three_datasets_that_agree_give_no_tiny_p(posthoc, row):
+    ranking = rank([row] * 3, posthoc)
+    assert min(ranking.friedman.iman_davenport_p, *(pair.p for pair in ranking.pairs)) > 0.01
 
 
 @pytest.mark.parametrize("posthoc", ["shaffer", "holm", "bergmann-hommel"])

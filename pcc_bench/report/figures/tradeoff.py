@@ -43,7 +43,7 @@ def tradeoff_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
         "Jobs shared the machine with other jobs, so the times are only a guide."
         if "shared" in kinds
         else "",
-        "Jobs ran on several machines, so the times are only a guide."
+        "Only folds that one machine ran for all methods count, so ratios hold."
         if runs["host"].nunique() > 1
         else "",
         "A hollow point has a projected time." if projected else "",

@@ -65,7 +65,7 @@ def gap_table(analysis: Analysis) -> TextTable | None:
     notes = [
         "Gap is (measured − projected) / projected, without preparation: the overhead that a "
         "projection leaves out. Preparation is its share of the build time that the other tables "
-        "compare; no method does it in parallel. All are medians over datasets."
+        "compare. All are medians over datasets."
     ]
     return make_table("time_gap", "Measured against projected build time", header, rows, notes)
 

@@ -49,6 +49,8 @@ def friedman_test(ranks: Floats) -> Friedman:
     disagreement = n * spread_without_ties - between
     f = (n - 1) * between / disagreement if disagreement else math.inf
     df, df_within = k - 1, (k - 1) * (n - 1)
+    # F is infinite if all datasets give one order, and the chance of that is known exactly.
+    f_p = stats.f.sf(f, df, df_within) if disagreement else math.exp((1 - n) * math.lgamma(k + 1))
     return Friedman(
         chi2=chi2,
         df=df,
@@ -57,6 +59,6 @@ def friedman_test(ranks: Floats) -> Friedman:
         tie_corrected_p=float(stats.chi2.sf(corrected, df)),
         iman_davenport_f=f,
         iman_davenport_df=df_within,
-        iman_davenport_p=float(stats.f.sf(f, df, df_within)),
+        iman_davenport_p=float(f_p),
         smallest_p=float(stats.chi2.sf(n * df, df)),
     )

@@ -45,8 +45,9 @@ def compare_pairs(posthoc: str, gains: Floats, ranks: Floats) -> PairTests:
             # 1e-16, where the raw and Bonferroni values bound it.
             adjusted = np.clip(_scikit_posthocs("nemenyi", ranks), p, p * len(p))
         case "conover":
-            # It adjusts nothing unless asked, and divides by 0 where all datasets agree.
-            p = np.where(z == 0, 1.0, np.nan_to_num(_scikit_posthocs("conover", ranks)))
+            # Where all datasets agree it would divide by 0, and the sign test takes its place.
+            agree = (ranks == ranks[0]).all()
+            p = np.where(z == 0, 1, 0.5 ** (n - 1) if agree else _scikit_posthocs("conover", ranks))
             adjusted = corrections.holm(p)
         case _:
             raise ValueError(f"unknown post-hoc test {posthoc!r}")
@@ -66,8 +67,7 @@ def _standard_error(n: int, k: int) -> float:
 def _scikit_posthocs(test: str, ranks: Floats) -> Floats:
     import scikit_posthocs  # it takes seconds, with seaborn and statsmodels
 
-    with np.errstate(divide="ignore", invalid="ignore"):
-        p: Floats = getattr(scikit_posthocs, f"posthoc_{test}_friedman")(ranks).to_numpy()
+    p: Floats = getattr(scikit_posthocs, f"posthoc_{test}_friedman")(ranks).to_numpy()
     return p[np.triu_indices(len(p), 1)]
 
 

@@ -1,0 +1,56 @@
+"""Tests on the differences between two methods' scores, on datasets or on the folds of one."""
+
+import math
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from pcc_bench.arrays import Floats
+from pcc_bench.stats.significance.friedman import round_off
+from pcc_bench.stats.significance.ranking import Pair, Ranking, holm_pairs
+
+
+def standard_error(differences: Floats, tolerance: float = 1e-6) -> float:
+    """NaN if they vary by no more than this share of their size: t then has nothing to go by."""
+    if np.ptp(differences) <= tolerance * np.abs(differences).max():
+        return math.nan
+    return float(differences.std(ddof=1)) / math.sqrt(len(differences))
+
+
+def equivalence_p(differences: Floats, margin: float) -> float:
+    """Two one-sided paired t-tests of the hypothesis that the mean is `margin` or more from 0."""
+    if (n := len(differences)) < 2:
+        return math.nan
+    room = margin - round_off(abs(differences.mean()))
+    if math.isnan(error := standard_error(differences)):
+        return 0.5**n if room > 0 else 1.0  # the sign test
+    return float(stats.t.sf(room / error, n - 1))
+
+
+def with_resampled_test(
+    ranking: Ranking, gains: pd.DataFrame, test_share: float, n_rows: int
+) -> Ranking:
+    """`gains` has a row for each split of one dataset. A method with a DNF is not tested."""
+    gains = gains.dropna(axis="columns").map(round_off)
+    if min(gains.shape) < 2:
+        return ranking
+    pairs = []
+    for a, b in combinations(gains.columns, 2):
+        t, p = corrected_t((gains[a] - gains[b]).to_numpy(), test_share, n_rows)
+        pairs.append(Pair(a, b, p, p, None, t))
+    return replace(ranking, pairs=holm_pairs(pairs, ranking.alpha), n_resamples=len(gains))
+
+
+def corrected_t(differences: Floats, test_share: float, n_rows: int) -> tuple[float, float]:
+    """Nadeau and Bengio's (2003) t and p, which allow for the overlap of training sets."""
+    n, mean = len(differences), float(differences.mean())
+    # One row of 64 and one of 65 are the same difference: folds vary in size by a row or two.
+    error = standard_error(differences, tolerance=min(0.1, 2 / (test_share * n_rows)))
+    if math.isnan(error):  # the sign test, on as many test sets as can be disjoint
+        disjoint = min(n, int(round_off(1 / test_share)))
+        return (math.copysign(math.inf, mean), 0.5 ** (disjoint - 1)) if mean else (0.0, 1.0)
+    t = mean / (error * math.sqrt(1 + n * test_share / (1 - test_share)))
+    return t, float(2 * stats.t.sf(abs(t), n - 1))
