@@ -13,7 +13,7 @@ from pcc_bench.old_names import MOVED
 ROOT = Path(pcc_bench.__file__).parent
 ORDER = [
     "cli", "report", "stats", "models", "study", "store", "config", "estimators", "methods",
-    "measures", "learners", "chain", "tree", "data",
+    "measures", "learners", "chain", "tree", "linear", "features", "data",
 ]  # fmt: skip
 NODES = {
     path.relative_to(ROOT): list(ast.walk(ast.parse(path.read_bytes())))
@@ -54,7 +54,7 @@ def test_stats_and_report_fit_no_model():
 
 
 def test_the_tree_and_the_chain_are_free_of_pandas_and_scikit_learn():
-    assert uses(["tree", "chain"], "pandas", "sklearn") == []
+    assert uses(["tree", "linear", "chain"], "pandas", "sklearn") == []
 
 
 def test_only_learners_know_of_c45():
