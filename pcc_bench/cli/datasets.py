@@ -82,6 +82,7 @@ def fetch(names: tuple[str, ...]) -> None:
 @click.option("--text", multiple=True, help="Columns of free text: a,b,c.")
 @click.option("--groups", help="The column whose rows no fold may split.")
 @click.option("--task", type=click.Choice(["classification", "regression"]), help="A file's task.")
+@click.option("--header/--no-header", default=None, help="Whether a table has one.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with further figures.")
 def describe(
     names: tuple[str, ...],
@@ -92,6 +93,7 @@ def describe(
     text: tuple[str, ...],
     groups: str | None,
     task: "Task | None",
+    header: bool | None,
     as_json: bool,
 ) -> None:
     """Show datasets' shape, label cardinality, density and imbalance (IR).
@@ -110,6 +112,7 @@ def describe(
         text=_split(text),
         groups=groups,
         task=task,
+        header=header,
     )
     described = []
     try:
@@ -121,9 +124,9 @@ def describe(
         if as_json and described:
             click.echo(json.dumps([{"name": n, **figures} for n, figures in described], indent=2))
         elif described:
-            header = ["Dataset", *(title for title, _ in _FIGURES.values())]
+            titles = ["Dataset", *(title for title, _ in _FIGURES.values())]
             rows = [[name, *_formatted(figures)] for name, figures in described]
-            print_columns(header, rows, left=(0,))
+            print_columns(titles, rows, left=(0,))
 
 
 def _names_at_hand() -> list[str]:

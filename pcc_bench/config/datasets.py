@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, PlainValidator, ValidationInfo
+from pydantic import BeforeValidator, NonNegativeInt, PlainValidator, ValidationInfo
 from pydantic_core import to_jsonable_python
 
 from pcc_bench.config.fields import Name, as_list, existing_file
@@ -43,6 +43,9 @@ class _DatasetEntry(Section):
     ignore: _Columns = ()
     text: _Columns = ()
     groups: Name | None = None
+    header: bool | None = None
+    min_positives: NonNegativeInt = 0
+    drop_unlabelled: bool = False
 
 
 def parse_source(value: Any, info: ValidationInfo) -> Source:
@@ -68,7 +71,7 @@ def parse_source(value: Any, info: ValidationInfo) -> Source:
 
 def declared_shape(source: Source) -> tuple[int, int] | None:
     """The numbers of rows and labels, where they are known without loading."""
-    if source.path:
+    if source.path or source.min_positives or source.drop_unlabelled:
         return None
     known = read_lock().get(source.name) or BUILT_INS[source.name]
     return known.rows, known.labels

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from pcc_bench.arrays import Array, Ints, Matrix
+from pcc_bench.arrays import Array, Bits, Ints, Matrix
 from pcc_bench.data.table import Categories, Schema, Table, Texts
 from pcc_bench.data.tokens import words
 
@@ -32,6 +32,7 @@ class Reading:
     dates: dict[str, str] = field(default_factory=dict)
     lists: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # what was dropped or guessed
+    selection: list[str] = field(default_factory=list)  # the labels and rows dropped on request
     warnings: list[str] = field(default_factory=list)  # what is probably not what the user wants
 
 
@@ -42,7 +43,8 @@ class Dataset:
     `X` is a float64 array or CSR matrix, with NaN for a missing value. `categories[j]` is None
     for a numeric column; for a nominal one it lists the values, and a cell holds an index into it.
     `test_rows` are the rows that came from a separate test file. For regression, `Y` holds float64
-    targets. `groups` numbers the sets of rows that no fold may split. `texts` are free-text
+    targets. `Y` is uint8 unless some labels are unknown, which are NaN, as missing targets are.
+    `groups` numbers the sets of rows that no fold may split. `texts` are free-text
     columns, which stay raw because their vocabulary must come from training rows alone.
     """
 
@@ -78,6 +80,11 @@ class Dataset:
         return self.table.schema.n_values
 
     @property
+    def positives(self) -> Bits:
+        """The labels as uint8, with an unknown one as 0."""
+        return self.Y if self.Y.dtype == np.uint8 else (self.Y == 1).astype(np.uint8)
+
+    @property
     def categorical_features(self) -> dict[int, range]:
         """The codes of each nominal column, for an estimator that is given rows of `X`."""
         return {column: range(n) for column, n in enumerate(self.n_values.tolist()) if n}
@@ -95,9 +102,10 @@ class Dataset:
         digest.update(X.indices.astype("<i4"))
         digest.update(np.where(np.isnan(X.data), np.nan, X.data).astype("<f8", copy=False).data)
         if self.task == "regression":
-            digest.update(b"targets" + (self.Y + 0.0).astype("<f8").tobytes())  # -0.0 becomes 0.0
+            targets = np.where(np.isnan(self.Y), np.nan, self.Y + 0.0)  # -0.0 becomes 0.0
+            digest.update(b"targets" + targets.astype("<f8").tobytes())
         else:
-            digest.update(self.Y.astype(np.uint8).tobytes())
+            digest.update(np.nan_to_num(self.Y, nan=2).astype(np.uint8).tobytes())
         if self.groups is not None:
             digest.update(b"groups" + self.groups.astype("<i8").tobytes())
         for name, texts in (self.texts or {}).items():

@@ -23,15 +23,19 @@ class Description(NamedTuple):
     unused_labels: int | None  # never positive, so left out of the imbalance ratios
     nominal_features: int
     missing_cells: int
+    unknown_labels: int  # cells; for regression, missing targets
 
 
 def describe_dataset(dataset: Dataset) -> Description:
-    X, Y = dataset.X, dataset.Y
+    X, Y = dataset.X, dataset.positives
+    n_unknown = int(np.isnan(dataset.Y).sum()) if dataset.Y.dtype.kind == "f" else 0
     n_nominal = int(np.count_nonzero(dataset.n_values))
     n_missing = int(np.isnan(X.data if sparse.issparse(X) else X).sum())
     if dataset.task == "regression":
         shape = X.shape[0], X.shape[1], Y.shape[1]
-        return Description(*shape, None, None, None, None, None, None, n_nominal, n_missing)
+        return Description(
+            *shape, None, None, None, None, None, None, n_nominal, n_missing, n_unknown
+        )
     counts = Y.sum(axis=0, dtype=np.int64)
     ratios = counts.max() / counts[counts > 0]
     return Description(
@@ -46,17 +50,18 @@ def describe_dataset(dataset: Dataset) -> Description:
         unused_labels=len(counts) - len(ratios),
         nominal_features=n_nominal,
         missing_cells=n_missing,
+        unknown_labels=n_unknown,
     )
 
 
 def reading_lines(dataset: Dataset) -> list[str]:
     """What was read from a user's file, what was dropped or guessed, and any warnings.
 
-    There are no lines for a pinned or built-in dataset.
+    Of a pinned or built-in dataset, it tells only which labels and rows were dropped.
     """
     reading = dataset.reading
     if reading is None or not reading.files:
-        return []
+        return [f"{dataset.name}: {note}" for note in (reading.selection if reading else ())]
     figures = describe_dataset(dataset)
     rows = _counted(figures.rows, "row")
     if dataset.test_rows is not None:
@@ -66,11 +71,17 @@ def reading_lines(dataset: Dataset) -> list[str]:
             f' in {_counted(len(np.unique(dataset.groups)), "group")} of "{reading.group_column}"'
         )
     outputs = _counted(figures.labels, "target" if dataset.task == "regression" else "label")
+    unknown = (
+        f"Unknown, and so neither learnt from nor scored: {figures.unknown_labels:,} of their "
+        f"{dataset.Y.size:,} values."
+    )
     details = [
         f"Features: {_feature_types(dataset, figures)}.",
         f"{outputs}: {listed(dataset.label_names)}.",
+        *([unknown] if figures.unknown_labels else []),
         *([f"Ignored: {listed(reading.ignored)}."] if reading.ignored else []),
         *reading.notes,
+        *reading.selection,
         *(f"Warning: {warning}" for warning in reading.warnings),
     ]
     lines = [f"{dataset.name}: read {rows} from {' and '.join(reading.files)}."]

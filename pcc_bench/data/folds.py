@@ -32,7 +32,7 @@ def make_folds(
     # numpy promises that its legacy generator, unlike the default one, will never change.
     random = RandomState([seed % 2**32, repeat] if repeat else seed % 2**32)
     is_stratified = {"random": False, "stratified": True}[split]
-    return _folds(dataset.Y, dataset.groups, n_folds, random, is_stratified)
+    return _folds(dataset.positives, dataset.groups, n_folds, random, is_stratified)
 
 
 def inner_folds(Y: Array, n_folds: int, seed: int, groups: Ints | None = None) -> list[Fold]:
@@ -52,10 +52,11 @@ def rare_label_warning(dataset: Dataset, folds: Sequence[Fold]) -> str | None:
     """Names the labels that have no positive row in some fold's training rows."""
     if dataset.task == "regression":
         return None
-    totals = dataset.Y.sum(axis=0, dtype=np.int64)
+    Y = dataset.positives
+    totals = Y.sum(axis=0, dtype=np.int64)
     absent = np.zeros(len(totals), bool)
     for _, test_rows in folds:
-        absent |= dataset.Y[test_rows].sum(axis=0, dtype=np.int64) == totals
+        absent |= Y[test_rows].sum(axis=0, dtype=np.int64) == totals
     if not (names := [dataset.label_names[label] for label in np.flatnonzero(absent)]):
         return None
     return (

@@ -49,6 +49,8 @@ def read_own_files(name: str, paths: Sequence[Path], choices: Choices) -> Datase
         dataset = _settled(dataset, reading, meant, has_types=kind != "table")
         if not dataset.table.shape[1]:
             raise InputError(f"{paths[0]}: no feature is left. {reading.notes[-1]}")
+        for label in np.flatnonzero(np.isnan(dataset.Y).all(axis=0))[:1]:
+            raise InputError(f'{paths[0]}: "{dataset.label_names[label]}" is missing in every row.')
         reading.warnings += [
             *_column_warnings(dataset, meant),
             *_split_warnings(dataset),

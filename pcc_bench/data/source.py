@@ -10,7 +10,7 @@ from typing import get_args
 import numpy as np
 
 from pcc_bench.data.cache import read_cached
-from pcc_bench.data.dataset import Dataset, Task
+from pcc_bench.data.dataset import Dataset, Reading, Task
 from pcc_bench.data.formats.arff.reader import end_columns, read_arff
 from pcc_bench.data.formats.files import format_suffix, uncompressed
 from pcc_bench.data.formats.matlab import holds_split
@@ -44,6 +44,9 @@ class Source:
     task: Task = "classification"
     published: bool = False  # whether to keep the split that the data was published with
     numeric: tuple[str, ...] = ()
+    header: bool | None = None
+    min_positives: int = 0
+    drop_unlabelled: bool = False
 
     @property
     def choices(self) -> Choices:
@@ -61,17 +64,24 @@ def load_dataset(
     text: Sequence[str] = (),
     groups: str | None = None,
     task: Task | None = None,
+    header: bool | None = None,
+    min_positives: int = 0,
+    drop_unlabelled: bool = False,
 ) -> Dataset:
-    """Load a dataset by name, or an ARFF, CSV, TSV, Excel, Parquet, LIBSVM or MATLAB file.
+    """Load a dataset by name, or a table, JSON, fastText, ARFF, LIBSVM or MATLAB file.
 
     `labels` gives the label columns: their names, a Mulan XML file, n for the first n or -n for
     the last n. `test` is a second file, whose rows are appended and listed in `test_rows`.
-    `nominal` names columns to treat as nominal, `ignore` columns to drop, `text` columns of free
-    text, and `groups` the column whose rows no fold may split. With `task="regression"`, the
-    labels of a file are numeric targets. A column that seems misread gives a warning.
+    `nominal`, `numeric` and `text` name columns of those kinds, `ignore` columns to drop, and
+    `groups` the column whose rows no fold may split. With `task="regression"`, the labels of a
+    file are numeric targets. `header` says whether a table has one. Labels with fewer than
+    `min_positives` positive rows are dropped and then, with `drop_unlabelled`, rows with no label.
+    A column that seems misread gives a warning.
     """
-    source = as_source(name_or_path, labels, nominal, ignore, test, text, groups, task, numeric)
-    dataset = load(source)
+    source = as_source(
+        name_or_path, labels, nominal, ignore, test, text, groups, task, numeric, header
+    )
+    dataset = load(replace(source, min_positives=min_positives, drop_unlabelled=drop_unlabelled))
     for warning in dataset.reading.warnings if dataset.reading else ():
         warnings.warn(f"{dataset.name}: {warning}", DataWarning, stacklevel=2)
     return dataset
@@ -87,6 +97,7 @@ def as_source(
     groups: str | None = None,
     task: Task | None = None,
     numeric: Sequence[str] = (),
+    header: bool | None = None,
 ) -> Source:
     """A bare word is a dataset's name, unless only a file is called that."""
     path = Path(name_or_path).expanduser()
@@ -104,6 +115,7 @@ def as_source(
         groups,
         task or (_task_of(known_name(path.name)) if is_name else "classification"),
         numeric=_as_names(numeric),
+        header=header,
     )
 
 
@@ -116,13 +128,50 @@ def load(source: Source) -> Dataset:
         dataset = _load_locked(read_lock()[key], source.choices)
     else:
         dataset = BUILT_INS[key].make(key)
-    return dataset if source.published or source.test else replace(dataset, test_rows=None)
+    if not (source.published or source.test):
+        dataset = replace(dataset, test_rows=None)
+    return _selected(dataset, source) if source.min_positives or source.drop_unlabelled else dataset
+
+
+def _selected(dataset: Dataset, source: Source) -> Dataset:
+    """Positives are counted in all the rows, test rows too, as published protocols count them."""
+    labels = np.flatnonzero(dataset.positives.sum(axis=0) >= source.min_positives)
+    is_kept = dataset.positives[:, labels].any(axis=1) | (not source.drop_unlabelled)
+    rows, tested = np.flatnonzero(is_kept), dataset.test_rows
+    tested = None if tested is None else np.flatnonzero(np.isin(rows, tested))
+    if not len(labels) or not len(rows) or (tested is not None and len(tested) in (0, len(rows))):
+        raise InputError(
+            f"{dataset.name}: `min_positives` and `drop_unlabelled` leave no label, or no row to "
+            "train or test on."
+        )
+    dropped = {
+        f"label{{}} with fewer than {source.min_positives} positives": dataset.Y.shape[1]
+        - len(labels),
+        "row{} with no label": len(is_kept) - len(rows),
+    }
+    notes = [f"Dropped {n:,} {what.format('s' * (n > 1))}." for what, n in dropped.items() if n]
+    table, Y = dataset.table[rows], dataset.Y[np.ix_(rows, labels)]
+    reading = dataset.reading or Reading(label_columns=list(dataset.label_names))
+    return replace(
+        dataset,
+        X=table.X,
+        Y=Y if np.isnan(Y).any() else Y.astype(np.uint8),
+        label_names=tuple(dataset.label_names[label] for label in labels),
+        test_rows=tested,
+        groups=None if dataset.groups is None else dataset.groups[rows],
+        texts=table.texts or None,
+        reading=replace(reading, selection=notes),
+    )
 
 
 def check_source(source: Source) -> None:
     """Refuse what can be seen to be wrong without loading."""
     if source.task not in get_args(Task):
         raise InputError(f'`task` is "{source.task}"; it must be classification or regression.')
+    if not isinstance(source.min_positives, int | np.integer) or source.min_positives < 0:
+        raise InputError(f"`min_positives` is {source.min_positives!r}; give a number of rows.")
+    if source.task == "regression" and (source.min_positives or source.drop_unlabelled):
+        raise InputError("`min_positives` and `drop_unlabelled` need labels, not numeric targets.")
     if source.published and not has_published_split(source):
         splits = " and ".join(key for key, entry in read_lock().items() if entry.published_split)
         raise InputError(

@@ -31,6 +31,7 @@ def test_the_figures_of_a_small_file(write, labels):
             "unused_labels": 1,
             "nominal_features": 1,
             "missing_cells": 1,
+            "unknown_labels": 0,
         }
     ]
 

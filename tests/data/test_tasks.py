@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.describe import describe_dataset
+from pcc_bench.data.describe import describe_dataset, reading_lines
 from pcc_bench.data.source import DataWarning, Source, has_published_split, load, load_dataset
 from pcc_bench.errors import InputError
 
@@ -53,15 +53,36 @@ def test_the_fingerprint_covers_targets_groups_and_texts(write):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("0.5,4", "?,4", 'target "a" is missing'),
         ("0.5,4", "high,4", 'column "a" is "high", which is not a'),
         ("bob", "?", '"who" is missing, but it is the `groups` column'),
     ],
 )
-def test_a_gap_in_a_target_or_group_is_refused(write, name, old, new, message):
+def test_a_bad_target_or_a_missing_group_is_refused(write, name, old, new, message):
     path = write(name, FILES[name].replace(old, new))
     with pytest.raises(InputError, match=f"(row 3|line 8): {message}"):
         load_dataset(path, labels=-2, groups="who", task="regression")
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_missing_target_is_nan(write, name):
+    path = write(name, FILES[name].replace("0.5,4", "?,4"))
+    dataset = load_dataset(path, labels=-2, task="regression")
+    np.testing.assert_array_equal(dataset.Y, [[0.25, -3], [np.nan, 4], [0.75, 5]])
+
+
+def test_rare_labels_and_then_unlabelled_rows_may_be_dropped(write):
+    train = write("a.csv", "x,t,tags\n0.5,p,a;b\n1.5,q,c\n2.5,r,\n3.5,s,b\n")
+    test = write("b.csv", "x,t,tags\n4.5,t,\n5.5,u,a\n")
+    options = {"labels": "tags", "text": "t", "test": test, "drop_unlabelled": True}
+    dataset = load_dataset(train, min_positives=2, **options)
+    assert (dataset.label_names, dataset.Y.tolist()) == (("a", "b"), [[1, 1], [0, 1], [1, 0]])
+    assert (dataset.texts["t"].tolist(), dataset.test_rows.tolist()) == (["p", "s", "u"], [2])
+    with pytest.raises(InputError, match="leave no label"):
+        load_dataset(train, min_positives=3, **options)
+    counts = load_dataset("generated-rare").Y.sum(axis=0)
+    known = load_dataset("generated-rare", min_positives=20)
+    assert known.Y.sum(axis=0).tolist() == counts[counts >= 20].tolist()
+    assert f"Dropped {sum(counts < 20)} labels" in reading_lines(known)[0]
 
 
 def test_the_wrong_task_is_refused(write):

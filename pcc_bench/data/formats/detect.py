@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Literal
 
 from pcc_bench.data.formats.files import format_suffix, open_text
-from pcc_bench.data.formats.tables.grid import PARQUET, WORKBOOKS
+from pcc_bench.data.formats.tables.table import DELIMITED, JSON, PARQUET, WORKBOOKS
 
 Format = Literal["arff", "table", "libsvm", "matlab"]
 
 _SUFFIXES: dict[Format, tuple[str, ...]] = {
     "arff": (".arff",),
-    "table": (".csv", ".tsv", ".tab", *WORKBOOKS, *PARQUET),
+    "table": (*DELIMITED, *JSON, *WORKBOOKS, *PARQUET),
     "libsvm": (".libsvm", ".svm", ".svmlight"),
     "matlab": (".mat",),
 }

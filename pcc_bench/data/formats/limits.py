@@ -26,6 +26,10 @@ def check_shape(
             raise InputError(f"{place}: {count:,} {what} is past the limit of {limit:,}.")
 
 
+def check_table(path: Path, rows: int, columns: int) -> None:
+    check_shape(path, rows=rows, columns=columns, cells=rows * columns)
+
+
 def check_size(path: Path, n_bytes: int) -> None:
     if n_bytes > MAX_BYTES:
         raise InputError(f"{path}: its content is past the limit of {MAX_BYTES:,} bytes.")

@@ -11,7 +11,7 @@ import pandas as pd
 from pcc_bench.arrays import Array, Floats, Ints, Matrix
 from pcc_bench.data.dataset import Dataset, Task, stored
 from pcc_bench.data.formats import limits
-from pcc_bench.data.formats.labels import LabelColumn, complete_target, label_bits
+from pcc_bench.data.formats.labels import LabelColumn, label_bits
 from pcc_bench.data.formats.roles import Roles
 from pcc_bench.data.formats.sparse_rows import with_columns
 from pcc_bench.data.formats.values import (
@@ -44,12 +44,13 @@ class NumberTable:
     def by_column(self) -> Matrix:
         return self.cells.tocsc()
 
-    def factorized(self, column: int) -> tuple[Ints, list[str]]:
-        """Each row's index into the column's distinct texts, and those. Missing is empty."""
+    def factorized(self, column: int, missing: str = "") -> tuple[Ints, list[str]]:
+        """Each row's index into the column's distinct texts, and those."""
         codes, numbers = pd.factorize(self._dense(column), use_na_sentinel=False)
         values = self.values[column]
         return codes, [
-            "" if np.isnan(n) else values[int(n)] if values else number_text(n) for n in numbers
+            missing if np.isnan(n) else values[int(n)] if values else number_text(n)
+            for n in numbers
         ]
 
     def texts(self, column: int) -> Array:
@@ -84,7 +85,7 @@ def as_dataset(
     return Dataset(
         name,
         stored(X, written_sparse=table.written_sparse),
-        _outputs(table, roles.labels, task, reading.notes),
+        outputs(table, roles.labels, task, reading.notes),
         tuple(names[column] for column in roles.features),
         tuple(names[column] for column in roles.labels),
         categories,
@@ -118,14 +119,9 @@ def _as_written(table: NumberTable, column: int) -> tuple[Floats, Categories]:
         return as_written(table.texts(column))
 
 
-def _outputs(table: NumberTable, columns: list[int], task: Task, notes: list[str]) -> Array:
+def outputs(table: NumberTable, columns: list[int], task: Task, notes: list[str]) -> Array:
     if task == "regression":
         advice = " A regression target must be one."
-        return np.column_stack(
-            [
-                complete_target(table.names[c], table.numbers(c, advice), table.place)
-                for c in columns
-            ]
-        )
-    labels = (LabelColumn(table.names[column], *table.factorized(column)) for column in columns)
+        return np.column_stack([table.numbers(column, advice) for column in columns])
+    labels = (LabelColumn(table.names[c], *table.factorized(c, missing="?")) for c in columns)
     return label_bits(labels, table.place, notes)

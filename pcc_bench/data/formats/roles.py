@@ -25,6 +25,7 @@ class Choices(NamedTuple):
     groups: str | None = None
     task: Task = "classification"
     numeric: tuple[str, ...] = ()
+    header: bool | None = None
 
 
 class Roles(NamedTuple):

@@ -61,7 +61,7 @@ def test_a_file_reads_alike_however_it_was_written(write, cells, old, new):
         ("1.7,major", "1.7,Major", 'line 7: column "key" is "Major", .* {minor, major}'),
         ("?,minor,0,1", "?,minor,0", "line 8: found 3 values, but 4 columns"),
         ("?,minor,0,1", ",minor,0,1", "line 8: found 3 values, .* written \\?"),
-        ("?,minor,0,1", "?,minor,0,?", 'line 8: label "sad" is missing'),
+        ("?,minor,0,1", "?,minor,0,2", 'line 8: column "sad" is "2"'),
         ("?,minor,0,1", "?,minor,0,1,{2.5}", "line 8: row weights"),
         ("?,minor,0,1", "{3 1}, {2}", "line 8: row weights"),
         ("?,minor,0,1", "{4 1}", 'line 8: "4" is not a column index from 0 to 3'),
@@ -184,7 +184,7 @@ def test_a_test_file_is_appended(write):
     ("old", "new", "message"),
     [
         ("{minor,major}", "{major,minor}", 'column 2, "key", is not declared as in the training'),
-        ("0,minor,0,0", "0,minor,?,0", 'line 9: label "happy" is missing'),
+        ("0,minor,0,0", "0,minor,2,0", 'line 9: column "happy" is "2"'),
     ],
 )
 def test_a_fault_in_the_test_file_names_that_file(write, old, new, message):

@@ -86,10 +86,6 @@ def test_parquet_gives_what_csv_gives(tmp_path, is_clean):
     frame = FRAME.astype({"durée": "float32", "région": "category"}).set_axis([7, 3, 5, 1])
     frame.to_parquet(tmp_path / "a.parquet")
     assert is_clean(tmp_path / "a.parquet")
-    tagged = pd.DataFrame({"x": [1.5, 2.5, 3.5], "tags": [["a, b", "c"], [], None]})
-    tagged.to_parquet(tmp_path / "b.parquet")
-    dataset = load_dataset(tmp_path / "b.parquet", labels="tags")
-    assert (dataset.label_names, dataset.Y.tolist()) == (("a, b", "c"), [[1, 1], [0, 0], [0, 0]])
 
 
 def test_without_pyarrow_the_install_command_is_given(write, monkeypatch):

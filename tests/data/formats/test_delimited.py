@@ -55,9 +55,8 @@ def test_a_table_reads_alike_however_it_was_saved(write, cells, text):
     ("old", "new", "message"),
     [
         ("0,0,1", "0,maybe,1", 'row 3: label "happy" is "maybe"; a label must be 0/1'),
-        ("0,0,1", "0,,1", 'row 3: label "happy" is missing'),
         ("\n98.25", "\n\n\nfast", 'row 6: column "tempo" is "fast".*`nominal`'),
-        ("120.5", "1e999", 'row 2: column "tempo" is infinite'),
+        ("120.5", "1e999", 'row 2: column "tempo" is "1e999", which is infinite'),
         ("120.5", '"120,5"', "row 4: .* use one decimal mark"),
         ("120.5", "120,5", "row 2: .* column 6, which the header does not name"),
         ("0,1,1\n", "0\n", "row 4: the header has 5 cells, but this row has 3"),
@@ -85,6 +84,8 @@ def test_a_fault_is_named_with_its_place(write, old, new, message):
         ("a\tb\n1,234\t1\n", None),
         ('a,b\n"1,234",0.5\n', None),
         ("a;b\n1.234;0,5\n", None),
+        ("a;b\n2.500;700\n", None),
+        ("a;b\n2.500;0.5\n", 2.5),
     ],
 )
 def test_a_mark_that_may_group_thousands_is_never_guessed(write, text, number):
@@ -183,8 +184,8 @@ def test_numbers_among_many_fillers_do_not_pass_for_categories(write):
 
 def test_a_stray_quote_in_a_tsv_does_not_swallow_rows(write):
     text = 'x\ttitle\ty\n1\t"Heroes\t1\n2\tLow\t0\n3\tBlue Monday 12"\t1\n4\tLow\t0\n'
-    with pytest.raises(InputError, match='row 2: column "title" opens a quote'):
-        load_dataset(write("a.tsv", text), labels=-1, ignore="title")
+    titles = load_dataset(write("a.tsv", text), labels=-1, text="title").texts["title"]
+    assert titles.tolist() == ['"Heroes', "Low", 'Blue Monday 12"', "Low"]
 
 
 @pytest.mark.parametrize("head", ["", "Unnamed: 0"])

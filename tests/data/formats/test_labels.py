@@ -4,8 +4,11 @@ import json
 import random
 import warnings
 
+import numpy as np
 import pytest
 
+from pcc_bench.data.describe import reading_lines
+from pcc_bench.data.folds import make_folds
 from pcc_bench.data.source import DataWarning, load_dataset
 from pcc_bench.errors import InputError
 
@@ -29,6 +32,8 @@ def labelled(write):
         ("<oak> <pine>", "<pine>", "<>"),
         ("&lt;oak&gt;&lt;pine&gt;", "&lt;pine&gt;", ""),
         ("|oak|pine|", "|pine|", ""),
+        ("oak#pine", "pine", ""),
+        ('{"choices": ["oak", "pine"]}', "pine", ""),
         ("[oak][pine]", "[pine]", "[]"),
         ("[oak]; [pine]", "[pine]", ""),
         ('c("oak", "pine")', "pine", "character(0)"),
@@ -81,6 +86,7 @@ def test_any_tag_survives_in_a_quoted_list(labelled, write_list, seed):
         (("[('oak', 0.9), ('pine', 0.1)]", "[]"), "bracket or quote"),
         (("['oak', 'pine'], ['elm']", "[]"), "list of lists"),
         (("[nan]", "['oak', 'pine']"), "missing value"),
+        (('["oak", null]', "[]"), "missing value"),
         (("[{'id': 3}]", "[]"), 'objects with no "name"'),
         (("{'oak': 0.7, 'pine': 0.3}", "{}"), 'objects with no "name"'),
         (("0101", "1100", "0011"), "a value for each label"),
@@ -136,3 +142,56 @@ def test_a_column_with_one_value_in_each_row_gets_a_warning(labelled, cells):
 def test_lists_of_tags_get_no_warning(labelled):
     with warnings.catch_warnings(action="error"):
         assert labelled("a;b", "b").Y.shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("cells", "rows"),
+    [
+        (("Paint, in; Garden", "Paint, out"), [["Garden", "Paint, in"], ["Paint, out"]]),
+        (("a;b", "a, b", "c|a"), [["a", "b"], ["a", "b"], ["a", "c"]]),
+        (("late post#torn box", "late post"), [["late post", "torn box"], ["late post"]]),
+        (("c##java", "java#c#", "c#"), [["c#", "java"], ["c#", "java"], ["c#"]]),
+        (("c# java", "c#-4.0 c#", "java"), [["c#", "java"], ["c#", "c#-4.0"], ["java"]]),
+        (('{"choices": ["a, b", "c d"]}', "a, b", "c d"), [["a, b", "c d"], ["a, b"], ["c d"]]),
+        (
+            ("null", "java;null", "nan;java", "NaN"),
+            [["null"], ["java", "null"], ["java", "nan"], ["nan"]],
+        ),
+    ],
+    ids=str,
+)
+def test_a_column_has_one_separator(labelled, cells, rows):
+    dataset = labelled(*cells)
+    assert [np.array(dataset.label_names)[row == 1].tolist() for row in dataset.Y] == rows
+
+
+def test_several_columns_may_hold_a_tag_each(write):
+    path = write(
+        "a.csv", 'x,tag1,tag2,tag3\n0.5,hip hop,"a, b",\n1.5,soul,NA,\n2.5,Soul,hip hop,\n'
+    )
+    dataset = load_dataset(path, labels=-3)
+    assert dataset.label_names == ("a, b", "hip hop", "soul")
+    assert dataset.Y.tolist() == [[1, 1, 0], [0, 0, 1], [0, 1, 1]]
+    with pytest.raises(InputError, match='label "a" is "ja"'):
+        load_dataset(write("b.csv", "x,a,b\n0.5,ja,ja\n1.5,nein,ja\n"), labels=-2)
+
+
+def test_a_tag_that_only_the_test_file_has_is_no_label(write):
+    test = write("b.csv", "x,tags\n2.5,b;new\n")
+    dataset = load_dataset(write("a.csv", "x,tags\n0.5,a;b\n"), test=test, labels="tags")
+    assert (dataset.label_names, dataset.Y.tolist()) == (("a", "b"), [[1, 1], [0, 1]])
+    assert dataset.reading.notes[-1].endswith("not scored (1): new.")
+
+
+def test_a_blank_is_unknown_beside_yes_and_no_and_means_no_among_marks(write, labelled):
+    text = "x,a,b,c,d\n0.5,1,x,1,0\n1.5,0,,,\n2.5,,X,?,0\n3.5,NA,,1,0\n"
+    dataset = load_dataset(write("a.csv", text), labels=-4)
+    nan = np.nan
+    expected = [[1, 1, 1, 0], [0, 0, 0, nan], [nan, 1, nan, 0], [nan, 0, 1, 0]]
+    np.testing.assert_array_equal(dataset.Y, expected)
+    assert "scored: 4 of their 16 values" in "".join(reading_lines(dataset))
+    assert len(make_folds(dataset, 2, 0, "stratified")) == 2
+    filled = load_dataset(write("b.csv", text.replace("NA", "0")), labels=-4)
+    assert filled.fingerprint != dataset.fingerprint
+    assert labelled("✓", "", "✓").Y.dtype == np.uint8
+    np.testing.assert_array_equal(labelled("a;b", "", "NA").Y, [[1, 1], [0, 0], [nan, nan]])

@@ -26,9 +26,11 @@ def with_label(*cells):
         ("1,2,3,<a><b>\n2,1,5,<a>\n3,7,1,<b>\n", -1),
     ],
 )
-def test_a_missing_header_is_named(write, text, labels):
-    with pytest.raises(InputError, match="no header was found"):
-        load_dataset(write("a.csv", text), labels=labels)
+@pytest.mark.filterwarnings("ignore:.*No row has more than one tag")
+def test_a_first_row_of_data_is_kept_as_such(write, text, labels):
+    dataset = load_dataset(write("a.csv", text), labels=labels)
+    assert (len(dataset.Y), dataset.reading.columns[0]) == (text.count("\n"), "column1")
+    assert "Read with no header" in dataset.reading.notes[0]
 
 
 @pytest.mark.parametrize("names", ["0,1,2", "400.5,401,401.5", "2019,2020,2021"])
@@ -137,7 +139,7 @@ def test_a_file_comes_with_an_account_of_what_was_read(write):
         "  a.csv: skipped 1 row with every cell empty.",
         "  a.csv: the first column has no name, so it was dropped as row names. "
         "Name it to keep it.",
-        '  Column "tags" was read as lists of tags.',
+        '  Tags were read from "tags", separated by ";".',
     ]
     dataset = load_dataset(path, labels="tags", ignore="id", text="body", groups="who")
     assert reading_lines(dataset) == expected

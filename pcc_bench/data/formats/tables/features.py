@@ -1,12 +1,14 @@
-"""A table's column as a feature. A table declares no types, so the cells decide."""
+"""A table's column, and the feature that it gives. Where no type is declared, the cells decide."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
-from pcc_bench.arrays import Floats
-from pcc_bench.data.formats.tables.column import CellColumn
+from pcc_bench.arrays import Array, Floats
+from pcc_bench.data.formats.tables.table import CellTable
 from pcc_bench.data.formats.values import (
     MISSING,
     NO_VALUE,
@@ -29,18 +31,39 @@ _NUMBER_LIKE = re.compile(
 )
 
 
+class CellColumn:
+    """One column, read down a training table and on through its test table."""
+
+    def __init__(self, tables: Sequence[CellTable], index: int) -> None:
+        self._tables, self._index = tables, index
+        self.path, self.name = tables[0].path, tables[0].names[index]
+        self.cells: Array = np.concatenate([table.texts(index) for table in tables])
+        self.holds_strings = self.name in tables[0].strings
+
+    def numbers(self, advice: str) -> Floats:
+        return np.concatenate([table.numbers(self._index, advice) for table in self._tables])
+
+    def place(self, row: int) -> str:
+        for table in self._tables:
+            if row < len(table.rows):
+                break
+            row -= len(table.rows)
+        return table.place(row)
+
+
 def read_feature(
     column: CellColumn, is_nominal: bool, is_numeric: bool, notes: list[str]
 ) -> tuple[Floats, Categories]:
     try:
         numbers = column.numbers(_ADVICE)
     except InputError:
-        if is_nominal or not (is_numeric or _is_mostly_numbers(column)):
-            return _text_feature(column, verbatim=is_nominal)
+        verbatim = is_nominal or column.holds_strings
+        if not is_numeric and (verbatim or not _is_mostly_numbers(column)):
+            return _text_feature(column, verbatim=verbatim)
         raise
     if is_numeric:
         return numbers, None
-    if is_nominal:
+    if is_nominal or (column.holds_strings and not (numbers % 1 > 0).any()):
         return as_written(column.cells, numbers)
     if code := _CODE.search("\n".join(column.cells[:_SAMPLE_CELLS])):
         notes.append(f'Column "{column.name}" holds codes such as {code[0][:40]}, not numbers.')
@@ -58,7 +81,7 @@ def _is_mostly_numbers(column: CellColumn) -> bool:
 
 
 def _text_feature(column: CellColumn, *, verbatim: bool) -> tuple[Floats, Categories]:
-    """Under `nominal`, values stand as written: NA is one of them, and Aa is not aa."""
+    """Among `verbatim` values, NA is one like any other."""
     codes, texts = pd.factorize(column.cells)
     missing = NO_VALUE if verbatim else MISSING
     values = {text: text for text in texts if text.lower() not in missing}

@@ -25,7 +25,11 @@ def find_separator(lines: list[str], known: Sequence[str]) -> str | None:
     """Of those that give a header with the known names, the one that cuts most lines alike."""
 
     def agreeing_rows(separator: str) -> int:
-        widths = Counter(len(row) for row in records(lines, separator) if len(row) > 1)
+        # A tab is seldom quoted, and a quote in TSV is often left open.
+        rows = (
+            (line.split("\t") for line in lines) if separator == "\t" else records(lines, separator)
+        )
+        widths = Counter(len(row) for row in rows if len(row) > 1)
         return max(widths.values(), default=0)
 
     def gives_header(separator: str) -> bool:
@@ -42,7 +46,7 @@ def find_separator(lines: list[str], known: Sequence[str]) -> str | None:
     return _NO_SEPARATOR if is_lone_column else None
 
 
-def find_header(rows: list[list[str]], known: Sequence[str]) -> int | None:
+def find_header(rows: list[list[str]], known: Sequence[str], is_sure: bool = False) -> int | None:
     """Which of a table's first rows names its columns. Those above it are titles and notes."""
     guess = _first_full_row(rows)
     counts = [n_known(row, known) for row in rows]
@@ -51,6 +55,8 @@ def find_header(rows: list[list[str]], known: Sequence[str]) -> int | None:
         # One name alone, below a likely header, is more probably a cell's value.
         if guess is None or best < guess or counts[best] > 1:
             return best
+    if is_sure:
+        return guess or 0
     if guess is None or counts[guess]:
         return guess
     return None if _is_data(rows[guess], rows[guess + 1 :]) else guess

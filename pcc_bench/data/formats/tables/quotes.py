@@ -10,8 +10,11 @@ from pcc_bench.data.formats.values import MISSING
 from pcc_bench.errors import InputError
 
 
-def check_quotes(path: Path, cells: Array, filled: Ints, separator: str) -> list[str]:
-    """Refuse cells that hold rows, and note those that might. `filled` rows are not blank."""
+def check_quotes(path: Path, cells: Array, filled: Ints, separator: str, start: int) -> list[str]:
+    """Refuse cells that hold rows, and note those that might.
+
+    `filled` rows are not blank, and `start` is the number of the first row.
+    """
     spanning = [i for i, cell in enumerate(cells.flat) if "\n" in cell and separator in cell]
     if not spanning:
         return []
@@ -19,18 +22,17 @@ def check_quotes(path: Path, cells: Array, filled: Ints, separator: str) -> list
     columns = [_Usual(column) for column in sample.T]
     for index in spanning:
         row, column = divmod(index, cells.shape[1])
-        # TSV is often written unquoted, and its text has no tabs.
-        if separator == "\t" or _holds_rows(cells[row, column], column, columns, separator):
+        if _holds_rows(cells[row, column], column, columns, separator):
             name = cells[filled[0], column]
             is_named = row != filled[0] and name and (cells[filled[0]] != "").sum() > 1
             subject = f'column "{name}"' if is_named else f"cell {column + 1}"
             raise InputError(
-                f"{path}, row {row + 1}: {subject} opens a quote that runs on into the next rows. "
-                "Close it or remove it."
+                f"{path}, row {row + start}: {subject} opens a quote that runs on into the next "
+                "rows. Close it or remove it."
             )
     return [
         f"{path.name}: took several lines as one quoted cell, first in row "
-        f"{spanning[0] // cells.shape[1] + 1} ({len(spanning):,} in all)."
+        f"{spanning[0] // cells.shape[1] + start} ({len(spanning):,} in all)."
     ]
 
 

@@ -1,20 +1,27 @@
-"""One column of tag lists as labels, and the columns that only look like one."""
+"""Columns of tags as labels, and the columns that only look like one."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
-from pcc_bench.arrays import Bits
+from pcc_bench.arrays import Array
 from pcc_bench.data.dataset import Reading
 from pcc_bench.data.formats import limits
-from pcc_bench.data.formats.labels import label_value
+from pcc_bench.data.formats.labels import MARKS, label_value
 from pcc_bench.data.formats.roles import folded
-from pcc_bench.data.formats.tables.column import CellColumn
+from pcc_bench.data.formats.tables.features import CellColumn
 from pcc_bench.data.formats.tables.layout import is_number
-from pcc_bench.data.formats.tables.tag_syntax import SEPARATOR, UnreadableTagsError, split_tags
-from pcc_bench.data.formats.values import MISSING, as_number, in_order
+from pcc_bench.data.formats.tables.tag_syntax import (
+    SEPARATOR,
+    UnreadableTagsError,
+    checked,
+    find_separators,
+    parse_tags,
+    split_tags,
+)
+from pcc_bench.data.formats.values import MISSING, NO_VALUE, as_number, in_order
 from pcc_bench.errors import InputError
 from pcc_bench.text import listed
 
@@ -29,70 +36,120 @@ _NUMBERS = (
 )
 
 
-def holds_tags(column: CellColumn) -> bool:
+def hold_tags(columns: Sequence[CellColumn]) -> bool:
+    """Several columns, such as tag1 to tag3, hold tags if a row seldom has one value twice."""
+    if not all(_holds_tags(column) for column in columns if any(column.cells)):
+        return False
+    if len(columns) == 1:
+        return any(columns[0].cells)
+    rows = zip(*(column.cells for column in columns), strict=True)
+    filled = [[cell for cell in row if cell.lower() not in MISSING] for row in rows]
+    are_even = len(set(map(len, filled))) == 1
+    if are_even and all(is_number(cell) for row in filled for cell in row):
+        return False
+    return any(filled) and 10 * sum(len(set(row)) < len(row) for row in filled) <= len(filled)
+
+
+def _holds_tags(column: CellColumn) -> bool:
     """A yes/no column with a few slips is not taken for tags; its slips are reported."""
-    values = {text: label_value(text) for text in set(column.cells) if text}
+    counts = Counter(text for text in column.cells if text.lower() not in MISSING)
+    values = {text: label_value(text) for text in counts}
+    if all(text.lower() in MARKS for text in counts):
+        return False
     if None in values.values() and not (1 in values.values() and {0, -1} & set(values.values())):
         # With no opposite, a letter such as F is a tag.
-        values = {
-            text: None if text.isalpha() and len(text) == 1 else v for text, v in values.items()
-        }
-    filled = [text for text in column.cells if text]
-    others = [text for text in filled if values[text] is None]
-    return 2 * len(others) > len(filled) or any(map(SEPARATOR.search, others))
+        values = {t: None if t.isalpha() and len(t) == 1 else v for t, v in values.items()}
+    others = [text for text in counts if values[text] is None]
+    return 2 * sum(map(counts.__getitem__, others)) > counts.total() or any(
+        map(SEPARATOR.search, others)
+    )
 
 
-def tag_bits(column: CellColumn, reading: Reading) -> tuple[Bits, tuple[str, ...]]:
-    codes, texts = pd.factorize(column.cells)
-    by_spaces = not any(map(SEPARATOR.search, texts))
-    tags_of = {text: _tags(column, text, by_spaces) for text in texts}
-    if fault := _not_tags({text: tags for text, tags in tags_of.items() if tags}, len(codes)):
-        raise _refusal(column, *fault)
-    tag_lists = _without_zero_decimals(list(tags_of.values()))
-    spellings = {folded(tag): tag for tags in reversed(tag_lists) for tag in tags}
-    if not spellings:
-        raise InputError(f'{column.path}: column "{column.name}" holds no tags.')
-    limits.check_shape(column.path, rows=len(codes), labels=len(spellings))
-    label_of = {tag: label for label, tag in enumerate(in_order(spellings))}
-    Y = np.zeros((len(texts), len(label_of)), np.uint8)
-    for row, tags in enumerate(tag_lists):
-        Y[row, [label_of[folded(tag)] for tag in tags]] = 1
-    names = tuple(spellings[tag] for tag in label_of)
-    how = ", separated by spaces" * (by_spaces and any(" " in text for text in texts))
-    reading.notes.append(f'Column "{column.name}" was read as lists of tags{how}.')
-    if len(names) > 1 and Y.sum(axis=1).max() == 1:
+def tag_bits(
+    columns: Sequence[CellColumn], reading: Reading, n_training: int, known: Sequence[str] = ()
+) -> tuple[Array, tuple[str, ...]]:
+    """A label for each of the `known` tags or, without those, each tag of the training rows."""
+    cells = np.column_stack([column.cells for column in columns])
+    tags_of = _tags_of(columns, known, reading.notes)
+    spellings = {folded(tag): tag for tags in reversed(tags_of.values()) for tag in tags}
+    trained = {
+        folded(tag) for text in set(cells[:n_training].flat) for tag in tags_of.get(text, ())
+    }
+    names = tuple(known) or tuple(spellings[tag] for tag in in_order(trained))
+    if not names:
+        raise InputError(f'{columns[0].path}: column "{columns[0].name}" holds no tags.')
+    limits.check_shape(columns[0].path, rows=len(cells), labels=len(names))
+    label_of = {folded(name): label for label, name in enumerate(names)}
+    labels_of = {
+        text: [label_of[tag] for tag in map(folded, tags) if tag in label_of]
+        for text, tags in tags_of.items()
+    }
+    Y = np.zeros((len(cells), len(names)), np.uint8)
+    for (row, _), text in np.ndenumerate(cells):
+        Y[row, labels_of.get(text, [])] = 1
+    if new := [spellings[tag] for tag in in_order(spellings.keys() - label_of.keys())]:
+        reading.notes.append(
+            f"Tags that no training row has are not scored ({len(new):,}): {listed(new)}."
+        )
+    if len(names) > 1 and not known and Y.sum(axis=1).max() == 1:
         reading.warnings.append(
-            f'No row has more than one tag in "{column.name}", so each value became a label '
+            f'No row has more than one tag in "{columns[0].name}", so each value became a label '
             f"({listed([name[:30] for name in names])}). If it is one yes/no label, write it as "
             "0/1; if a cell holds several tags, separate them with , ; or |."
         )
-    return Y[codes], names
+    is_unknown = np.array([len(columns) == 1 and text not in tags_of for text in cells[:, 0]])
+    return (np.where(is_unknown[:, None], np.nan, Y) if is_unknown.any() else Y), names
 
 
-def _tags(column: CellColumn, text: str, by_spaces: bool) -> list[str]:
-    if text and text.lower() in MISSING:
-        cause = "but labels cannot be missing. Leave the cell empty for a row with no tags"
-        raise _refusal(column, text, cause)
+def _tags_of(columns: Sequence[CellColumn], known: Sequence[str], notes: list[str]) -> _TagsOf:
+    """A cell such as NA or null is left out as missing, unless it is a tag elsewhere."""
+    counts = Counter(text for column in columns for text in column.cells)
     try:
-        return split_tags(text, by_spaces)
+        parsed = {}
+        for text in counts:
+            parsed[text] = parse_tags(text)
+        lists = [tags for tags in parsed.values() if isinstance(tags, list)]
+        separators = find_separators(
+            {rest for rest in parsed.values() if isinstance(rest, str)},
+            {folded(tag) for tags in (known, *lists) for tag in tags},
+            may_be_whole=len(columns) > 1 or any(len(tags) > 1 for tags in lists),
+            barred="".join(re.findall(r"[|;, ]|#(?=\w)", "".join(known))),
+        )
+        tags_of = {}
+        for text, rest in parsed.items():
+            tags_of[text] = checked(split_tags(rest, separators)) if isinstance(rest, str) else rest
     except UnreadableTagsError as error:
         remedy = 'Write tags as a;b or, if they have such characters, as the JSON list ["a", "b"]'
-        raise _refusal(column, text, f"{error}. {remedy}") from None
+        raise _refusal(columns, text, f"{error}. {remedy}") from None
+    missing = NO_VALUE if columns[0].holds_strings else MISSING
+    doubtful = {text for text in counts if text and text.lower() in missing}
+    sure = {folded(tag) for t in tags_of.keys() - doubtful for tag in tags_of[t]}
+    for text in doubtful:
+        if folded(text) not in sure | set(map(folded, known)):
+            del tags_of[text]
+    if not known and (fault := _not_tags({t: tags for t, tags in tags_of.items() if tags}, counts)):
+        raise _refusal(columns, *fault)
+    how = " and ".join({" ": "spaces", "\n": "line breaks"}.get(s, f'"{s}"') for s in separators)
+    subject = listed([f'"{column.name}"' for column in columns])
+    notes.append(f"Tags were read from {subject}{f', separated by {how}' * bool(how)}.")
+    return dict(zip(tags_of, _without_zero_decimals(list(tags_of.values())), strict=True))
 
 
-def _refusal(column: CellColumn, text: str, cause: str) -> InputError:
+def _refusal(columns: Sequence[CellColumn], text: str, cause: str) -> InputError:
+    column = next(column for column in columns if text in column.cells)
+    place = column.place(column.cells.tolist().index(text))
     shown = text if len(text) <= 60 else f"{text[:57]}..."
-    return InputError(f'{column.place_of(text)}: "{column.name}" is "{shown}", {cause}.')
+    return InputError(f'{place}: "{column.name}" is "{shown}", {cause}.')
 
 
-def _not_tags(tags_of: _TagsOf, n_rows: int) -> tuple[str, str] | None:
+def _not_tags(tags_of: _TagsOf, counts: Counter[str]) -> tuple[str, str] | None:
     """A cell that shows the column to be something else, and what."""
     for text in _indicators(tags_of) or _bit_strings(list(tags_of)):
         return text, _OWN_COLUMNS
     if any(text.startswith("c(") for text in tags_of):
         for text in filter(_R_RANGE.fullmatch, tags_of):
             return text, "which is R's short form of a run of numbers. Write each tag out"
-    for text in _measurements(tags_of, n_rows):
+    for text in _measurements(tags_of, counts):
         return text, _NUMBERS
     return None
 
@@ -116,7 +173,7 @@ def _bit_strings(texts: list[str]) -> list[str]:
     return [m[0] for m in matches if len(m[1]) > 2 or (len(m[1]) == 2 and m[1] not in ("10", "11"))]
 
 
-def _measurements(tags_of: _TagsOf, n_rows: int) -> list[str]:
+def _measurements(tags_of: _TagsOf, counts: Counter[str]) -> list[str]:
     """Whole numbers may be tags, and so may codes such as 250.01 in lists of varying length."""
     texts = [text for text in tags_of if "'" not in text and '"' not in text]
     plain = [text.replace("−", "-").strip("%$€£ ") for text in texts]
@@ -125,10 +182,12 @@ def _measurements(tags_of: _TagsOf, n_rows: int) -> list[str]:
     if all(map(is_number, plain)):
         # 3,4 is two tags among cells that have one, and a decimal among cells that are alike.
         commas = [text for text in texts if "," in text and " " not in text]
-        are_decimal = 5 * len(commas) >= 4 * len(texts) and len(texts) > 2
+        are_decimal = len(texts) > 2 and (
+            5 * sum(counts[t] for t in commas) >= 4 * sum(counts[t] for t in texts)
+        )
         fractions = [t for t, p in zip(texts, plain, strict=True) if as_number(p) % 1 > 0]
         leading_zeros = [text for text in commas if re.search(r",0\d", text)]
-        are_distinct = "," not in "".join(texts) and len(texts) >= max(10, 0.8 * n_rows)
+        are_distinct = "," not in "".join(texts) and len(texts) >= max(10, 0.8 * counts.total())
         return fractions or leading_zeros or commas * are_decimal or texts * are_distinct
     lists = list(tags_of.values())
     reals = [text for text in texts if as_number(text) % 1 > 0]
