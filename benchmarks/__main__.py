@@ -15,6 +15,7 @@ PARTS = {
     "sklearn": "against_sklearn",
     "weka": "against_weka",
     "neighbours": "neighbours",
+    "linear": "linear",
     "parallel": "parallel",
     "scaling": "scaling",
     "paths": "paths",

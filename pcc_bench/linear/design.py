@@ -11,7 +11,7 @@ from pcc_bench.linear.kernels import sparse_product
 
 Loss = Literal["logistic", "squared_hinge"]
 
-_OFTEN = 0.25  # a column or a matrix with more than this share of its cells filled counts as dense
+_DENSE = 0.25  # with more than this share of its cells filled, a matrix multiplies faster as an array
 _FEW = 50  # so many numeric columns are measurements, however often they are 0
 _FARTHEST = 6.0  # standard deviations
 
@@ -51,7 +51,7 @@ class Scaling:
         filled = totals(values != 0)
         is_measured = ~as_is & (totals((values != 0) & (values != 1)) > 0)
         if is_measured.sum() > _FEW:
-            is_measured &= filled > _OFTEN * total
+            is_measured &= filled > total / 2
         is_mark, measured = ~as_is & ~is_measured & (filled > 0), np.flatnonzero(is_measured)
         factors = as_is.astype(float)
         idf = 1 + np.log((1 + total) / (1 + filled[is_mark]))
@@ -99,7 +99,7 @@ def _csr(X: Matrix) -> Matrix:
 
 
 def _shrinkage(squared_lengths: Floats) -> Floats:
-    return 1 / np.sqrt(0.9 * squared_lengths + 0.1)
+    return 1 / np.sqrt((squared_lengths + 1) / 2)
 
 
 def _moments(values: Array, weights: Floats) -> tuple[Floats, Floats]:
@@ -117,7 +117,7 @@ class Operand:
     def __init__(self, X: Matrix) -> None:
         n, self.count = X.shape
         n_filled = np.count_nonzero(X.data if sparse.issparse(X) else X)
-        self.is_dense = n_filled > _OFTEN * n * self.count
+        self.is_dense = n_filled > _DENSE * n * self.count
         self.shift = np.zeros(self.count)  # taken off, so that float32 keeps the digits that vary
         if self.is_dense:
             X = X.toarray() if sparse.issparse(X) else X

@@ -17,7 +17,7 @@ from pcc_bench.linear.weights import Weights
 T = TypeVar("T")
 
 _TOLERANCES = {"logistic": 1e-4, "squared_hinge": 1e-2}
-_INPUT_C = 1.0
+_INPUT_C = 10.0
 _LARGE = 2_000_000  # weights; a model of sparse rows with more drops the negligible ones
 _NEGLIGIBLE = 0.01
 _FOLDS = 5
