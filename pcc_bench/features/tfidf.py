@@ -21,6 +21,7 @@ _SENTENCE_SIZES, _CODE_SIZES = (4, 3, 5), (3, 2, 4, 1, 5)  # of n-grams, the mos
 # Each size makes an n-gram for every character. To stay within memory, a large table gets fewer
 # sizes, and a very large one words alone.
 _MOST_GRAMS, _MOST_DISTINCT_GRAMS = 16_000_000, 4_000_000
+_BATCH = 1024  # rows that are weighted at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,8 @@ class TfIdf:
         seen: dict[str, int] = defaultdict(count().__next__)
         cells = _cells(texts, sizes, are_codes, lambda terms: map(seen.__getitem__, terms))
         counts, names = _counts(*cells, len(seen)), list(seen)
+        del cells, distinct
+        seen.clear()
         kinds = np.array([_GRAM if n[0] == "[" else _PAIR if " " in n else _WORD for n in names])
         n_texts = counts.getnnz(axis=0)
         kept = np.flatnonzero((n_texts > 1) | (kinds == _WORD))
@@ -78,12 +81,14 @@ class TfIdf:
 
     def _weighted(self, counts: Matrix) -> Matrix:
         """In place: (1 + log count) × idf, with each kind of term at its share of unit length."""
-        n, values = counts.shape[0], counts.data
-        values[:] = (1 + np.log(values)) * self.idf[counts.indices]
-        groups = np.repeat(np.arange(n) * 3, np.diff(counts.indptr))
-        groups += self.kinds[counts.indices]
-        squares = np.bincount(groups, values**2, 3 * n).reshape(n, 3)
-        values *= np.sqrt(_SHARES / np.maximum(squares, 1), dtype=np.float32).ravel()[groups]
+        for first in range(0, counts.shape[0], _BATCH):
+            starts = counts.indptr[first : first + _BATCH + 1]
+            n, cells = len(starts) - 1, slice(starts[0], starts[-1])
+            columns = counts.indices[cells]
+            values = (1 + np.log(counts.data[cells])) * self.idf[columns]
+            groups = np.repeat(np.arange(n) * 3, np.diff(starts)) + self.kinds[columns]
+            squares = np.bincount(groups, values**2, 3 * n).reshape(n, 3)
+            counts.data[cells] = values * np.sqrt(_SHARES / np.maximum(squares, 1)).ravel()[groups]
         return counts
 
 
@@ -93,7 +98,7 @@ def _cells(
     keeps_case: bool,
     columns_of: Callable[[Iterable[str]], Iterable[int]],
 ) -> tuple[Array, Array]:
-    """The column of every term of every text, and where each text's start."""
+    """The column of every term of every text, and where each text's terms start."""
 
     @cache
     def grams(chunk: str) -> "array[int]":

@@ -1,5 +1,6 @@
 """Training rows, scaled and stored for the solver."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -7,13 +8,18 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.arrays import Array, Floats, Ints, Matrix
+from pcc_bench.errors import InputError
 from pcc_bench.linear.kernels import sparse_product
 
 Loss = Literal["logistic", "squared_hinge"]
 
-_DENSE = 0.25  # with more than this share of its cells filled, a matrix multiplies faster as an array
+_DENSE = (
+    0.25  # with more than this share of its cells filled, a matrix multiplies faster as an array
+)
 _FEW = 50  # so many numeric columns are measurements, however often they are 0
 _FARTHEST = 6.0  # standard deviations
+_LARGEST_UNSCALED = 1e12  # float32 must hold sums of squares
+_LARGEST = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,90 +31,107 @@ class Scaling:
     a text's TF-IDF has, so one C suits a table that mixes them.
     """
 
-    factors: Floats  # by column; 0 for a measurement
+    factors: Array  # by column; 0 for a measurement
     is_mark: Array
     measured: Ints  # the columns of the measurements, which the next three describe
     means: Floats  # these stand in for missing values
     centres: Floats
-    spreads: Floats
+    gains: Floats
     limit: float  # of a scaled measurement
 
     @classmethod
     def fit(cls, X: Matrix, weights: Floats, scale: bool, as_is: Array) -> Self:
-        X = _csr(X)
-        cell_weights = np.repeat(weights, np.diff(X.indptr))
+        def totals(of_cells: Callable[[Array], Array]) -> Floats:
+            return np.asarray(weights @ _with_cells(X, of_cells(_cells(X))), float)
 
-        def totals(values: Array) -> Floats:
-            return np.bincount(X.indices, cell_weights * values, X.shape[1]).astype(float)
-
-        values, total = np.nan_to_num(X.data), weights.sum()
+        X, total = _tidy(X), weights.sum()
         if not scale:
-            measured = np.flatnonzero(totals(np.isnan(X.data)))
-            means, _ = _moments(X[:, measured].toarray(), weights)
-            factors, ones = np.ones(X.shape[1]), np.ones(len(measured))
-            factors[measured] = 0
-            return cls(factors, np.zeros_like(as_is), measured, means, 0 * ones, ones, _LARGEST)
-        filled = totals(values != 0)
-        is_measured = ~as_is & (totals((values != 0) & (values != 1)) > 0)
+            is_measured = totals(np.isnan) > 0
+            means, _ = _moments(as_array(X[:, is_measured]), weights)
+            measured, none = np.flatnonzero(is_measured), np.zeros_like(as_is)
+            return cls(1.0 - is_measured, none, measured, means, 0 * means, 1 + 0 * means, _LARGEST)
+        filled = totals(lambda cells: np.abs(cells) > 0)
+        is_measured = ~as_is & (totals(lambda cells: (np.abs(cells) > 0) & (cells != 1)) > 0)
         if is_measured.sum() > _FEW:
             is_measured &= filled > total / 2
         is_mark, measured = ~as_is & ~is_measured & (filled > 0), np.flatnonzero(is_measured)
         factors = as_is.astype(float)
         idf = 1 + np.log((1 + total) / (1 + filled[is_mark]))
-        typical = totals(np.abs(values))[is_mark] / filled[is_mark]
+        typical = totals(lambda cells: np.fmax(np.abs(cells), 0))[is_mark] / filled[is_mark]
         factors[is_mark] = idf / typical / np.sqrt(idf**2 @ filled[is_mark] / total)
-        means, spreads = _moments(X[:, measured].toarray(), weights)
-        root = np.sqrt(max(np.isfinite(spreads).sum(), 1))
-        return cls(factors, is_mark, measured, means, means, spreads * root, _FARTHEST / root)
+        means, spreads = _moments(as_array(X[:, measured]), weights)
+        root = np.sqrt(max((spreads > 0).sum(), 1))
+        gains = np.divide(1, spreads * root, out=np.zeros_like(spreads), where=spreads > 0)
+        return cls(factors, is_mark, measured, means, means, gains, float(_FARTHEST / root))
 
     def apply(self, X: Matrix) -> Matrix:
         """Scaled rows without missing values: an array for an array, and CSR for a sparse X."""
+        X, n = _tidy(X), X.shape[0]
         if not sparse.issparse(X):
-            X = np.asarray(X, float)
             scaled = np.where(np.isnan(X), 0, X) * self.factors
-            marks = scaled[:, self.is_mark]
-            scaled[:, self.is_mark] = marks * _shrinkage((marks**2).sum(axis=1))[:, None]
+            squares = (scaled[:, self.is_mark] ** 2).sum(axis=1, keepdims=True)
+            scaled[:, self.is_mark] *= _shrinkage(squares)
             scaled[:, self.measured] = self._standardised(X[:, self.measured])
             return scaled
-        X, n = _csr(X), X.shape[0]
-        values = np.where(np.isnan(X.data), 0, X.data) * self.factors[X.indices]
+        cells = self.factors[X.indices]
+        cells *= np.where(np.isnan(X.data), 0, X.data)
         if (marks := np.flatnonzero(self.is_mark[X.indices])).size:
-            rows = np.repeat(np.arange(n), np.diff(X.indptr))[marks]
-            values[marks] *= _shrinkage(np.bincount(rows, values[marks] ** 2, n))[rows]
-        scaled = sparse.csr_matrix((values.astype(np.float32), X.indices, X.indptr), X.shape)
+            rows = np.searchsorted(X.indptr, marks, "right") - 1
+            cells[marks] *= _shrinkage(np.bincount(rows, cells[marks] ** 2, n))[rows]
         if not (m := len(self.measured)):
-            return scaled
-        values = self._standardised(X[:, self.measured].toarray()).astype(np.float32).ravel()
+            return _with_cells(X, cells)
+        measurements = self._standardised(X[:, self.measured].toarray()).ravel()
         places = np.tile(self.measured, n), np.arange(n + 1) * m
-        return scaled + sparse.csr_matrix((values, *places), X.shape)
+        return _with_cells(X, cells) + sparse.csr_matrix((measurements, *places), X.shape)
 
     def _standardised(self, values: Array) -> Floats:
         values = np.where(np.isnan(values), self.means, values)
-        return np.clip((values - self.centres) / self.spreads, -self.limit, self.limit)
+        return np.clip((values - self.centres) * self.gains, -self.limit, self.limit)
 
 
-_LARGEST = float(np.finfo(np.float32).max)
+def _shrinkage(squared_lengths: Array) -> Array:
+    """Half way to unit length: that evens out long and short rows, and a count still tells."""
+    return ((squared_lengths + 1) / 2) ** -0.5
 
 
-def _csr(X: Matrix) -> Matrix:
-    X = sparse.csr_matrix(X)
+def _moments(values: Array, weights: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation, over its known values."""
+    known = ~np.isnan(values)
+    counts = np.maximum(weights @ known, 1e-300)
+    means = weights @ np.where(known, values, 0) / counts
+    spreads = np.sqrt(weights @ np.where(known, values - means, 0) ** 2 / counts)
+    return means, np.where(spreads > 1e-12 * np.abs(means), spreads, 0)  # less is rounding
+
+
+def _tidy(X: Matrix) -> Matrix:
+    """An array, or CSR that has each cell once."""
+    if not sparse.issparse(X):
+        return np.asarray(X, float)
+    X = X.tocsr()
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
     return X
 
 
-def _shrinkage(squared_lengths: Floats) -> Floats:
-    return 1 / np.sqrt((squared_lengths + 1) / 2)
+def _cells(X: Matrix) -> Array:
+    return np.asarray(X.data if sparse.issparse(X) else X)
 
 
-def _moments(values: Array, weights: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation, which is infinite if the column is constant."""
-    known = ~np.isnan(values)
-    counts = np.maximum(weights @ known, 1e-300)
-    means = weights @ np.where(known, values, 0) / counts
-    spreads = np.sqrt(weights @ np.where(known, values - means, 0) ** 2 / counts)
-    return means, np.where(spreads > 1e-12 * np.abs(means), spreads, np.inf)
+def _with_cells(X: Matrix, cells: Array) -> Matrix:
+    return sparse.csr_matrix((cells, X.indices, X.indptr), X.shape) if sparse.issparse(X) else cells
+
+
+def as_array(X: Matrix) -> Array:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def compressed(X: Matrix) -> Matrix:
+    """As float32 CSR. From an array, this is several times as fast as scipy's own way."""
+    if not sparse.issparse(X):
+        places = np.divmod(np.flatnonzero(X != 0), max(X.shape[1], 1))
+        X = sparse.coo_matrix((X[places], places), X.shape)
+    return sparse.csr_matrix(X, dtype=np.float32)
 
 
 class Operand:
@@ -116,20 +139,24 @@ class Operand:
 
     def __init__(self, X: Matrix) -> None:
         n, self.count = X.shape
-        n_filled = np.count_nonzero(X.data if sparse.issparse(X) else X)
-        self.is_dense = n_filled > _DENSE * n * self.count
+        self.is_dense = np.count_nonzero(_cells(X)) > _DENSE * n * self.count
         self.shift = np.zeros(self.count)  # taken off, so that float32 keeps the digits that vary
         if self.is_dense:
-            X = X.toarray() if sparse.issparse(X) else X
-            self.shift = X.mean(axis=0, dtype=float)
-            self.rows = np.ascontiguousarray(X - self.shift, np.float32)
+            X = np.ascontiguousarray(as_array(X), float)
+            self.shift = X.mean(axis=0)
+            self.rows = (X - self.shift).astype(np.float32)
             self.columns = self.rows.T
-            self.squares = self.columns**2
         else:
-            self.rows = sparse.csr_matrix(X, dtype=np.float32)
+            self.rows = compressed(X)
             self.columns = self.rows.T.tocsr()
-            self.squares = sparse.csr_matrix(self.columns)
-            self.squares.data = self.columns.data**2
+        if np.abs(_cells(self.rows)).max(initial=0) > _LARGEST_UNSCALED:
+            raise InputError(
+                f"the linear learner takes values beyond {_LARGEST_UNSCALED:g} only if it may "
+                "scale them: set `scale` to true."
+            )
+        self.squares = _with_cells(self.columns, _cells(self.columns) ** 2)
+        share = np.full(n, 1 / n, np.float32)
+        self.means, self.mean_squares = self.columns @ share, self.squares @ share
 
 
 def multiply(matrix: Matrix, block: Array, out: Array) -> None:

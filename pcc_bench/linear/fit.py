@@ -1,27 +1,31 @@
 """Fit labels in blocks, and choose C."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
+from threading import Event
 from typing import TypeVar
 
 import numpy as np
-from scipy import sparse
 
 from pcc_bench.arrays import Array, Floats, Ints
-from pcc_bench.linear.design import Design, Loss, Operand
+from pcc_bench.linear.design import Design, Loss, Operand, compressed
 from pcc_bench.linear.kernels import WIDTH
 from pcc_bench.linear.newton import LabelBlock, losses_of
 from pcc_bench.linear.weights import Weights
 
 T = TypeVar("T")
+R = TypeVar("R")
 
+# The hinge is for text, where steps cost most and the last ones change no tag.
 _TOLERANCES = {"logistic": 1e-4, "squared_hinge": 1e-2}
-_INPUT_C = 10.0
-_LARGE = 2_000_000  # weights; a model of sparse rows with more drops the negligible ones
-_NEGLIGIBLE = 0.01
-_FOLDS = 5
+_INPUT_C = {"logistic": 10.0, "squared_hinge": 1.0}  # whatever C the features need
+_WIDE, _LARGE = 10_000, 2_000_000  # columns and weights, beyond which a sparse model is pruned
+
 _WALK = 0.1 * 3.0 ** np.arange(10)
+_WALK_TOLERANCE = 0.03
+_TRIALS, _FOLDS = 32, 5
+_TOO_FEW, _USUAL_C = 10, 10.0  # fewer held-out cases of the rarer classes cannot choose
 
 
 def solve(
@@ -33,44 +37,51 @@ def solve(
     inputs: Array | None = None,
     allowed: Array | None = None,
     threads: int = 1,
-    input_C: float = _INPUT_C,
-    tolerance: float | None = None,
     loss: Loss | None = None,
+    tolerance: float | None = None,
 ) -> Weights:
-    """A logistic regression for each 0/1 column of Y."""
+    """A linear model for each 0/1 column of Y, with the design's loss unless one is given.
+
+    `row_weights` (rows, labels) says how much each label learns from each row. `inputs` are more
+    columns, the values of other labels, and `allowed` (inputs, labels) says who may use which.
+    """
     X, q, loss = design.X, Y.shape[1], loss or design.loss
+    share = tolerance or _TOLERANCES[loss]
     m = 0 if inputs is None else inputs.shape[1]
     parts = [X, Operand(inputs)] if m else [X]
     allowed = np.ones((m, q), bool) if allowed is None else allowed
-    penalty = np.repeat(np.float32([1 / C, 1 / input_C]), [X.count, m])
+    penalty = np.repeat(np.array([1 / C, 1 / _INPUT_C[loss]], np.float32), [X.count, m])
     shift = np.concatenate([part.shift for part in parts])
-    prune = not X.is_dense and X.count * max(q, WIDTH) > _LARGE
+    prune = not X.is_dense and (X.count > _WIDE or X.count * q > _LARGE)
 
-    def fit(labels: Ints) -> Weights:
+    def fit(labels: Ints, stop: Event) -> Weights:
         free = np.vstack([np.ones((X.count, len(labels)), bool), allowed[:, labels]])
         block = LabelBlock(parts, Y[:, labels], _weights(design, row_weights, labels), free, loss)
-        block.minimise(penalty, tolerance or _TOLERANCES[loss])
+        block.minimise(penalty, share, stop)
         weights = block.weights[:, : len(labels)]
-        intercept = block.intercept[: len(labels)] - shift @ weights
-        whole = Weights(weights[: X.count], weights[X.count :], intercept)
-        return _pruned(whole, X) if prune else whole
+        intercept = block.intercept[: len(labels)] - np.einsum("i,ij", shift, weights)
+        whole = Weights(weights[: X.count], weights[X.count :].copy(), intercept)
+        return _pruned(whole, X, share / 4) if prune else whole
 
-    order = np.argsort(
-        (Y == 1).sum(axis=0), kind="stable"
-    )  # like labels need like numbers of steps
-    joined = Weights.join(_map(fit, _blocks(order), threads))
-    back = np.argsort(order)
-    features = joined.features[:, back] if prune else joined.features.take(back, axis=1)
-    return Weights(features, joined.inputs.take(back, axis=1), joined.intercept[back])
+    order = np.argsort((Y == 1).sum(axis=0), kind="stable")  # like labels need like effort
+    joined, back = Weights.join(_map(fit, _blocks(order), threads)), np.argsort(order)
+    features = joined.features[:, back] if prune else joined.features.take(back, 1)
+    return Weights(features, joined.inputs.take(back, 1), joined.intercept[back])
 
 
-def _pruned(weights: Weights, X: Operand) -> Weights:
-    """Without the weights that hardly move a margin. The intercept takes their mean effect."""
-    ones = np.ones(X.rows.shape[0], np.float32)
-    typical = np.sqrt(X.squares @ ones / np.maximum(np.diff(X.columns.indptr), 1))
-    kept = weights.features * (np.abs(weights.features) * typical[:, None] > _NEGLIGIBLE)
-    lost = (X.columns @ ones / len(ones)) @ (weights.features - kept)
-    return Weights(sparse.csc_matrix(kept), weights.inputs.copy(), weights.intercept + lost)
+def _pruned(weights: Weights, X: Operand, share: float) -> Weights:
+    """Without each label's least weights, which together make `share` of its squared effects.
+
+    The intercept takes over their mean effect.
+    """
+    features = np.ascontiguousarray(weights.features.T)
+    effects = features**2 * X.mean_squares
+    ranked = np.sort(effects)
+    sums = np.cumsum(ranked, axis=1)
+    least = ranked[np.arange(len(sums)), (sums < share * sums[:, -1:]).sum(axis=1)]
+    kept = features * (effects >= least[:, None])
+    intercept = weights.intercept + (features - kept) @ X.means
+    return Weights(compressed(kept).T, weights.inputs, intercept)
 
 
 def choose_C(
@@ -83,32 +94,39 @@ def choose_C(
     threads: int = 1,
     loss: Loss | None = None,
 ) -> float:
-    """Raise C, each fit starting from the last, until the loss of held-out rows rises."""
+    """Raise C, each fit starting from the last, until the loss of held-out rows rises.
+
+    Without `held_out`, trials hold out different fifths of the rows. A trial is one more column of
+    a block, with no weight on its held-out rows, so few labels are cross-validated at little cost.
+    """
     labels, held, shares = _trials(Y, held_out, np.random.default_rng(seed))
-    weights, signs = _weights(design, row_weights, labels), np.where(Y[:, labels], 1, -1)
-    free, loss = np.ones((design.X.count, 1), bool), loss or design.loss
+    Y, weights, loss = Y[:, labels] == 1, _weights(design, row_weights, labels), loss or design.loss
+    learnt, judged = weights * ~held, weights * held * shares
+    if np.minimum(*(np.count_nonzero(judged * side, 0) for side in (Y, ~Y))).sum() < _TOO_FEW:
+        return _USUAL_C
+    free = np.ones((design.X.count, 1), bool)
     blocks = [
-        (LabelBlock([design.X], Y[:, labels[at]], (weights * ~held)[:, at], free, loss), at)
+        (LabelBlock([design.X], Y[:, at], learnt[:, at], free, loss), at)
         for at in _blocks(np.arange(len(labels)))
     ]
-    judged = weights * held * shares
 
-    def held_out_loss(C: float, trial: tuple[LabelBlock, Ints]) -> float:
-        block, at = trial
-        block.minimise(np.full(design.X.count, 1 / C, np.float32), 0.03)
-        margins = block.margins[:, : len(at)] * signs[:, at]
-        return float((losses_of(margins, loss) * judged[:, at]).sum())
+    def held_out_loss(C: float, trials: tuple[LabelBlock, Ints], stop: Event) -> float:
+        block, at = trials
+        block.minimise(np.full(design.X.count, 1 / C, np.float32), _WALK_TOLERANCE, stop)
+        rows, columns = np.nonzero(judged[:, at])
+        margins = block.margins[rows, columns] * np.where(Y[rows, at[columns]], 1, -1)
+        return float(losses_of(margins, loss) @ judged[rows, at[columns]])
 
-    losses: list[float] = []
-    for C in _WALK:
+    walk, losses = _WALK / design.weights[design.weights > 0].mean(), []
+    for C in walk:
         losses.append(sum(_map(partial(held_out_loss, C), blocks, threads)))
         if len(losses) > 2 and losses[-1] >= losses[-2]:
             break
     best = int(np.argmin(losses))
     if not 0 < best < len(losses) - 1:
-        return float(_WALK[best])
+        return float(walk[best])
     before, lowest, after = losses[best - 1 : best + 2]  # the foot of the parabola through these
-    return float(_WALK[best] * 3 ** ((before - after) / (before - 2 * lowest + after) / 2))
+    return float(walk[best] * 3 ** ((before - after) / (before - 2 * lowest + after) / 2))
 
 
 def _trials(
@@ -116,8 +134,7 @@ def _trials(
 ) -> tuple[Ints, Array, Floats]:
     """For each trial its label, the rows that it holds out, and how many labels it stands for."""
     n, q = Y.shape
-    folds = rng.permutation(n) % _FOLDS
-    count = min(2 * WIDTH, q * (_FOLDS if held_out is None else 1))
+    count = min(_TRIALS, q * (_FOLDS if held_out is None else 1))
     if q <= count:
         labels = np.arange(count) % q
         shares, fold = 1 / np.bincount(labels)[labels], (np.arange(count) // q + labels) % _FOLDS
@@ -128,7 +145,7 @@ def _trials(
         labels = order[np.searchsorted(np.cumsum(sizes[order]), marks)]
         shares, fold = 1 / sizes[labels], np.arange(count) % _FOLDS
     if held_out is None:
-        return labels, folds[:, None] == fold, shares
+        return labels, (rng.permutation(n) % _FOLDS)[:, None] == fold, shares
     return labels, np.isin(np.arange(n), held_out)[:, None], shares
 
 
@@ -141,11 +158,20 @@ def _blocks(labels: Ints) -> list[Ints]:
     return np.array_split(labels, -(-len(labels) // WIDTH))
 
 
-def _map(work: Callable[[T], object], items: Sequence[T], threads: int) -> list:
+def _map(work: Callable[[T, Event], R], items: Sequence[T], threads: int) -> list[R]:
+    """After Ctrl-C, the event tells the other threads to give up."""
+    stop = Event()
     if threads == 1 or len(items) == 1:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+        return [work(item, stop) for item in items]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        futures = [pool.submit(work, item, stop) for item in items]
+        while wait(futures, timeout=0.2).not_done:  # Windows cannot interrupt an endless wait
+            pass
+        return [future.result() for future in futures]
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def warm_up() -> None:

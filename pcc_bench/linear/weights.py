@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.linear.design import as_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +21,10 @@ class Weights:
 
     def margins(self, X: Matrix) -> Floats:
         """The features' part and the intercept, for rows that are scaled."""
-        if sparse.issparse(X) or sparse.issparse(self.features):
+        if sparse.issparse(self.features) or (sparse.issparse(X) and self.features.size > 100_000):
             X = sparse.csr_matrix(X, dtype=np.float32)  # or scipy would copy the weights to float64
         product = X @ self.features
-        return np.add(product.toarray() if sparse.issparse(product) else product, self.intercept)
+        return as_array(product) + self.intercept
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

@@ -1,5 +1,7 @@
 """The solver against scikit-learn, and on the rows and inputs that each label is given."""
 
+from threading import Event
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -7,6 +9,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
+from pcc_bench.errors import InputError
 from pcc_bench.linear import Design, Weights, choose_C, fit, solve
 
 
@@ -58,7 +61,7 @@ def test_each_label_has_its_own_rows_and_inputs(density):
     X, Y = problem(density=density, q=5)
     known = np.random.default_rng(2).random(Y.shape) < 0.7
     allowed = np.triu(np.ones((5, 5), bool), 1)
-    C = fit._INPUT_C
+    C = fit._INPUT_C["logistic"]
     found = solve(Design.of(X, scale=False), Y, C=C, row_weights=known, inputs=Y, allowed=allowed)
     assert not found.inputs[~allowed].any()
     chances = expit(found.margins(X) + Y @ found.inputs)
@@ -120,3 +123,44 @@ def test_tiny_and_odd_tables_give_finite_margins(seed):
     loss = ["logistic", "squared_hinge"][seed // 2 % 2]
     C = choose_C(Design.of(X), Y, loss=loss)
     assert np.isfinite(margins(X, Y, C=C, loss=loss)).all()
+
+
+def test_a_handful_of_rows_is_still_learnt():
+    X = np.repeat(np.eye(4), 2, axis=0)
+    assert np.array_equal(margins(X, X, C=choose_C(Design.of(X), X)) > 0, X)
+
+
+def test_the_size_of_the_weights_does_not_change_the_choice():
+    X, Y = problem()
+    small = choose_C(Design.of(X, np.full(len(X), 1e-3)), Y)
+    assert small * 1e-3 == pytest.approx(choose_C(Design.of(X), Y), rel=0.02)
+
+
+def test_what_an_unknown_cell_holds_is_not_looked_at():
+    X, Y = problem()
+    known = np.random.default_rng(0).random(Y.shape) < 0.6
+    holed, design = np.where(known, Y, np.nan), Design.of(X)
+    assert np.array_equal(margins(X, holed, row_weights=known), margins(X, Y, row_weights=known))
+    assert choose_C(design, holed, row_weights=known) == choose_C(design, Y, row_weights=known)
+
+
+def test_values_too_large_to_go_unscaled_are_refused():
+    with pytest.raises(InputError, match="set `scale` to true"):
+        Design.of(problem()[0] * 1e20, scale=False)
+
+
+def test_ctrl_c_stops_the_other_threads(monkeypatch):
+    started, told = Event(), []
+
+    def work(item, stop):
+        started.set()
+        told.append(stop.wait(30))
+
+    def interrupted(*_, **__):
+        started.wait()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(fit, "wait", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        fit._map(work, range(50), threads=2)
+    assert told and all(told)
