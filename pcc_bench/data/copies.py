@@ -30,7 +30,7 @@ def joined(groups: Ints, others: Ints) -> Ints:
 
     n = len(groups)
     links = sparse.coo_matrix((np.ones(n), (groups, n + others)), shape=(2 * n, 2 * n))
-    return pd.factorize(connected_components(links, directed=False)[1][groups])[0]
+    return np.asarray(pd.factorize(connected_components(links, directed=False)[1][groups])[0])
 
 
 def _rows(table: Table) -> "zip[tuple[object, ...]]":

@@ -133,13 +133,18 @@ def _split_warnings(dataset: Dataset) -> Iterator[str]:
 
 
 def _summary_row_warnings(dataset: Dataset) -> Iterator[str]:
-    """A row of totals is refused among labels, but passes for an example among targets."""
-    if dataset.task != "regression" or len(dataset.Y) < 5:
+    """A row of totals is refused among yes/no labels, but passes beside targets or tags."""
+    is_regression = dataset.task == "regression"
+    if len(dataset.Y) < 5 or (not is_regression and dataset.positives[-1].any()):
         return
-    above, last = dataset.Y[:-1], dataset.Y[-1]
+    numbers = dataset.Y if is_regression else dataset.X[:, np.flatnonzero(dataset.n_values == 0)]
+    if sparse.issparse(numbers):
+        return
+    above, last = numbers[:-1], numbers[-1]
     for what, values in (("sum", above.sum(axis=0)), ("mean", above.mean(axis=0))):
-        if last.any() and above.std(axis=0).all() and np.allclose(last, values, 1e-6, 0):
+        fits = np.isclose(last, values, 1e-6, 0) | np.isnan(last)
+        if np.nansum(abs(last)) and above.std(axis=0).all() and fits.all():
             yield (
-                f"The last row's targets are the {what} of those above. If it is a summary, "
+                f"The last row's numbers are the {what} of those above. If it is a summary, "
                 "remove it."
             )

@@ -147,7 +147,7 @@ def _selected(dataset: Dataset, source: Source) -> Dataset:
     dropped = {
         f"label{{}} with fewer than {source.min_positives} positives": dataset.Y.shape[1]
         - len(labels),
-        "row{} with no label": len(is_kept) - len(rows),
+        "row{} with no label": len(dataset.Y) - len(rows),
     }
     notes = [f"Dropped {n:,} {what.format('s' * (n > 1))}." for what, n in dropped.items() if n]
     table, Y = dataset.table[rows], dataset.Y[np.ix_(rows, labels)]

@@ -104,6 +104,13 @@ def test_a_row_of_totals_among_targets_gets_a_warning(write):
     path = write("a.csv", "x,y\n1,2\n5,3.5\n2,4\n7,1\n15,10.5\n")
     with pytest.warns(DataWarning, match="the sum of those above"):
         load_dataset(path, labels=-1, task="regression")
+    with pytest.warns(DataWarning, match="the sum of those above"):
+        load_dataset(write("b.csv", "x,y\n1,a;b\n5,a\n2,b\n7,a\n15,\n"), labels=-1)
+
+
+def test_a_title_above_a_table_with_no_header_is_no_row(write):
+    dataset = load_dataset(write("a.csv", "Songs,,\n0.5,7,a;b\n1.5,2,a\n"), labels="column3")
+    assert dataset.X.tolist() == [[0.5, 7], [1.5, 2]]
 
 
 def test_an_unnamed_first_column_of_measurements_gets_a_warning(write):

@@ -187,15 +187,18 @@ def _table(
             "first row does, and only looks like data, set `header: true`. Without one, the "
             "columns are called column1, column2 and so on."
         )
-    top = filled[n_above]
-    names, below = cells[top], np.arange(top + 1, len(lines))
+    top = last = filled[n_above]
+    if header is False and not keeps_rows and widths[top] > 2:  # a title has one cell
+        n_above = int(np.argmax((cells[filled[1:]] != "").sum(axis=1) > 1))
+        last = filled[n_above]
+    names, below = cells[top], np.arange(last + 1, len(lines))
     is_header = (cells[below] == names).all(axis=1) & (not keeps_rows)  # joined files repeat it
     is_blank = ~is_filled[below]
     if keeps_rows:  # a blank line is a row only where a row is one cell
         is_blank &= (widths[below] <= 1) & (widths[top] > 1) & (not grid.is_lines)
     rows = below[~is_header & ~is_blank]
     skipped = {
-        "above the header": n_above,
+        f"above the {'data' if header is False else 'header'}": n_above,
         "repeating the header": is_header.sum(),
         "with every cell empty": is_blank[below < filled[-1]].sum(),
     }

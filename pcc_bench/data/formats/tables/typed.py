@@ -171,7 +171,7 @@ def _json_objects(path: Path, text: TextIO) -> Iterator[dict[str, Any]]:
         except (ValueError, RecursionError) as error:
             line, cause = number + getattr(error, "lineno", 1) - 1, getattr(error, "msg", error)
             raise InputError(f"{path}, line {line}: this is not JSON ({cause}).") from None
-        items = value if isinstance(value, list) else [value] if is_lines else [None]
+        items: list[Any] = value if isinstance(value, list) else [value] if is_lines else [None]
         if not all(isinstance(item, dict) for item in items):
             raise InputError(
                 f"{path}: JSON needs an object for each row, in an array or a line each."
