@@ -11,7 +11,7 @@ import click
 from pcc_bench.cli.columns import print_columns
 
 if TYPE_CHECKING:
-    from pcc_bench.data.dataset import Dataset, Task
+    from pcc_bench.data.dataset import Dataset
     from pcc_bench.data.source import Source
 
 _FIGURES = {
@@ -84,18 +84,7 @@ def fetch(names: tuple[str, ...]) -> None:
 @click.option("--task", type=click.Choice(["classification", "regression"]), help="A file's task.")
 @click.option("--header/--no-header", default=None, help="Whether a table has one.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with further figures.")
-def describe(
-    names: tuple[str, ...],
-    labels: str | None,
-    nominal: tuple[str, ...],
-    numeric: tuple[str, ...],
-    ignore: tuple[str, ...],
-    text: tuple[str, ...],
-    groups: str | None,
-    task: "Task | None",
-    header: bool | None,
-    as_json: bool,
-) -> None:
+def describe(names: tuple[str, ...], labels: str | None, as_json: bool, **options: Any) -> None:
     """Show datasets' shape, label cardinality, density and imbalance (IR).
 
     NAMES are datasets, data files or configs; by default, those of the paper's datasets that
@@ -103,17 +92,8 @@ def describe(
     """
     from pcc_bench.data.describe import describe_dataset, reading_lines
 
-    sources = _sources(
-        names or _names_at_hand(),
-        labels=_labels(labels),
-        nominal=_split(nominal),
-        numeric=_split(numeric),
-        ignore=_split(ignore),
-        text=_split(text),
-        groups=groups,
-        task=task,
-        header=header,
-    )
+    options |= {key: _split(options[key]) for key in ("nominal", "numeric", "ignore", "text")}
+    sources = _sources(names or _names_at_hand(), labels=_labels(labels), **options)
     described = []
     try:
         for dataset in _load_each(sources):

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -78,9 +78,8 @@ def load_dataset(
     `min_positives` positive rows are dropped and then, with `drop_unlabelled`, rows with no label.
     A column that seems misread gives a warning.
     """
-    source = as_source(
-        name_or_path, labels, nominal, ignore, test, text, groups, task, numeric, header
-    )
+    columns = {"nominal": nominal, "numeric": numeric, "ignore": ignore, "text": text}
+    source = as_source(name_or_path, labels, test, groups, task, header, **columns)
     dataset = load(replace(source, min_positives=min_positives, drop_unlabelled=drop_unlabelled))
     for warning in dataset.reading.warnings if dataset.reading else ():
         warnings.warn(f"{dataset.name}: {warning}", DataWarning, stacklevel=2)
@@ -90,32 +89,27 @@ def load_dataset(
 def as_source(
     name_or_path: PathLike,
     labels: Sequence[str] | PathLike | int | None = None,
-    nominal: Sequence[str] = (),
-    ignore: Sequence[str] = (),
     test: PathLike | None = None,
-    text: Sequence[str] = (),
     groups: str | None = None,
     task: Task | None = None,
-    numeric: Sequence[str] = (),
     header: bool | None = None,
+    **columns: Sequence[str],
 ) -> Source:
     """A bare word is a dataset's name, unless only a file is called that."""
     path = Path(name_or_path).expanduser()
     is_name = isinstance(name_or_path, str) and path.stem == name_or_path and not _is_own_file(path)
     if not isinstance(groups, str | None):
         raise InputError(f"`groups` is the name of one column, not a {type(groups).__name__}.")
+    named: dict[str, Any] = {key: _as_names(names) for key, names in columns.items()}
     return Source(
         uncompressed(path).stem,
         None if is_name else path,
         None if test is None else Path(test).expanduser(),
         _as_labels(labels),
-        _as_names(nominal),
-        _as_names(ignore),
-        _as_names(text),
-        groups,
-        task or (_task_of(known_name(path.name)) if is_name else "classification"),
-        numeric=_as_names(numeric),
+        groups=groups,
+        task=task or (_task_of(known_name(path.name)) if is_name else "classification"),
         header=header,
+        **named,
     )
 
 
