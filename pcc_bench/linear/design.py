@@ -19,25 +19,24 @@ _DENSE = (
 _FEW = 50  # so many numeric columns are measurements, however often they are 0
 _FARTHEST = 6.0  # standard deviations
 _LARGEST_UNSCALED = 1e12  # float32 must hold sums of squares
-_LARGEST = 1e30
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
     """What is done to a row before it meets the weights.
 
-    Measurements are standardised. Marks (0/1 columns and counts) get idf weights, and those of a
-    row are brought towards unit length. Either kind then has a squared length of about 1 a row, as
-    a text's TF-IDF has, so one C suits a table that mixes them.
+    Measurements are standardised. Marks (0/1 columns and counts, mostly 0) get idf weights, and
+    those of a row are brought towards unit length. Either kind then has a squared length of about 1
+    a row, as a text's TF-IDF has, so one C suits a table that mixes them.
     """
 
-    factors: Array  # by column; 0 for a measurement
+    factors: Array  # by column; 0 for those that are centred
     is_mark: Array
-    measured: Ints  # the columns of the measurements, which the next three describe
+    centred: Ints  # the columns that the next four describe
     means: Floats  # these stand in for missing values
     centres: Floats
     gains: Floats
-    limit: float  # of a scaled measurement
+    limits: Floats  # after scaling
 
     @classmethod
     def fit(cls, X: Matrix, weights: Floats, scale: bool, as_is: Array) -> Self:
@@ -46,23 +45,31 @@ class Scaling:
 
         X, total = _tidy(X), weights.sum()
         if not scale:
-            is_measured = totals(np.isnan) > 0
-            means, _ = _moments(as_array(X[:, is_measured]), weights)
-            measured, none = np.flatnonzero(is_measured), np.zeros_like(as_is)
-            return cls(1.0 - is_measured, none, measured, means, 0 * means, 1 + 0 * means, _LARGEST)
+            is_holed = totals(np.isnan) > 0
+            means, _ = _moments(as_array(X[:, is_holed]), weights)
+            ones, holed = np.ones(len(means)), np.flatnonzero(is_holed)
+            return cls(1.0 - is_holed, as_is & False, holed, means, 0 * ones, ones, 1e30 * ones)
         filled = totals(lambda cells: np.abs(cells) > 0)
-        is_measured = ~as_is & (totals(lambda cells: (np.abs(cells) > 0) & (cells != 1)) > 0)
-        if is_measured.sum() > _FEW:
-            is_measured &= filled > total / 2
-        is_mark, measured = ~as_is & ~is_measured & (filled > 0), np.flatnonzero(is_measured)
-        factors = as_is.astype(float)
-        idf = 1 + np.log((1 + total) / (1 + filled[is_mark]))
+        is_numeric = ~as_is & (totals(lambda cells: (np.abs(cells) > 0) & (cells != 1)) > 0)
+        is_full = ~as_is & (filled > total / 2)
+        is_measured = is_numeric & (is_full | (is_numeric.sum() <= _FEW))
+        is_mark = ~as_is & ~is_measured & (filled > 0)
+
+        # What is marked in a 0/1 column that is mostly 1 is the 0, so it too must be centred.
+        centred = np.flatnonzero(is_measured | is_full)
+        marked = np.where(is_full, np.maximum(total - filled, 0), filled)[is_mark]
+        idf = (1 + np.log((1 + total) / (1 + marked))) * (marked > 1e-9 * total)
         typical = totals(lambda cells: np.fmax(np.abs(cells), 0))[is_mark] / filled[is_mark]
-        factors[is_mark] = idf / typical / np.sqrt(idf**2 @ filled[is_mark] / total)
-        means, spreads = _moments(as_array(X[:, measured]), weights)
-        root = np.sqrt(max((spreads > 0).sum(), 1))
-        gains = np.divide(1, spreads * root, out=np.zeros_like(spreads), where=spreads > 0)
-        return cls(factors, is_mark, measured, means, means, gains, float(_FARTHEST / root))
+        factors = as_is.astype(float)
+        factors[is_mark] = idf / typical / np.sqrt(idf**2 @ marked / total or 1)
+
+        means, spreads = _moments(as_array(X[:, centred]), weights)
+        varies = is_measured[centred] & (spreads > 0)
+        root = np.sqrt(max(varies.sum(), 1))
+        gains = np.divide(1, spreads * root, out=factors[centred], where=varies)
+        limits = _FARTHEST * np.where(varies, 1 / root, gains)
+        factors[centred] = 0
+        return cls(factors, is_mark & ~is_full, centred, means, means, gains, limits)
 
     def apply(self, X: Matrix) -> Matrix:
         """Scaled rows without missing values: an array for an array, and CSR for a sparse X."""
@@ -71,27 +78,27 @@ class Scaling:
             scaled = np.where(np.isnan(X), 0, X) * self.factors
             squares = (scaled[:, self.is_mark] ** 2).sum(axis=1, keepdims=True)
             scaled[:, self.is_mark] *= _shrinkage(squares)
-            scaled[:, self.measured] = self._standardised(X[:, self.measured])
+            scaled[:, self.centred] = self._standardised(X[:, self.centred])
             return scaled
         cells = self.factors[X.indices]
         cells *= np.where(np.isnan(X.data), 0, X.data)
         if (marks := np.flatnonzero(self.is_mark[X.indices])).size:
             rows = np.searchsorted(X.indptr, marks, "right") - 1
             cells[marks] *= _shrinkage(np.bincount(rows, cells[marks] ** 2, n))[rows]
-        if not (m := len(self.measured)):
+        if not (m := len(self.centred)):
             return _with_cells(X, cells)
-        measurements = self._standardised(X[:, self.measured].toarray()).ravel()
-        places = np.tile(self.measured, n), np.arange(n + 1) * m
+        measurements = self._standardised(X[:, self.centred].toarray()).ravel()
+        places = np.tile(self.centred, n), np.arange(n + 1) * m
         return _with_cells(X, cells) + sparse.csr_matrix((measurements, *places), X.shape)
 
     def _standardised(self, values: Array) -> Floats:
         values = np.where(np.isnan(values), self.means, values)
-        return np.clip((values - self.centres) * self.gains, -self.limit, self.limit)
+        return np.clip((values - self.centres) * self.gains, -self.limits, self.limits)
 
 
 def _shrinkage(squared_lengths: Array) -> Array:
     """Half way to unit length: that evens out long and short rows, and a count still tells."""
-    return ((squared_lengths + 1) / 2) ** -0.5
+    return np.asarray(np.sqrt(2 / (squared_lengths + 1)))
 
 
 def _moments(values: Array, weights: Floats) -> tuple[Floats, Floats]:

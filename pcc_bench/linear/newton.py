@@ -27,7 +27,7 @@ def losses_of(margins: Array, loss: Loss) -> Array:
     """`margins` are positive on the side of the truth."""
     if loss == "logistic":
         return np.asarray(np.logaddexp(0, -margins))
-    return np.maximum(_HINGE - margins, 0) ** 2 / (4 * _HINGE)
+    return np.asarray(np.maximum(_HINGE - margins, 0) ** 2 / (4 * _HINGE))
 
 
 class LabelBlock:

@@ -76,3 +76,11 @@ def test_the_rows_given_are_left_as_they_were():
         solve(Design.of(given, as_is=AS_IS), Y, C=1)
     assert np.array_equal(X, mixed()[0], equal_nan=True)
     assert np.array_equal(stored.toarray(), X, equal_nan=True)
+
+
+def test_columns_that_are_always_or_mostly_one_do_not_drown_the_others():
+    X = np.eye(20)[np.arange(100) % 20]
+    for coded in (np.hstack([X, np.ones((100, 500))]), 1 - X):
+        scaled = Design.of(coded).scaling.apply(coded)
+        assert np.ptp(scaled[:, :20], axis=0) == pytest.approx(1)
+        assert not scaled[:, 20:].any()
