@@ -19,7 +19,9 @@ from pcc_bench.learners.c45 import C45Learner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build
 from pcc_bench.methods.catalog import method_class
-from pcc_bench.tree.fit import fit_rows
+from pcc_bench.tree.columns import prepare_columns
+from pcc_bench.tree.fit import fit_tree
+from pcc_bench.tree.model import Tree
 from pcc_bench.tree.options import Options
 
 FIVE = ("yeast", "birds", "enron", "corel5k", "bibtex")
@@ -96,10 +98,14 @@ def _noisy_rows(n_rows: int) -> tuple[Array, Array, Array]:
     return X, np.zeros(80, int), y.astype(int)
 
 
+def _fit_rows(X: Array, n_values: Array, y: Array, options: Options) -> Tree:
+    return fit_tree(prepare_columns(X, n_values), y, 2, options)
+
+
 def _many_rows(effort: float) -> Target:
     problems = {f"{n_rows:,}": _noisy_rows(n_rows) for n_rows in (30_000, 300_000)}
-    unpruned = {name: fit_rows(*rows, 2, Options(prune=False)) for name, rows in problems.items()}
-    sides = {name: partial(fit_rows, *rows, 2, Options()) for name, rows in problems.items()}
+    unpruned = {name: _fit_rows(*rows, Options(prune=False)) for name, rows in problems.items()}
+    sides = {name: partial(_fit_rows, *rows, Options()) for name, rows in problems.items()}
     seconds = _median_seconds(sides, 2 * effort)
     rows = [
         {

@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from pcc_bench.arrays import Floats, Ints, Matrix
-from pcc_bench.tree.columns import Columns, checked_weights, prepare_columns
+from pcc_bench.arrays import Ints
+from pcc_bench.tree.columns import Columns
 from pcc_bench.tree.fast.fit import fit_fast
+from pcc_bench.tree.fast.layout import Layout
+from pcc_bench.tree.fast.prune import prune_grown
+from pcc_bench.tree.features import Features
 from pcc_bench.tree.model import Tree
 from pcc_bench.tree.options import KernelOptions, Options
-from pcc_bench.tree.plain.fit import fit_plain
+from pcc_bench.tree.plain.fit import finish_plain, grow_plain
+from pcc_bench.tree.plain.sample import Problem
 
 # The fast path's time and memory grow with the classes, and the plain path's do not.
 MOST_FAST_CLASSES = 32
@@ -17,22 +21,17 @@ def fit_tree(columns: Columns, y: Ints, n_classes: int, options: Options) -> Tre
     """`y` holds a class from 0 to `n_classes` - 1 for each prepared row."""
     if y.shape != (columns.features.matrix.n_rows,) or not 0 <= y.min() <= y.max() < n_classes:
         raise ValueError(f"y must give each row a class from 0 to {n_classes - 1}.")
-    if n_classes > MOST_FAST_CLASSES:
-        return fit_plain(columns.features, y, n_classes, KernelOptions.of(options))
-    return fit_fast(*columns, y, n_classes, KernelOptions.of(options))
+    fit = _fit_many_classes if n_classes > MOST_FAST_CLASSES else fit_fast
+    return fit(*columns, y, n_classes, KernelOptions.of(options))
 
 
-def fit_rows(
-    X: Matrix,
-    n_values: Ints,
-    y: Ints,
-    n_classes: int,
-    options: Options,
-    sample_weight: Floats | None = None,
+def _fit_many_classes(
+    features: Features, layout: Layout, y: Ints, n_classes: int, options: KernelOptions
 ) -> Tree:
-    """Prepare the rows and fit one tree. A row of weight w counts as w rows, so 0 as none."""
-    weights = None if sample_weight is None else checked_weights(sample_weight, len(y))
-    if weights is not None and not weights.all():
-        rows = np.flatnonzero(weights)
-        X, y, weights = X[rows], y[rows], weights[rows]
-    return fit_tree(prepare_columns(X, n_values, weights), y, n_classes, options)
+    """The plain path grows the tree, and prunes it only if the fast path cannot."""
+    problem = Problem(features, y.astype(np.uint32), np.zeros(n_classes))
+    nodes = grow_plain(problem, options)
+    if options.prune and not layout.has_gaps[nodes["column"][nodes["n_branches"] > 0]].any():
+        prune_grown(features, layout, problem.y, nodes, options)
+        options = options._replace(prune=False)
+    return finish_plain(problem, nodes, options)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pcc_bench.arrays import Array
 
-Task = Callable[[int, int, int], object]  # is given its number, and the start and end of its range
+RangeWork = Callable[[int, int, int], object]  # is given a range's number, start and end
 
 _WORTH_WAKING_NS = 400_000  # a shorter step is done sooner without the other threads
 
@@ -19,8 +19,8 @@ class Team(NamedTuple):
     size: int = 1
     others: Executor | None = None
 
-    def share(self, task: Task, work_before: Array, ns_each: float) -> None:
-        """Run `task` on `size` ranges of equal work. Item i has `work_before[i]` ahead of it.
+    def share(self, work: RangeWork, work_before: Array, ns_each: float) -> None:
+        """Run `work` on `size` ranges of equal work. Item i has `work_before[i]` ahead of it.
 
         `ns_each` is about how long a unit of work takes. The ranges do not depend on it.
         """
@@ -31,11 +31,11 @@ class Team(NamedTuple):
         ranges = [(i, *bounds[i : i + 2]) for i in range(self.size) if bounds[i] < bounds[i + 1]]
         if self.others is None or work_before[-1] * ns_each < _WORTH_WAKING_NS:
             for each in ranges:
-                task(*each)
+                work(*each)
             return
-        futures = [self.others.submit(task, *each) for each in ranges[1:]]
+        futures = [self.others.submit(work, *each) for each in ranges[1:]]
         try:
-            task(*ranges[0])
+            work(*ranges[0])
         finally:
             wait(futures)
         for future in futures:

@@ -7,10 +7,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.tree.fit import fit_rows
 from tests.chain.test_trainer import dependent_labels
 from tests.fitting import fit_method
-from tests.tree.problems import assert_same_nodes, random_options, random_problem
+from tests.tree.problems import assert_same_nodes, fit_rows, random_options, random_problem
 
 
 def weighted_and_repeated(missing=0.0):

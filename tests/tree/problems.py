@@ -2,8 +2,16 @@
 
 import numpy as np
 
+from pcc_bench.tree.columns import prepare_columns
+from pcc_bench.tree.fit import fit_tree
 from pcc_bench.tree.options import KernelOptions, Options
 from pcc_bench.tree.plain.fit import fit_plain
+
+
+def fit_rows(X, n_values, y, n_classes, options, weights=None):
+    rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
+    columns = prepare_columns(X[rows], n_values, None if weights is None else weights[rows])
+    return fit_tree(columns, y[rows], n_classes, options)
 
 
 def fit_on_plain_path(columns, y, n_classes, options):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from pcc_bench.tree import rules
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import MOST_FAST_CLASSES, fit_tree
 from pcc_bench.tree.options import KernelOptions, Options
@@ -22,7 +23,7 @@ def agreed_tree(stored, X, n_values, y, n_classes, options, weights=None):
 
 @pytest.mark.parametrize("weighted", [False, True], ids=["unweighted", "weighted"])
 @pytest.mark.parametrize("gaps", [False, True], ids=["complete", "gaps"])
-@pytest.mark.parametrize("n_classes", [2, 3, 8, MOST_FAST_CLASSES])
+@pytest.mark.parametrize("n_classes", [2, 3, 8, MOST_FAST_CLASSES, 3 * MOST_FAST_CLASSES])
 def test_both_paths_give_one_tree(n_classes, gaps, weighted):
     rng, sizes = np.random.default_rng([n_classes, gaps, weighted]), []
     for _ in range(300 if n_classes == 2 else 60):
@@ -42,6 +43,34 @@ def test_they_agree_on_the_deep_trees_of_sparse_words(n_classes, missing_share):
     X[rng.random(X.shape) < missing_share] = np.nan
     n_values = 2 * (np.arange(60) % 2)
     assert agreed_tree(sparse.csr_array(X), X, n_values, y, n_classes, Options()).n_nodes > 20
+
+
+@pytest.mark.parametrize("weighted", [False, True], ids=["unweighted", "weighted"])
+@pytest.mark.parametrize("n_classes", [2, 5, 60])
+def test_they_agree_on_a_long_spine_that_is_raised_again_and_again(n_classes, weighted):
+    rng = np.random.default_rng([n_classes, weighted])
+    for confidence in (0.1, 0.25, 0.5):
+        X = 1.0 * (rng.random((1000, 400)) < 0.1 / np.arange(4, 404) ** 0.55)
+        class_of_word = np.where(rng.random(400) < 0.3, rng.integers(1, n_classes, 400), 0)
+        y = (X * class_of_word * (rng.random(X.shape) < 0.85)).max(axis=1).astype(int)
+        weights = rng.uniform(0.5, 2, len(y)) if weighted else None
+        problem = sparse.csr_array(X), X, [2] * 400, y, n_classes
+        raised = agreed_tree(*problem, Options(confidence=confidence), weights)
+        kept = agreed_tree(*problem, Options(True, confidence, 2, False), weights)
+        assert 60 < raised.n_nodes != kept.n_nodes
+
+
+@pytest.mark.parametrize("confidence", [1e-9, 1e-4, 0.1, 0.25, 0.5])
+def test_a_row_never_lowers_the_estimate_of_a_leaf(confidence, monkeypatch):
+    """Which is why a trial of raising may stop early."""
+    options = KernelOptions.of(Options(confidence=confidence))
+    monkeypatch.setattr(rules, "_error_margin", rules._error_margin.py_func)
+    estimate = rules.estimated_errors.py_func
+    for n in [*range(60), 1000]:
+        for errors in range(max(n, 1)):
+            before = estimate(n, errors, options) - 1e-9
+            assert before < estimate(n + 1, errors, options)
+            assert before < estimate(n + 1, min(errors + 1, n), options)
 
 
 @pytest.mark.parametrize(("n", "missing_share"), [(16_384, 0), (70_000, 0), (20_000, 0.001)])

@@ -4,9 +4,11 @@ import numpy as np
 
 from pcc_bench.arrays import Array, Bits
 from pcc_bench.jit import inline, inner
+from pcc_bench.jit.references import by_reference
 from pcc_bench.tree.fast.bitmaps import pack_bits
 from pcc_bench.tree.fast.grow import grow, list_all_rows
-from pcc_bench.tree.fast.prune import prune
+from pcc_bench.tree.fast.prune import Pruning, meets_missing_values, prune, start_tallies
+from pcc_bench.tree.fast.prune_fractions import prune_fractions
 from pcc_bench.tree.fast.routing import child_in_turn, route
 from pcc_bench.tree.fast.workspace import Workspace
 from pcc_bench.tree.nodes import collapse, copy_reachable
@@ -22,13 +24,39 @@ def build(space: Workspace, y: Bits, out: Array, predictions: Bits) -> int:
     for row in range(len(y)):
         space.y[row] = y[row]
     pack_bits(space.y, space.y_bitmap)
-    collapse(space.nodes, grow(space), space.node_errors)
-    if space.options.prune:
-        prune(space)
+    count = grow(space)
+    collapse(space.nodes, count, space.node_errors)
+    if space.options.prune and space.nodes[0].n_branches:
+        _prune(space, space.nodes[:count])
     size = copy_reachable(space.nodes, out, space.trial_stack)
     if len(predictions):
         _predict_training_rows(space, predictions)
     return size
+
+
+@inner
+def _prune(space: Workspace, nodes: Array) -> None:
+    if space.state[0].has_fractions or meets_missing_values(nodes, space.has_gaps):
+        prune_fractions(space)
+        return
+    tree = by_reference(
+        Pruning(
+            space.features,
+            space.layout,
+            space.options,
+            space.inputs.bitmaps,
+            space.y,
+            nodes,
+            space.class_weights,
+            space.node_errors,
+            space.spans,
+            space.rows.key,
+            space.spare.key,
+            space.tallies,
+        )
+    )
+    start_tallies(tree)
+    prune(tree)
 
 
 @inner

@@ -4,6 +4,17 @@ From the top, a key holds the level of its value, its row, and the last bit of i
 rise with the values, by a fixed step wherever there is room for a cut and by less elsewhere. So
 the difference of two levels nearly always tells whether a cut fits between their values.
 
+Say that the step is 8, and that a rise of 6 is sure to leave room while one of 2 leaves none:
+
+    row         D     A     B          C      E
+    value       0.5   0.5   0.500002   0.9    missing
+    level       8     8     9          17     all ones
+    rise              0     1          8
+    cut before        no    no         yes
+
+Only a rise between those bounds makes scoring read the two values. A split keeps the order, so if
+A and C go to one child and the rest to the other, their keys are A C and D B E, with no sorting.
+
 A large fold leaves too few bits for the level. Its rows are then in a second array of keys.
 """
 

@@ -7,7 +7,15 @@ import numpy as np
 
 from pcc_bench.arrays import Array, Record
 from pcc_bench.jit import inline, inner
-from pcc_bench.jit.lanes import compress, count_ones, first_lanes, load, look_up_masks, store
+from pcc_bench.jit.lanes import (
+    compress,
+    count_ones,
+    first_lanes,
+    load,
+    look_up_masks,
+    lowest_one,
+    store,
+)
 from pcc_bench.jit.vectors import LANES, where
 from pcc_bench.tree.fast.bitmaps import clear_rows, has_bit, have_bits, set_rows
 from pcc_bench.tree.fast.branches import both_sides
@@ -15,6 +23,7 @@ from pcc_bench.tree.fast.keys import row_of
 from pcc_bench.tree.fast.routing import child_in_turn, split_by_sides
 from pcc_bench.tree.fast.workspace import NoRoomError, Workspace
 from pcc_bench.tree.nodes import Node, children
+from pcc_bench.tree.rules import has_gap
 
 
 @inner
@@ -144,3 +153,24 @@ def neighbours(space: Workspace, place: int, at: int) -> tuple[float, float]:
     row_keys, values = space.keys[place + columns.row_offset], columns.values[place]
     lower, upper = row_of(columns, row_keys[at - 1]), row_of(columns, row_keys[at])
     return values[np.uint64(lower)], values[np.uint64(upper)]
+
+
+@inline
+def cuts_before(space: Workspace, place: int, first: int, lanes: int) -> int:
+    """Those of `lanes`, a mask over the keys from `first` on, with room for a cut before them."""
+    columns, keys = space.layout.sorted, space.keys[np.uint64(place)]
+    shift = columns.level_shift
+    rise = (load(keys, first) >> shift) - (load(keys, first - 1) >> shift)
+    cuts: int = (rise >= columns.sure_gap[np.uint64(place)]) & lanes
+    unsure = (rise > columns.no_gap) & lanes ^ cuts
+    return cuts | _cuts_by_value(space, place, first, unsure) if unsure else cuts
+
+
+@inner
+def _cuts_by_value(space: Workspace, place: int, first: int, lanes: int) -> int:
+    cuts = 0
+    while lanes:
+        lower, upper = neighbours(space, place, first + lowest_one(lanes))
+        cuts |= has_gap(lower, upper) << lowest_one(lanes)
+        lanes &= lanes - 1
+    return cuts

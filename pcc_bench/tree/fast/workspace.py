@@ -1,4 +1,19 @@
-"""The memory in which one worker grows tree after tree, so that no node allocates."""
+"""The memory in which one worker grows tree after tree, so that no node allocates.
+
+Say that the root has the rows A to F, and that its test sends B and E to child 1 and the rest to
+child 2. The largest child's rows come first, and it inherits the root's level:
+
+                     before         after
+    rows.key         A B C D E F    A C D F | B E
+    keys[p]          F B A E D C    F A D C | B E     in the order of continuous column p
+    spans            0: 0 to 6      2: 0 to 4, 1: 4 to 6
+    histogram[0]     of all six     of A C D F: B and E were subtracted
+    histogram[1]     empty          of B E, once child 1 is taken from `stack`
+
+`scores` and `sweep` hold the search for one node's test, and `branches` to `side_of_key` the
+division of its rows. Were E's value missing, E would be in both lists, with a share of its weight
+in `rows.weight`, and also in `missing`.
+"""
 
 import math
 from typing import NamedTuple
@@ -14,7 +29,7 @@ from pcc_bench.tree.nodes import NODE
 from pcc_bench.tree.options import KernelOptions
 
 # Where a node's rows are in a RowList, and what is known of them.
-_SPAN = np.dtype(
+SPAN = np.dtype(
     [
         ("start", np.int64),
         ("end", np.int64),
@@ -26,6 +41,23 @@ _SPAN = np.dtype(
         ("missing_end", np.int64),
     ]
 )
+_TALLY = np.dtype(
+    [
+        ("majority", np.int64),
+        ("runner_up", np.float64),  # no other class weighs more than this
+        ("n_new", np.int64),  # rows at the end of its span that its children have yet to get
+        ("n_tried", np.int64),  # rows that a trial has sent to this leaf; 0 between trials
+        ("tried_weight", np.float64),
+        ("tried_errors", np.float64),  # their weight outside `majority`
+        ("last_tried", np.int64),  # `Tallies.links` leads from this row to the others
+        ("is_due", np.bool_),  # to be pruned
+        ("is_cut_off", np.bool_),
+    ],
+    align=True,
+)
+# The child that a row goes to if it is not among the marks of the node's column; 0 if unknown.
+_SHORTCUT = np.dtype([("child", np.int64), ("first_bit", np.int64), ("mask", np.int64)])
+_WAY = np.dtype([("start", np.int64), ("leaf", np.int64)])
 _STATE = np.dtype(
     [
         ("builder", np.int64),  # the addresses of compiled parts
@@ -95,10 +127,31 @@ class Sweep(NamedTuple):
     by_class: Array  # weighted: the known weight, and the part of it left of the cut
     row_amounts: Array  # weighted: each row's weight, in units
     steps: Array  # weighted: see weighted/cuts.py
-    bits: Floats
+    bits: Floats  # weighted: see cuts.py and whole_rows.py there
+
+
+class Tallies(NamedTuple):
+    """What prune.py keeps."""
+
+    by_node: Array
+    shortcuts: Array  # by node too
+    by_row: Array  # the leaf that it reached from node `start - serial`
+    by_class: Floats  # zero between uses
+    serial: Array  # one number, which rises from tree to tree, so that `by_row` needs no emptying
+    links: Array
+    stack: Array
+    listed: Array
+
+    @classmethod
+    def of(cls, n_nodes: int, n_rows: int, n_classes: int) -> "Tallies":
+        by_node, shortcuts = np.empty(n_nodes, _TALLY), np.empty(n_nodes, _SHORTCUT)
+        by_row, by_class, serial = np.zeros(n_rows, _WAY), np.zeros(n_classes), np.zeros(1, int)
+        links, stack, listed = (np.empty(n + 1, np.int64) for n in (n_rows, n_nodes, n_nodes))
+        return cls(by_node, shortcuts, by_row, by_class, serial, links, stack, listed)
 
 
 class Workspace(NamedTuple):
+    # The fold, and this tree's classes and inputs.
     features: Features
     layout: Layout
     options: KernelOptions
@@ -110,12 +163,14 @@ class Workspace(NamedTuple):
     y_bitmap: Array
     inputs: Inputs
 
+    # The columns.
     columns: Array  # all of them: features, then labels
     kind: Array  # by column, like the next two
     has_gaps: Array
     is_averaged: Array  # 0 for a many-valued column; first in a tree without inputs, then with
     has_many_valued: bool
 
+    # The tree.
     nodes: Array
     class_weights: Floats  # by node, with one row to spare
     node_errors: Floats
@@ -124,7 +179,9 @@ class Workspace(NamedTuple):
     stack: Array
     trial_stack: Array
     lane_stack: Array
+    tallies: Tallies
 
+    # The rows of its nodes.
     rows: RowList
     missing: RowList
     spare: RowList
@@ -136,6 +193,7 @@ class Workspace(NamedTuple):
     sides: Array  # for each vector of keys: the lanes that go to the front, and to the back
     side_of_key: Array  # the same for one lane, by a key's row and class; empty if not in use
 
+    # The search for a test.
     keys: Array  # like `layout.sorted.keys`, but in the places of `rows`
     levels: Levels
     scores: ColumnScores
@@ -195,11 +253,12 @@ def new_workspace(
         nodes=np.empty(n_nodes, NODE),
         class_weights=np.empty((n_nodes + 1, n_classes)),
         node_errors=np.empty(n_nodes),
-        spans=np.empty(n_nodes, _SPAN),
-        trial_spans=np.empty(n_nodes, _SPAN),
+        spans=np.empty(n_nodes, SPAN),
+        trial_spans=np.empty(n_nodes, SPAN),
         stack=np.empty((n_nodes, 4), np.int64),
         trial_stack=np.empty(n_nodes, np.int64),
         lane_stack=np.empty((n_nodes, 2), np.int64),
+        tallies=Tallies.of(n_nodes, n_rows, n_classes),
         rows=rows,
         missing=missing,
         spare=spare,
@@ -238,8 +297,8 @@ def _new_sweep(length: int, n_classes: int) -> Sweep:
         estimates=np.empty(length, np.float32),
         positives=np.empty(length, np.uint32),
         present=np.empty(n_classes, np.uint32),
-        by_class=np.empty((2, n_classes), np.int64),
+        by_class=np.empty((3, n_classes), np.int64),
         row_amounts=np.empty(length, np.int64),
         steps=np.zeros((5, length), np.int64),
-        bits=np.empty((3, length)),
+        bits=np.empty((5, length)),
     )

@@ -18,13 +18,23 @@ from pcc_bench.tree.rules import EPSILON
 
 def fit_plain(features: Features, y: Array, n_classes: int, options: KernelOptions) -> Tree:
     problem = Problem(features, y.astype(np.uint32), np.zeros(n_classes))
-    return Tree(*_build_plain(problem, options), n_classes)
+    return finish_plain(problem, grow_plain(problem, options), options)
 
 
-def _build(whole_problem: Problem, options: KernelOptions) -> tuple[Array, ClassWeights]:
-    problem = by_reference(whole_problem)
-    grown = grow(problem, options.min_leaf)
+def finish_plain(problem: Problem, grown: Array, options: KernelOptions) -> Tree:
+    return Tree(*_finish_kernel(problem, grown, options), len(problem.class_weights))
+
+
+def _grow(problem: Problem, options: KernelOptions) -> Array:
+    grown = grow(by_reference(problem), options.min_leaf)
     collapse(grown, len(grown), np.empty(len(grown)))
+    return grown
+
+
+def _finish(
+    whole_problem: Problem, grown: Array, options: KernelOptions
+) -> tuple[Array, ClassWeights]:
+    problem = by_reference(whole_problem)
     if options.prune:
         prune(problem, grown, options)
     nodes = np.empty(len(grown), NODE)
@@ -32,7 +42,8 @@ def _build(whole_problem: Problem, options: KernelOptions) -> tuple[Array, Class
     return nodes, _class_weights(problem, nodes)
 
 
-_build_plain = kernel(_build, "C4.5 for many classes")
+grow_plain = kernel(_grow, "C4.5 for many classes")
+_finish_kernel = kernel(_finish, "C4.5 for many classes")
 
 
 @allocating

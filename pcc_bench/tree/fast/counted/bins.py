@@ -4,7 +4,7 @@ import numpy as np
 
 from pcc_bench.arrays import Array
 from pcc_bench.jit import inline
-from pcc_bench.jit.lanes import load, lowest_one
+from pcc_bench.jit.lanes import first_lanes, load, lowest_one
 from pcc_bench.jit.vectors import LANES
 from pcc_bench.tree.fast.counted.gains import (
     Tally,
@@ -42,12 +42,15 @@ def score_nominal(
     """The gain and split information of a branch for each value."""
     bins, (_, default) = space.layout.bins, _off_and_at_default(space, node, histogram, column)
     gain, split_info, large_branches = node.information, node.split_base, 0
-    for slot in range(bins.start[column], bins.start[column + 1]):
-        counts = default if slot == bins.default[column] else histogram[np.uint64(slot)]
-        size, positives = unpack(counts)
-        gain -= information(node.n_log_n, size, positives)
-        split_info -= h(node.n_log_n, size)
-        large_branches += size >= space.options.min_leaf
+    default_slot, end = bins.default[column], bins.start[column + 1]
+    for first in range(bins.start[column], end, LANES):
+        filled = _filled_bins(histogram, first, default_slot) & first_lanes(end - first)
+        while filled:
+            slot, filled = first + lowest_one(filled), filled & (filled - 1)
+            size, positives = unpack(default if slot == default_slot else histogram[slot])
+            gain -= information(node.n_log_n, size, positives)
+            split_info -= h(node.n_log_n, size)
+            large_branches += size >= space.options.min_leaf
     return snap_to_zero(gain) if large_branches >= 2 else UNUSABLE, split_info
 
 

@@ -25,9 +25,9 @@ from pcc_bench.jit.vectors import LANES, where
 from pcc_bench.tree.fast.counted.gains import Tally, corrected_gain, gain_of, h, split_info_of
 from pcc_bench.tree.fast.histograms import ONE_POSITIVE
 from pcc_bench.tree.fast.keys import is_missing
-from pcc_bench.tree.fast.node_keys import neighbours
+from pcc_bench.tree.fast.node_keys import cuts_before
 from pcc_bench.tree.fast.workspace import Workspace
-from pcc_bench.tree.rules import UNUSABLE, has_gap
+from pcc_bench.tree.rules import UNUSABLE
 
 _NO_CUT = np.float32(-1e30)
 _UNDECIDED = 0
@@ -83,18 +83,12 @@ def score_sorted(space: Workspace, node: Tally, column: int, start: int) -> tupl
 @inline
 def _estimate_gains(space: Workspace, place: int, start: int, most_left: int) -> tuple[float, int]:
     """Fill the sweep, by the number of rows left of a cut. Return the top, and count the cuts."""
-    columns, sweep, keys = space.layout.sorted, space.sweep, space.keys[np.uint64(place)]
+    sweep, keys = space.sweep, space.keys[np.uint64(place)]
     of_rows, of_positives, of_negatives = sweep.tables[0], sweep.tables[1], sweep.tables[2]
-    shift, sure_gap = columns.level_shift, columns.sure_gap[np.uint64(place)]
     positives, n_cuts, top = keys[np.uint64(start)] & 1, 0, filled(np.float32(0))
     for left in range(1, most_left + 1, LANES):
         block, parting = load(keys, start + left), load(of_rows, left)
-        rise = (block >> shift) - (load(keys, start + left - 1) >> shift)
-        admissible, classes = parting >= 0, block & 1 != 0
-        cuts = (rise >= sure_gap) & admissible
-        unsure = (rise > columns.no_gap) & admissible ^ cuts
-        if unsure:
-            cuts |= _cuts_by_value(space, place, start + left, unsure)
+        cuts, classes = cuts_before(space, place, start + left, parting >= 0), block & 1 != 0
         ones = ones_before(classes)
         gains = parting - pick(load(of_positives, positives), ones)
         gains -= pick(load(of_negatives, left - positives), lane_numbers() - ones)
@@ -104,16 +98,6 @@ def _estimate_gains(space: Workspace, place: int, start: int, most_left: int) ->
         top = where(gains > top, gains, top)
         positives, n_cuts = positives + count_ones(classes), n_cuts + count_ones(cuts)
     return float(largest(top)), n_cuts
-
-
-@inner
-def _cuts_by_value(space: Workspace, place: int, first: int, lanes: int) -> int:
-    cuts = 0
-    while lanes:
-        lower, upper = neighbours(space, place, first + lowest_one(lanes))
-        cuts |= has_gap(lower, upper) << lowest_one(lanes)
-        lanes &= lanes - 1
-    return cuts
 
 
 @inline

@@ -13,6 +13,7 @@ from pcc_bench.jit.lanes import (
     gather,
     lane_numbers,
     load,
+    reinterpret,
     smaller,
     store,
     total,
@@ -29,6 +30,7 @@ from pcc_bench.tree.fast.layout import (
 )
 from pcc_bench.tree.fast.weighted.cuts import score_bins, score_sorted
 from pcc_bench.tree.fast.weighted.entropy import h, h_of_one
+from pcc_bench.tree.fast.weighted.whole_rows import score_whole, tabulate
 from pcc_bench.tree.fast.workspace import Workspace
 from pcc_bench.tree.rules import BRANCH_CAP, EPSILON, UNUSABLE, at_most, snap_to_zero
 
@@ -41,12 +43,17 @@ def score_weighted(space: Workspace, index: int, level: int) -> int:
         n_present += levels.histogram[level, label, space.all_rows_slot] != 0
     present = space.sweep.present[:n_present]
     keep_live(space, level, levels.live[level, : levels.n_live[level]], False)
+    is_whole = space.spans[index].is_whole
     if len(space.keys):
         _note_amounts(space, index)
+        if is_whole:
+            tabulate(space, index, present)
     for at in scores.places[: _score_by_default(space, index, level, present)]:
         column = levels.live[level, at]
         gain, split_info = scores.gain[at], scores.split_info[at]
-        if space.kind[column] == SORTED:
+        if space.kind[column] == SORTED and is_whole and not space.has_gaps[column]:
+            gain, split_info = score_whole(space, index, present, column)
+        elif space.kind[column] == SORTED:
             gain, split_info = score_sorted(space, index, level, present, column)
         elif space.kind[column] == NUMERIC_BINS:
             gain, split_info = score_bins(space, index, level, present, column, gain)
@@ -74,12 +81,16 @@ def _score_by_default(space: Workspace, index: int, level: int, present: Array) 
     """
     levels, scores, weight = space.levels, space.scores, space.nodes[index].weight
     live, n_others, node_bits = levels.live[level, : levels.n_live[level]], 0, h_of_one(weight)
-    information = node_bits
+    information, is_whole = node_bits, space.spans[index].is_whole
     for label in present:
         information -= h_of_one(levels.histogram[level, label, space.all_rows_slot] / space.units)
     for i in range(0, len(live), LANES):
         columns, lanes = load(live, i), first_lanes(len(live) - i)
         kinds = gather(space.kind, columns, lanes)
+        if (kinds == SORTED) & lanes == lanes:  # they have no slots to tell anything
+            store(scores.places, n_others, lane_numbers() + i)
+            n_others += count_ones(lanes)
+            continue
         slots = columns * space.layout.slots.per_column + len(space.layout.bins.value)
         known, known_bits, split_info = filled(weight), filled(information), filled(node_bits)
         off, off_bits, default_bits = filled(0.0), filled(0.0), filled(0.0)
@@ -91,13 +102,26 @@ def _score_by_default(space: Workspace, index: int, level: int, present: Array) 
             class_known = filled(histogram[space.all_rows_slot] / space.units)
             if has_gaps:
                 class_known -= _as_weights(space, gather(histogram, slots + 1, lanes))
-                known, known_bits = known + class_known, known_bits - h(class_known)
+                known, known_bits = (
+                    known + class_known,
+                    known_bits - _h(space, is_whole, class_known),
+                )
             class_off = _as_weights(space, gather(histogram, slots, lanes))
-            off, default_bits = off + class_off, default_bits + h(class_known - class_off)
-            off_bits += h(class_off)
+            off, default_bits = (
+                off + class_off,
+                default_bits + _h(space, is_whole, class_known - class_off),
+            )
+            off_bits += _h(space, is_whole, class_off)
         if has_gaps:
-            known_bits, split_info = known_bits + h(known), split_info - h(weight - known)
-        h_off, h_default, is_pair = h(off), h(known - off), kinds < NUMERIC_PAIR + 1
+            known_bits, split_info = (
+                known_bits + _h(space, is_whole, known),
+                split_info - _h(space, is_whole, weight - known),
+            )
+        h_off, h_default, is_pair = (
+            _h(space, is_whole, off),
+            _h(space, is_whole, known - off),
+            kinds < NUMERIC_PAIR + 1,
+        )
         gain = known_bits - (h_default - default_bits) - where(is_pair, h_off - off_bits, 0.0)
         usable = _are_usable(space, kinds, known, off, gain > EPSILON * weight)
         store(scores.gain, i, where(usable, gain, UNUSABLE))
@@ -106,6 +130,15 @@ def _score_by_default(space: Workspace, index: int, level: int, present: Array) 
         store(scores.places, n_others, compress(lane_numbers() + i, others))
         n_others += count_ones(others)
     return n_others
+
+
+@inline
+def _h(space: Workspace, is_whole: int, weights: Vector) -> Vector:
+    """Adding 2⁵² leaves a whole number in the low bits."""
+    if is_whole:
+        counts = reinterpret(weights + 2.0**52, np.int64) & 2**32 - 1
+        return gather(space.features.n_log_n, counts, first_lanes(LANES))
+    return h(weights)
 
 
 @inline
@@ -143,9 +176,12 @@ def _score_nominal(
     for first in range(bins.start[column], end, LANES):
         weights, class_bits, lanes = filled(0.0), filled(0.0), first_lanes(end - first)
         for label in present:
-            class_weights = _as_weights(space, where(lanes, load(histograms[label], first), 0))
-            weights, class_bits = weights + class_weights, class_bits + h(class_weights)
-        bits = total(h(weights))
-        gain, split_info = gain - (bits - total(class_bits)), split_info - bits
-        large_branches += count_ones(min_leaf - weights < EPSILON)
+            amounts = where(lanes, load(histograms[label], first), 0)
+            if amounts != 0:  # of many categories, a node has few
+                class_weights = _as_weights(space, amounts)
+                weights, class_bits = weights + class_weights, class_bits + h(class_weights)
+        if weights > 0:
+            bits = total(h(weights))
+            gain, split_info = gain - (bits - total(class_bits)), split_info - bits
+            large_branches += count_ones(min_leaf - weights < EPSILON)
     return snap_to_zero(gain) if large_branches >= 2 else UNUSABLE, split_info

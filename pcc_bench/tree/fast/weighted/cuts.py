@@ -149,14 +149,25 @@ def _best_cut(
         top = max(top, gains[i])
     if n_cuts == 0 or n_cuts >= cuts_that_cancel(top):
         return UNUSABLE, 0.0, _NO_STEP
-    best, best_gain = _NO_STEP, 0.0
-    for i in range(n_steps):
-        if gains[i] - best_gain > EPSILON * node_weight:
-            best, best_gain = i, gains[i]
+    best, best_gain = first_best(gains, n_steps, EPSILON * node_weight)
     left = sweep.steps[_LEFT, max(best, 0)] * unit
     split_info = h_of_one(node_weight) - h_of_one(node_weight - known)
     split_info -= h_of_one(left) + h_of_one(known - left)
     return corrected_gain(best_gain, n_cuts, node_weight), split_info, best
+
+
+@inline
+def first_best(gains: Array, count: int, tolerance: float) -> tuple[int, float]:
+    """The place and gain that win, when each must beat the best before it by the tolerance."""
+    best, best_gain = _NO_STEP, 0.0
+    for first in range(0, count, LANES):
+        better = (load(gains, first) - best_gain > tolerance) & first_lanes(count - first)
+        while better:
+            at = first + lowest_one(better)
+            gain, better = gains[np.uint64(at)], better & (better - 1)
+            if gain - best_gain > tolerance:
+                best, best_gain = at, gain
+    return best, best_gain
 
 
 @inline
