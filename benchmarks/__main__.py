@@ -22,6 +22,7 @@ PARTS = {
     "release": "first_release",
     "api": "python_api",
     "text": "texts",
+    "tagging": "tagging",
     "study": "whole_study",
     "predictions": "predictions",
     "startup": "startup",

@@ -41,11 +41,11 @@ def build_seconds(folder: Path) -> pd.DataFrame:
     return runs.pivot_table("seconds", "dataset", "method")
 
 
-def peak_memory(arguments: Sequence[str]) -> int:
+def peak_memory(arguments: Sequence[str], program: str | Path = _PCC) -> int:
     """The largest sum of the resident sizes of `pcc` and its descendants, in bytes."""
     peak = 0
     with tempfile.TemporaryFile() as output:
-        with psutil.Popen([_PCC, *arguments], stdout=output, stderr=output) as pcc:
+        with psutil.Popen([program, *arguments], stdout=output, stderr=output) as pcc:
             while pcc.poll() is None:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     family = [pcc, *pcc.children(recursive=True)]
