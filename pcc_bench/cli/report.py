@@ -5,25 +5,26 @@ from typing import Any
 
 import click
 
-from pcc_bench.cli.stats import analysis_parameters, writing_to
+from pcc_bench.cli.stats import ALL, analysis_parameters, save, table_parameters
 from pcc_bench.stats.settings import AnalysisOptions
 
 
 @click.command(short_help="Write one HTML page, and LaTeX and Markdown tables.")
 @analysis_parameters
-def report(path: Path, out: Path | None, **options: Any) -> None:
+@table_parameters
+@ALL
+def report(path: Path, out: Path | None, force: bool, **options: Any) -> None:
     """Write report.html and the LaTeX and Markdown tables in tables/, and print the page's path.
 
     PATH is a study folder, a folder of them (default: results), or a table of scores.
     """
-    from pcc_bench.report.page import write_page
-    from pcc_bench.report.tables.files import write_tables
+    from pcc_bench.report.page import render_page
+    from pcc_bench.report.tables.details import label_scores
+    from pcc_bench.report.tables.plan import table_files
     from pcc_bench.stats.inputs import analyse_path
-    from pcc_bench.stats.per_label import label_scores
 
     for analysis, root in analyse_path(path, AnalysisOptions(**options), out):
         labels = label_scores(analysis.study)
-        with writing_to(root):
-            click.echo(f"Tables are in {write_tables(analysis, labels, root)}", err=True)
-            page = write_page(analysis, labels, root)
-        click.echo(page)
+        save(root / "tables", table_files(analysis, labels), force, render_page(analysis, labels))
+        click.echo(f"Tables are in {root / 'tables'}", err=True)
+        click.echo(root / "report.html")

@@ -1,9 +1,9 @@
 """`pcc stats`, and the arguments that it shares with `pcc plot` and `pcc report`."""
 
-import contextlib
 import errno
+import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,11 @@ def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float
     return value
 
 
-_PARAMETERS = [
+def _together(*parameters: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda command: functools.reduce(lambda c, add: add(c), reversed(parameters), command)
+
+
+analysis_parameters = _together(
     click.argument("path", type=click.Path(path_type=Path), default="results"),
     click.option(
         "--alpha",
@@ -42,7 +46,7 @@ _PARAMETERS = [
     click.option(
         "--control",
         metavar="METHOD",
-        help="Also test each method against this one alone. It becomes the default baseline.",
+        help="Test each method against this one alone. It becomes the default baseline.",
     ),
     click.option(
         "--without",
@@ -55,7 +59,7 @@ _PARAMETERS = [
         "--margin",
         type=click.FloatRange(0, min_open=True),
         callback=_finite,
-        help="Absolute margin of the equivalence test. Default: the study's, or 0.01.",
+        help="Differences up to this count as equivalent. Default: the study's, or 0.01.",
     ),
     click.option("--lower-is-better", is_flag=True, help="For a table of losses or times."),
     click.option(
@@ -63,19 +67,29 @@ _PARAMETERS = [
         type=click.Path(file_okay=False, path_type=Path),
         help="Where to write. Default: the study's folder, or NAME-results/ beside NAME.csv.",
     ),
-]
+    click.option("--force", is_flag=True, help="Replace files that pcc did not write."),
+)
+table_parameters = _together(
+    click.option("--bayes", is_flag=True, help="Add the Bayesian signed-rank test."),
+    click.option("--no-deviations", is_flag=True, help="Leave the deviations out of tables."),
+    click.option("--no-ranks", is_flag=True, help="Leave the ranks in brackets out of tables."),
+)
+ALL = click.option("--all", "everything", is_flag=True, help="Every figure and table.")
 
 
-def analysis_parameters(command: Callable[..., None]) -> Callable[..., None]:
-    for parameter in reversed(_PARAMETERS):
-        command = parameter(command)
-    return command
+def save(folder: Path, files: Mapping[str, str | bytes], force: bool, page: str = "") -> None:
+    """Write the files, and any page beside their folder, and drop our outdated ones from it."""
+    from pcc_bench.migrations.reports import is_earlier_output
+    from pcc_bench.outputs import Outputs
 
-
-@contextlib.contextmanager
-def writing_to(folder: Path) -> Iterator[None]:
+    outputs = Outputs(force, is_earlier_output)
+    contents = {folder / name: content for name, content in files.items()}
+    contents |= {folder.parent / "report.html": page} if page else {}
     try:
-        yield
+        outputs.check(*contents)
+        for path, content in contents.items():
+            outputs.write(path, content)
+        outputs.prune(folder, contents)
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
             raise
@@ -85,9 +99,12 @@ def writing_to(folder: Path) -> Iterator[None]:
 
 @click.command(short_help="Rank the methods, test them and judge the paper's claims.")
 @analysis_parameters
+@table_parameters
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
-@click.option("--full", is_flag=True, help="Print each dataset and each test, not one screen.")
-def stats(path: Path, out: Path | None, as_json: bool, full: bool, **options: Any) -> None:
+@click.option(
+    "--full", "everything", is_flag=True, help="Print each dataset and each test, not one screen."
+)
+def stats(path: Path, out: Path | None, force: bool, as_json: bool, **options: Any) -> None:
     """Rank the methods, test their differences and judge the paper's claims.
 
     PATH is a study folder, a folder of them (default: results), or a table of scores with a
@@ -100,14 +117,14 @@ def stats(path: Path, out: Path | None, as_json: bool, full: bool, **options: An
     printed = {}
     for analysis, root in analyse_path(path, AnalysisOptions(**options), out):
         try:
-            with writing_to(root):
-                click.echo(f"Saved in {export.write_stats(analysis, root)}", err=True)
+            save(root / "stats", export.stats_files(analysis), force)
+            click.echo(f"Saved in {root / 'stats'}", err=True)
         except RunError as error:
             if out:
                 raise
             click.echo(f"Not saved: {error}", err=True)
         if not as_json:
-            print_analysis(analysis, full)
+            print_analysis(analysis)
         elif holds_studies(path):
             printed[root.name] = export.as_json(analysis)
         else:

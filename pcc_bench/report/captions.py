@@ -12,6 +12,7 @@ from pcc_bench.text import counted
 TIME_LIMIT_REMARK = "A time limit favours fast methods."
 RESAMPLED_TEST = "corrected resampled t-test (Nadeau and Bengio)"
 
+_STATISTICS = {"conover": "Conover test", "wilcoxon-holm": "Wilcoxon test"}
 _TIMINGS = {
     "measured": "Measured wall times, preparation included.",
     "ideal": "Projected times, preparation included: from the base models' CPU times, "
@@ -27,24 +28,42 @@ def describe_basis(
     return f"{analysis.basis(scores.means.index if datasets is None else datasets)}. {kind}".strip()
 
 
+def describe_cell(analysis: Analysis, scores: Scores) -> str:
+    rank = "" if analysis.settings.no_ranks else ", with the rank in brackets"
+    if scores.deviations is None:
+        return f"Score{rank}." if rank else ""
+    spread = "" if analysis.settings.no_deviations else " ± standard deviation"
+    return f"Mean{spread} over folds and seeds{rank}."
+
+
 def describe_convention(analysis: Analysis) -> str:
     whose = "Mulan" if analysis.convention == "mulan" else "scikit-learn"
     return f"Measures follow {whose}'s convention." if analysis.convention else ""
 
 
+def option_name(option: str) -> str:
+    """For instance, `C` for learner.C."""
+    name = option.rpartition(".")[2].rpartition("__")[2]
+    return "share of training rows" if name == "train_share" else name.replace("_", " ")
+
+
 def describe_test(ranking: Ranking) -> str:
     """Friedman's result, the post-hoc test and α, in one sentence."""
     alpha, posthoc = f"α = {ranking.alpha:g}", f"{POSTHOC_TITLES[ranking.posthoc]} post-hoc test"
+    pairs = f"pairs with {ranking.control}" if ranking.control else "pairs"
+    if ranking.control:
+        statistic = _STATISTICS.get(ranking.posthoc, "z test of mean ranks")
+        posthoc = f"{statistic} with Holm's adjustment"
     if ranking.n_resamples:
         return (
-            f"Pairs by the {RESAMPLED_TEST} on {ranking.n_resamples} folds, each averaged over "
-            f"its seeds, with Holm's adjustment, at {alpha}."
+            f"The {RESAMPLED_TEST} on {ranking.n_resamples} test sets, each averaged over its "
+            f"seeds, with Holm's adjustment for all {pairs}, at {alpha}."
         )
     if ranking.friedman is None:
         return f"Not tested: {ranking.caveat}."
     decision = f"does not reject at {alpha}, so the {posthoc} calls no pair different"
     if ranking.rejects:
-        decision = f"rejects at {alpha}; pairs by the {posthoc}"
+        decision = f"rejects at {alpha}; {pairs} by the {posthoc}"
     result = f"Friedman χ² = {ranking.friedman.chi2:.2f}, p = {wording.p_value(ranking.friedman.p)}"
     return f"{result}: {decision}." + (f" There are {ranking.caveat}." if ranking.caveat else "")
 

@@ -3,22 +3,20 @@
 import json
 import math
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pcc_bench.report.outputs import output_folder
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.stats.claims.verdicts import Verdict
 from pcc_bench.stats.effects import WinTieLoss, tally, variations
 from pcc_bench.stats.scores import DNF
 from pcc_bench.stats.significance.friedman import Friedman, round_off
-from pcc_bench.stats.significance.ranking import Pair, Ranking
-from pcc_bench.text import safe_filename, write_atomically, write_csv
+from pcc_bench.stats.significance.ranking import Pair
+from pcc_bench.text import csv_text, safe_filename
 
 _ESTIMATE = ("mean", "median", "low", "high")
-_LISTS = ("ranks", "friedman", "pairs", "resampled_t", "control", "effects", "claims")
+_LISTS = ("ranks", "friedman", "pairs", "resampled_t", "control", "bayes", "effects", "claims")
 
 
 def as_json(analysis: Analysis) -> dict[str, Any]:
@@ -30,15 +28,12 @@ def dump_json(content: dict[str, Any]) -> str:
     return json.dumps(content, indent=2, allow_nan=False)
 
 
-def write_stats(analysis: Analysis, root: Path) -> Path:
+def stats_files(analysis: Analysis) -> dict[str, str]:
+    """The contents of stats/, by name."""
     content = as_json(analysis)
     frames = _per_dataset_frames(analysis) | _list_frames(content, analysis.verdicts)
-    names = [f"{name}.csv" for name in frames]
-    folder = output_folder(root / "stats", names)
-    write_atomically(folder / "stats.json", dump_json(content) + "\n")
-    for name, frame in zip(names, frames.values(), strict=True):
-        write_csv(frame, folder / name)
-    return folder
+    files = {f"{name}.csv": csv_text(frame) for name, frame in frames.items()}
+    return files | {"stats.json": dump_json(content) + "\n"}
 
 
 def _measure(analysis: Analysis, comparison: Comparison) -> dict[str, Any]:
@@ -48,7 +43,7 @@ def _measure(analysis: Analysis, comparison: Comparison) -> dict[str, Any]:
         "ranks": ranking.mean_ranks,
         "friedman": _friedman(ranking.friedman) | {"rejects": ranking.rejects},
         "pairs": [_pair(pair) for pair in ranking.pairs if ranking.friedman],
-        "groups": ranking.groups(),
+        "groups": comparison.decisive.groups(),
         "critical_difference": ranking.critical_difference,
         "alpha": settings.alpha,
         "posthoc": settings.posthoc,
@@ -72,13 +67,15 @@ def _measure(analysis: Analysis, comparison: Comparison) -> dict[str, Any]:
         ],
         "control": [
             _pair(pair) | tally(scores, pair.a, pair.b)._asdict()
-            for pair in comparison.against_control
+            for pair in comparison.decisive.pairs
+            if comparison.decisive.control
         ],
+        "bayes": [chances._asdict() for chances in comparison.bayes],
         "dnf": {
             name: list(row.index[row]) for name, row in scores.means.isna().iterrows() if row.any()
         },
-        "finished": comparison.finished and _finished(comparison.finished, scores.means.dropna()),
-        "without": list(analysis.without),
+        "finished": comparison.finished and _finished(comparison.finished),
+        "without": list(settings.without),
         "convention": None if scores.timing else analysis.convention,
     }
 
@@ -88,9 +85,10 @@ def _pair(pair: Pair) -> dict[str, Any]:
     return found | {"different": pair.winner is not None}
 
 
-def _finished(ranking: Ranking, means: pd.DataFrame) -> dict[str, Any]:
+def _finished(comparison: Comparison) -> dict[str, Any]:
+    ranking = comparison.ranking
     return {
-        "datasets": list(means.index),
+        "datasets": list(comparison.scores.means.index),
         "ranks": ranking.mean_ranks,
         "friedman": _friedman(ranking.friedman) | {"rejects": ranking.rejects},
         "pairs": [_pair(pair) for pair in ranking.pairs],
@@ -178,14 +176,12 @@ def _list_frames(content: dict[str, Any], verdicts: tuple[Verdict, ...]) -> dict
             size = {"n_datasets": len(measure["datasets"]), "alpha": measure["alpha"]}
             lists["friedman"].append(lead | size | measure["friedman"])
         lists["pairs"] += [lead | {"posthoc": measure["posthoc"]} | p for p in measure["pairs"]]
-        for name in ("resampled_t", "control"):
+        for name in ("resampled_t", "control", "bayes"):
             lists[name] += [lead | pair for pair in measure[name]]
         against = {"baseline": measure["baseline"], "margin": measure["margin"]}
         lists["effects"] += [lead | against | effect for effect in measure["effects"]]
     lists["claims"] = [_plain(_verdict(verdict)) for verdict in verdicts]
     frames = {name: pd.json_normalize(rows, sep="_") for name, rows in lists.items() if rows}
-    for count in (
-        WinTieLoss._fields if "effects" in frames else ()
-    ):  # last, so no older column moves
-        frames["effects"][count] = frames["effects"].pop(count)
+    for count in WinTieLoss._fields if "effects" in frames else ():
+        frames["effects"][count] = frames["effects"].pop(count)  # they are the last columns
     return frames

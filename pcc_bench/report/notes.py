@@ -2,11 +2,10 @@
 
 import textwrap
 
-from pcc_bench.measures.catalog import MEASURES, ZERO_CONVENTION, depends_on_convention
+from pcc_bench.measures.catalog import ZERO_CONVENTION
 from pcc_bench.report.captions import TIME_LIMIT_REMARK, describe_gaps
-from pcc_bench.report.tables.checks import changed_by_zero_f
 from pcc_bench.stats import timing, wording
-from pcc_bench.stats.analysis import Analysis
+from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.store import records
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
@@ -27,17 +26,30 @@ def failures(analysis: Analysis) -> list[str]:
     return lines
 
 
-def remarks(analysis: Analysis) -> list[str]:
-    notes = [f"Without {', '.join(analysis.without)}, as asked."] if analysis.without else []
+def remarks(analysis: Analysis, with_measures: bool = True) -> list[str]:
+    """`with_measures` adds what the tables of single measures say under them."""
+    without = analysis.settings.without
+    notes = [f"Without {', '.join(without)}, as asked."] if without else []
     if (study := analysis.study) is not None:
         if stopped := _by_method(study, records.DNF):
             notes.append(f"DNF, and ranked last there: {' '.join(stopped)} {TIME_LIMIT_REMARK}")
         notes += _convention_notes(analysis) + _time_notes(analysis)
-    return [*notes, *analysis.notes]
+    if analysis.settings.bayes and not any(c.bayes for c in analysis.comparisons.values()):
+        notes.append("No Bayesian test: it takes two methods and two datasets.")
+    return [*notes, *analysis.notes, *(_measure_remarks(analysis) if with_measures else [])]
 
 
-def measure_remarks(analysis: Analysis) -> list[str]:
-    """What the tables of single measures say under them, for output that lacks those tables."""
+def undrawn(analysis: Analysis) -> list[str]:
+    """Why main figures are missing."""
+    caveats = (c.ranking.caveat for c in analysis.measures if c.ranking.friedman is None)
+    lines = [f"No diagram of ranks: {why}." for why in dict.fromkeys(caveats) if why]
+    if analysis.study and analysis.runs["host"].nunique() > 1:
+        apart = timing.wall_times(analysis.runs).empty
+        lines += ["No figure of time: the methods ran on different machines."] if apart else []
+    return lines
+
+
+def _measure_remarks(analysis: Analysis) -> list[str]:
     titles_for: dict[str, list[str]] = {}
     for scores in (c.scores for c in analysis.comparisons.values() if not c.scores.timing):
         for sentence in describe_gaps(scores):
@@ -62,30 +74,14 @@ def _by_method(study: Study, status: str) -> list[str]:
 
 
 def _convention_notes(analysis: Analysis) -> list[str]:
-    if analysis.convention != "mulan":
-        return []
-    notes = []
-    # Labels that are never predicted are common, and so are scores within 1e-6 of each other.
-    measures = {c.scores.key: c.scores.title for c in analysis.headline}
-    with_twin = [key for key, twin in ZERO_CONVENTION.items() if twin in analysis.comparisons]
-    keys = [k for k in measures if depends_on_convention(k) and not k.startswith("micro_")]
-    by_labels = [k for k in keys if k in MEASURES and MEASURES[k].needs == "labels"]
-    if ranked := [measures[key] for key in keys if key not in by_labels]:
-        notes.append(
-            f"{', '.join(ranked)}: Mulan's convention ties scores within 1e-6, which punishes "
-            'confident models. "convention: sklearn" in the config does not.'
-        )
-    if counts := [measures[key] for key in by_labels if key not in with_twin]:
-        notes.append(
-            f"{', '.join(counts)}: Mulan's convention can count 0/0 as 1, where "
-            "scikit-learn counts 0. That matters with rare labels, or rows that have none."
-        )
-    if changed := changed_by_zero_f(analysis):
-        notes.append(
-            f"{', '.join(changed)}: the convention matters, since a decision changes with 0/0 "
-            "counted as 0, as in scikit-learn."
-        )
-    return notes
+    def decisions(c: Comparison) -> object:
+        return c.ranking.rejects, c.ranking.wins, [effect.equivalent for effect in c.effects]
+
+    found = analysis.comparisons if analysis.convention == "mulan" else {}
+    twins = [(found[a], found[b]) for a, b in ZERO_CONVENTION.items() if a in found and b in found]
+    changed = ", ".join(a.scores.title for a, b in twins if decisions(a) != decisions(b))
+    note = f"{changed}: a decision changes with 0/0 counted as 0, as in scikit-learn."
+    return [note] if changed else []
 
 
 def _time_notes(analysis: Analysis) -> list[str]:

@@ -1,43 +1,9 @@
-"""Where a study's numbers come from: its design, data, machine and software."""
+"""Where a study's numbers come from: its design, machine and software."""
 
 from typing import Any
 
-from pcc_bench.report.tables.table import TextTable, make_table
-from pcc_bench.stats.wording import NO_VALUE, by_reason
-from pcc_bench.store.manifest import StoredDataset
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
-
-
-def datasets_table(study: Study) -> TextTable:
-    datasets, is_regression = study.info["datasets"], study.info["task"] == "regression"
-    with_cardinality = any(dataset["cardinality"] is not None for dataset in datasets)
-    header = ["Dataset", "Rows", "Features", "Targets" if is_regression else "Labels"]
-    header += [*(["Cardinality", "Density"] if with_cardinality else []), "Folds", "Data", "Hash"]
-    rows = [
-        [
-            dataset["name"],
-            *(f"{dataset[size]:,}" for size in ("rows", "features", "labels")),
-            *(_label_counts(dataset) if with_cardinality else []),
-            str(dataset["folds"]),
-            "generated" if dataset["generated"] else "real",
-            dataset["hash"][:12],
-        ]
-        for dataset in datasets
-    ]
-    notes = [
-        "Cardinality is the mean number of labels in a row, and density their share of all labels."
-        if with_cardinality
-        else "",
-        f"Left out of the tests: {by_reason(study.incomplete)}." if study.incomplete else "",
-    ]
-    return make_table("datasets", "Datasets", header, rows, notes)
-
-
-def _label_counts(dataset: StoredDataset) -> list[str]:
-    if (cardinality := dataset["cardinality"]) is None:
-        return [NO_VALUE] * 2
-    return [f"{cardinality:.3f}", f"{cardinality / dataset['labels']:.3f}"]
 
 
 def describe_study(study: Study) -> dict[str, str]:
@@ -59,7 +25,6 @@ def describe_study(study: Study) -> dict[str, str]:
         "Run from": "; ".join(dict.fromkeys(map(_machine, machines))),
         "Jobs ran on": ", ".join(sorted(study.runs["host"].dropna().unique())),
         "Software": ", ".join(f"{name} {version}" for name, version in info["versions"].items()),
-        "Results format": str(info["format_version"]),
     }
     return {name: fact for name, fact in facts.items() if fact}
 

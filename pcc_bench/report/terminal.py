@@ -2,7 +2,6 @@
 
 import io
 import sys
-from collections.abc import Iterator
 
 import rich.box
 import rich.table
@@ -11,14 +10,11 @@ from rich.console import Console
 from rich.text import Text
 
 from pcc_bench.report import notes
-from pcc_bench.report.provenance import datasets_table
-from pcc_bench.report.tables import summaries, verdicts
-from pcc_bench.report.tables.checks import check_tables
-from pcc_bench.report.tables.labels import label_tables
-from pcc_bench.report.tables.measures import measure_tables
+from pcc_bench.report.tables import details, summaries, verdicts
+from pcc_bench.report.tables.measures import bayes_table, measure_tables
+from pcc_bench.report.tables.plan import plan_tables
 from pcc_bench.report.tables.table import Strong, TextTable
 from pcc_bench.stats.analysis import Analysis
-from pcc_bench.stats.per_label import label_scores
 from pcc_bench.stats.wording import one_line
 
 _PIPED_WIDTH = 160
@@ -27,7 +23,7 @@ _SHORT_CELL = 22
 _MARK = "*"  # bold alone is lost in a pipe
 
 
-def print_analysis(analysis: Analysis, full: bool) -> None:
+def print_analysis(analysis: Analysis) -> None:
     """Failures first, then the details: what scrolls into view last is the summary."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every locale has χ² and ±
@@ -37,17 +33,17 @@ def print_analysis(analysis: Analysis, full: bool) -> None:
     name = "" if analysis.name == analysis.path.stem else f" ({analysis.name})"
     _print_lines(console, [f"── {analysis.path}{name} ──"], "bold")
     _print_lines(console, notes.failures(analysis))
-    for table in _tables(analysis, full):
+    full = analysis.settings.everything
+    is_alone = len(analysis.comparisons) == 1  # a score table's one measure needs no summary
+    for table in _tables(analysis, is_alone):
         _print_table(console, table)
-    if analysis.study and not analysis.runs.empty:
-        tests = summaries.describe_tests(analysis, analysis.settings.control)
-        _print_lines(console, ["", f"{tests}:"], "bold")
-        _print_lines(console, [f"  {finding}" for finding in summaries.findings(analysis)])
-    remarks = notes.remarks(analysis)
-    if not analysis.study and not analysis.shown:
-        remarks += ["No dataset has a score for every method.", *notes.measure_remarks(analysis)]
-    if analysis.study and not full:
-        remarks += [*notes.measure_remarks(analysis), "--full adds each dataset and each test."]
+    if findings := summaries.findings(analysis):
+        _print_lines(console, ["", f"{summaries.describe_tests(analysis)}:"], "bold")
+        _print_lines(console, [f"  {finding}" for finding in findings])
+    remarks = notes.remarks(analysis, with_measures=not (analysis.measures and (full or is_alone)))
+    if not analysis.study and not analysis.measures:
+        remarks.insert(0, "No dataset has a score for every method.")
+    remarks += [] if full or is_alone else ["--full adds each dataset and each test."]
     _print_lines(console, ["", *remarks, *verdicts.verdict_summary(analysis, full)])
     for verdict in verdicts.central_verdicts(analysis):
         size = verdicts.describe_size(analysis, verdict)
@@ -60,21 +56,15 @@ def print_analysis(analysis: Analysis, full: bool) -> None:
         _print_lines(console, [f"  Largest effect: {size}."] if size else [])
 
 
-def _tables(analysis: Analysis, full: bool) -> Iterator[TextTable]:
-    """A score table has one measure, so it is always shown in full."""
-    if analysis.study and not full:
-        if summaries.summary_columns(analysis):
-            yield summaries.summary_table(analysis, both_ranks=True)
-        return
-    for comparison in analysis.headline:
-        yield from measure_tables(analysis, comparison)
-    if analysis.study:
-        yield from label_tables(analysis, label_scores(analysis.study))
-        yield from [datasets_table(analysis.study), *check_tables(analysis)]
-    if analysis.shown:
-        yield summaries.overview_table(analysis)
-    yield from verdicts.verdict_tables(analysis)
-    yield from summaries.summary_tables(analysis) if analysis.study else []
+def _tables(analysis: Analysis, is_alone: bool) -> list[TextTable]:
+    if is_alone:
+        return [t for c in analysis.measures for t in measure_tables(analysis, c, all_tests=True)]
+    if not analysis.settings.everything:
+        bayes = [bayes_table(analysis, c) for c in analysis.headline if c.bayes]
+        return bayes + summaries.summary_tables(analysis)
+    subjects = plan_tables(analysis, details.label_scores(analysis.study))
+    last = subjects.pop("claims", []) + subjects.pop("summary", [])
+    return [table for tables in (*subjects.values(), last) for table in tables]
 
 
 def _print_lines(console: Console, lines: list[str], style: str = "") -> None:

@@ -8,6 +8,7 @@ from pcc_bench.stats.scores import DNF, Scores
 from pcc_bench.stats.significance.friedman import round_off
 from pcc_bench.store import records
 from pcc_bench.store.jobs import count_jobs
+from pcc_bench.store.manifest import Manifest, StoredMethod
 from pcc_bench.store.study import Study
 
 # The methods of one block saw the same rows and the same chain order.
@@ -19,6 +20,11 @@ TIMES = {
     "ideal_build_s": ("Build time", "ideal"),
     "ideal_total_s": ("Total time", "ideal"),
 }
+
+
+def timed_methods(info: Manifest) -> list[StoredMethod]:
+    """Another program's predictions come with no times."""
+    return [method for method in info["methods"] if method["kind"] != "predictions"]
 
 
 class FinishedJobs:
@@ -52,7 +58,8 @@ class FinishedJobs:
         have = set(zip(timed["dataset"], timed["method"], strict=True)).union(self.gaps)
         datasets = set(timed["dataset"])
         needed = datasets.difference(self.study.incomplete) or datasets
-        compared = [m for m in self.methods if needed and all((d, m) in have for d in needed)]
+        methods = [method["name"] for method in timed_methods(self.study.info)]
+        compared = [m for m in methods if needed and all((d, m) in have for d in needed)]
 
         usable = self._full_blocks(timed, compared)
         on_one_host = usable.groupby(BLOCK)["host"].transform("nunique") <= 1
@@ -63,7 +70,7 @@ class FinishedJobs:
         usable = usable.assign(**{key: usable[key] + usable["prepare_s"].fillna(0)})
 
         notes = []
-        if absent := [method for method in self.methods if method not in compared]:
+        if absent := [method for method in methods if method not in compared]:
             named = ", ".join(absent) if compared else "all methods"
             notes.append(f"Not compared, for lack of {kind} times: {named}.")
         if len(hosts := sorted(usable["host"].dropna().unique())) > 1:

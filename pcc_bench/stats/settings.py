@@ -16,42 +16,46 @@ POSTHOC_TITLES = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Choices:
+    posthoc: str = "shaffer"
+    control: str | None = None
+    without: tuple[str, ...] = ()
+    lower_is_better: bool = False
+    bayes: bool = False
+    everything: bool = False  # all figures and tables, not only the main ones
+    digits: int | None = None  # decimals of a score in a table
+    no_deviations: bool = False
+    no_ranks: bool = False
+
+
 @dataclass(frozen=True)
-class AnalysisSettings:
+class AnalysisSettings(_Choices):
     alpha: float
-    posthoc: str
     baseline: str
-    margin: float  # of the equivalence test, in the measure's own units
-    control: str | None
-    digits: int | None  # decimals of a score in a table
+    margin: float  # within which a difference counts as none, in the measure's own units
 
 
 @dataclass(frozen=True)
-class AnalysisOptions:
+class AnalysisOptions(_Choices):
     """The command line's options. None leaves a choice to the study's config."""
 
     alpha: float | None = None
-    posthoc: str = "shaffer"
     baseline: str | None = None
     margin: float | None = None
-    lower_is_better: bool = False
-    without: tuple[str, ...] = ()
-    control: str | None = None
-    digits: int | None = None
 
     def settle(self, methods: list[str], config: dict[str, Any]) -> AnalysisSettings:
         control = self.control and find_name("The control", self.control, methods, "methods")
         wanted = self.baseline and find_name("The baseline", self.baseline, methods, "methods")
         # The config's baseline may have been left out.
         usual = (match_name(name, methods) for name in (config.get("baseline"), "CC", "RC") if name)
-        return AnalysisSettings(
-            alpha=self.alpha or config.get("alpha", 0.01),
-            posthoc=self.posthoc,
-            baseline=wanted or control or next(filter(None, usual), methods[0]),
-            margin=self.margin or config.get("margin", 0.01),
-            control=control or None,
-            digits=self.digits,
-        )
+        settled: dict[str, Any] = {
+            "alpha": self.alpha or config.get("alpha", 0.01),
+            "baseline": wanted or control or next(filter(None, usual), methods[0]),
+            "margin": self.margin or config.get("margin", 0.01),
+            "control": control or None,
+        }
+        return AnalysisSettings(**vars(self) | settled)
 
 
 def match_name(wanted: str, names: Collection[str]) -> str | None:

@@ -22,6 +22,14 @@ def p_value(p: float) -> str:
     return "< 1e-300" if p < 1e-300 else f"{p:.2e}" if p < 0.001 else f"{p:.3g}"
 
 
+def setting(value: object) -> str:
+    """An option's value, much as a config would have it."""
+    if isinstance(value, dict) and "class" in value:
+        params = ", ".join(f"{k}={setting(v)}" for k, v in value.get("params", {}).items())
+        return str(value["class"]).rpartition(".")[2] + (f"({params})" if params else "")
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
 def who_beats_whom(wins: Iterable[tuple[str, str]]) -> str:
     """For instance: `BR beats CC; PCC-8, PCC-12 beat CC, PCC-2`."""
     losers_of: dict[str, list[str]] = {}

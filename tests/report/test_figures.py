@@ -8,8 +8,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from pcc_bench.cli import main
+from pcc_bench.measures.catalog import PAPER_MEASURES
 from pcc_bench.report.figures.canvas import compose, house_style
-from pcc_bench.report.figures.plan import page_charts, paper_figure, plan_charts
+from pcc_bench.report.figures.plan import IN_PAPER, plan_charts
 from pcc_bench.report.figures.rank_diagram import bars
 from pcc_bench.report.figures.tradeoff import best_for_their_time
 from pcc_bench.stats.significance.ranking import Pair, Ranking, rank_methods
@@ -18,10 +19,10 @@ from tests.stats.studies import AWKWARD, analysed, make_study, save, set_metric,
 RIVALS = ("LP", "PS", "EPS", "RAkEL", "RAkELd", "HOMER", "EBR", "ECC", "EPCC-2", "EPCC-4")
 
 
-def charts(study, **options):
+def charts(study, everything=True, **options):
     save(study)
-    analysis = analysed(study, **options)
-    return {c.key: c for topic in plan_charts(analysis, analysis.shown).values() for c in topic}
+    analysis = analysed(study, everything=everything, **options)
+    return {c.key: c for topic in plan_charts(analysis).values() for c in topic}
 
 
 def caption(chart):
@@ -45,8 +46,8 @@ def drawn(chart, monkeypatch):
 
 
 def test_every_figure_of_the_paper_has_a_counterpart(tmp_path):
-    planned = charts(make_study(tmp_path))
-    assert {paper_figure(chart) for chart in planned.values()} == {None, *range(4, 15)}
+    planned = charts(make_study(tmp_path), everything=False)
+    assert set(map(IN_PAPER.get, planned)) == {None, *range(4, 15)}
     assert {"speedup_measured", "speedup_ideal", "timeline", "ranks_micro_f1"} <= planned.keys()
 
 
@@ -75,6 +76,32 @@ def test_a_study_with_no_cc_is_drawn_against_its_baseline(tmp_path):
     planned = charts(make_study(tmp_path, methods=RIVALS, baseline="EBR"))
     assert planned["variation_micro_f1"].title == "Micro F: variation against EBR"
     assert not {"speedup_ideal", "timeline"} & planned.keys()
+
+
+def test_without_a_parallel_chain_there_is_a_diagram_for_each_measure_and_one_figure_more(tmp_path):
+    study = make_study(tmp_path, methods=RIVALS[:8])
+    set_status(study, "method == 'LP' and dataset == 'd0'", "dnf")
+    expected = [*(f"ranks_{measure}" for measure in PAPER_MEASURES), "tradeoff_micro_f1"]
+    assert list(charts(study, everything=False)) == expected
+
+
+def test_a_chain_on_the_truth_that_is_built_in_parallel_has_a_speed_up(tmp_path):
+    study = make_study(tmp_path, methods=("CC", "CC-truth-2"))
+    study.info["methods"][1]["kind"] = "cc"
+    assert "speedup_measured" in charts(study, everything=False)
+
+
+def test_with_a_control_the_diagram_shows_the_test_against_it(tmp_path, monkeypatch):
+    study = make_study(tmp_path, 7, ("CC", "A", "B"), metrics=["micro_f1"], alpha=0.012)
+    set_metric(study, "micro_f1", lambda _, method: 0.5 if method == "CC" else 0.7)
+    texts = {}
+    for control in (None, "CC"):
+        chart = charts(study, control=control)["ranks_micro_f1"]
+        texts[control] = {text.get_text() for text, _ in drawn(chart, monkeypatch)[1]}
+    assert {"A* (1.50)", "B* (1.50)", "CC, control (3.00)"} <= texts["CC"] - texts[None]
+    assert "pairs with CC by the z test of mean ranks with Holm's" in caption(chart)
+    groups = [analysed(study, control=c).comparisons["micro_f1"].decisive.groups() for c in texts]
+    assert groups == [[["A", "B", "CC"]], []]
 
 
 def test_the_timeline_prefers_a_measured_build_and_names_a_simulated_one(tmp_path):
@@ -144,7 +171,8 @@ def test_many_awkward_names_stay_text_inside_the_figure_and_apart(tmp_path, monk
 def test_plot_writes_the_same_png_and_pdf_files_each_time(tmp_path):
     def plot():
         result = CliRunner().invoke(main, ["plot", str(tmp_path / "s.csv")], catch_exceptions=False)
-        assert result.exit_code == 0
+        assert result.stdout.startswith(f"{tmp_path / 's-results' / 'figures'}: ")
+        assert len(result.stdout.splitlines()) == 1
         return {path.name: path.read_bytes() for path in tmp_path.glob("s-results/figures/*")}
 
     (tmp_path / "s.csv").write_text("dataset,A,B\nx,0.5,0.25\ny,0.5,0.75\n")
@@ -183,11 +211,21 @@ def test_a_sweep_draws_the_mean_against_the_value(tmp_path, monkeypatch):
     values = {"A50": 50, "A2": 2, "A10": 10}
     study = make_study(tmp_path, 3, ("CC", *values))
     for method in study.info["methods"][1:]:
-        method["sweep"] = {"family": "A", "option": "members", "value": values[method["name"]]}
+        method["sweep"] = {
+            "family": "A",
+            "option": "learner.min_leaf",
+            "value": values[method["name"]],
+        }
     set_metric(study, "micro_f1", lambda n, method: n / 10 + values.get(method, 0) / 100)
+    study.runs["micro_f1"] += (study.runs["fold"] - 0.5) / 50
     (axes,) = drawn(charts(study)["sweep_micro_f1"], monkeypatch)[0].axes
     assert axes.lines[0].get_xydata() == pytest.approx(np.array([[2, 0.12], [10, 0.2], [50, 0.6]]))
-    assert (axes.get_xlabel(), axes.get_xscale()) == ("members", "log")
+    assert (axes.get_xlabel(), axes.get_xscale()) == ("min leaf", "log")
+    assert axes.lines[1].get_label() == " CC"
+    assert axes.lines[1].get_ydata() == pytest.approx([0.1, 0.1])
+    assert axes.collections[0].get_paths()[0].get_extents().intervaly == pytest.approx(
+        [0.12 - 0.02 / 3**0.5, 0.6 + 0.02 / 3**0.5]
+    )
     for method, value in zip(study.info["methods"][1:], [None, "sqrt", [1, 2]], strict=True):
         method["sweep"]["value"] = value
     (axes,) = drawn(charts(study)["sweep_micro_f1"], monkeypatch)[0].axes
@@ -219,21 +257,6 @@ def test_the_front_holds_the_methods_that_no_other_beats_in_both(lower_is_better
 
 
 @pytest.mark.slow
-def test_the_page_has_figures_of_time_only_where_they_say_something(tmp_path):
-    def on_time(study):
-        save(study)
-        return [c.key for t in page_charts(analysed(study)).values() for c in t if c.timing]
-
-    serial = make_study(tmp_path, 12, ("BR", "CC", "LP"))
-    assert on_time(serial) == []
-    serial.runs.loc[serial.runs["method"] == "LP", "total_s"] *= 9
-    assert on_time(serial) == ["ranks_total_s"]
-    parallel = on_time(make_study(tmp_path, methods=("CC", "PCC-2")))
-    assert "speedup_measured" in parallel and "speedup_ideal" not in parallel
-    assert "speedup_ideal" in on_time(make_study(tmp_path))
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("datasets", [1, 3])
 @pytest.mark.parametrize("query", ["method == 'CC'", "method == 'PCC-2' and dataset == 'd0'"])
 def test_every_figure_can_be_drawn_with_a_dnf(tmp_path, datasets, query):
@@ -244,24 +267,3 @@ def test_every_figure_can_be_drawn_with_a_dnf(tmp_path, datasets, query):
     assert ("finished_ranks_micro_f1" in planned) == (datasets > 1 and "d0" in query)
     for chart in planned.values():
         assert compose(chart).axes
-
-
-@pytest.mark.slow
-def test_in_a_folder_plot_passes_over_a_study_whose_figures_are_up_to_date(tmp_path):
-    def passed_over(path, *options):
-        result = CliRunner().invoke(main, ["plot", str(path), *options], catch_exceptions=False)
-        assert "ranks_micro_f1.pdf" in result.stdout
-        return "up to date" in result.stderr
-
-    study = make_study(tmp_path / "a", 2, ("BR", "CC"), metrics=["micro_f1"])
-    study.runs[["build_s", "total_s", "ideal_build_s", "ideal_total_s"]] = np.nan
-    save(study)
-    assert [passed_over(tmp_path), passed_over(tmp_path)] == [False, True]
-    assert not passed_over(study.folder)
-    (study.folder / "figures" / "ranks_micro_f1.pdf").unlink()
-    assert not passed_over(tmp_path)
-    study.runs.loc[0, "micro_f1"] = 0.9
-    save(study)
-    assert not passed_over(tmp_path)
-    assert not passed_over(tmp_path, "--bare")
-    assert not passed_over(tmp_path, "--bare", "--alpha", "0.05")

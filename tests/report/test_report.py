@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,13 @@ from click.testing import CliRunner
 from sklearn.metrics import f1_score
 
 from pcc_bench.cli import main
-from pcc_bench.report.provenance import datasets_table
+from pcc_bench.migrations.reports import is_earlier_output
 from pcc_bench.report.tables import latex, markdown
+from pcc_bench.report.tables.details import datasets_table, tuned_tables
 from pcc_bench.report.tables.table import Strong, make_table
 from pcc_bench.store.study import load_study
 from tests.running.harness import pcc
-from tests.stats.studies import AWKWARD, make_study, rename_measure, save
+from tests.stats.studies import AWKWARD, analysed, make_study, rename_measure, save, set_metric
 
 
 class Page(HTMLParser):
@@ -31,8 +33,8 @@ class Page(HTMLParser):
         self.text += data
 
 
-def pcc_report(path):
-    result = CliRunner().invoke(main, ["report", str(path)], catch_exceptions=False)
+def pcc_report(path, *options):
+    result = CliRunner().invoke(main, ["report", str(path), *options], catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 
@@ -43,13 +45,13 @@ def folder(tmp_path_factory):
     methods = ("CC", "PCC-2", "<b>$m$</b> & [x]_\\")
     options = {"metrics": ["micro_f1"], "cores": 1, "claims": "paper", "name": "<script>../x"}
     save(make_study(folder, AWKWARD, methods, **options))
-    assert pcc_report(folder) == f"{folder / 'report.html'}\n"
+    assert pcc_report(folder, "--all", "--bayes") == f"{folder / 'report.html'}\n"
     return folder
 
 
 def test_the_page_leads_with_quality_and_ends_with_provenance(folder):
     sections = [attrs["id"] for tag, attrs in Page(folder / "report.html").tags if tag == "section"]
-    assert sections == ["summary", "verdicts", "figures", "scores", "tests", "provenance"]
+    assert sections == ["summary", "verdicts", "figures", "tables", "provenance"]
 
 
 def test_the_page_needs_no_other_file_and_has_no_dead_link(folder):
@@ -90,7 +92,7 @@ def test_markdown_rows_keep_their_columns(folder):
 
 def test_the_best_cell_is_bold_in_latex_and_markdown():
     table = make_table("t", "T", ["Dataset", "A", "B"], [["x", Strong("0.5 ± 0.1"), "0.4"]])
-    assert r"x & \textbf{0.5 $\pm$ 0.1} & 0.4 \\" in latex.to_latex(table)
+    assert r"x & \textbf{0.5{\scriptsize$\pm$0.1}} & 0.4 \\" in latex.to_latex(table)
     assert "| x | **0.5 ± 0.1** | 0.4 |" in markdown.to_markdown(table)
 
 
@@ -123,21 +125,80 @@ def test_a_score_table_gets_the_same_page_each_time(tmp_path):
     first = page.read_bytes()
     pcc_report(tmp_path / "s.csv")
     assert page.read_bytes() == first
-    assert "Score against A" in Page(page).text
+    assert "Score: mean ranks" in Page(page).text
 
 
-def test_a_wide_latex_table_continues_in_floats_of_equal_width():
-    table = make_table("t", "T", ["D", *"ABCDEFGH"], [["x", *["0.1234 ± 0.0123 (10.5)"] * 8]])
-    assert re.findall(r"\\begin{tabular}{(\w+)}", latex.to_latex(table)) == ["lrrrr"] * 2
+@pytest.mark.parametrize(("n", "floats"), [(8, ["lrrrrrrrr"]), (12, ["lrrrrrr"] * 2)])
+def test_only_a_very_wide_latex_table_continues_in_floats_of_equal_width(n, floats):
+    table = make_table("t", "T", ["D", *"A" * n], [["x", *["0.1234 ± 0.0123 (10.5)"] * n]] * 30)
+    assert re.findall(r"\\begin{tabular}{(\w+)}", latex.to_latex(table)) == floats
 
 
-def test_the_dataset_table_has_cardinality_and_density(tmp_path):
+def test_by_default_each_measure_and_the_time_get_one_table(tmp_path):
+    study = make_study(tmp_path, 3, [*"ABCDEFGH"], metrics=["micro_f1"])
+    set_metric(study, "micro_f1", lambda _, method: 0.25 + (method == "A") / 4)
+    pcc_report(save(study), "--no-deviations", "--no-ranks")
+    files = {path.stem: path.read_text("utf-8") for path in (tmp_path / "tables").glob("*.tex")}
+    assert {stem: text.count(r"\begin{table}") for stem, text in files.items()} == {
+        "all": 0, "summary": 1, "micro_f1": 1, "total_s": 1, "datasets": 1,
+    }  # fmt: skip
+    assert r"d0 & \textbf{0.5000} & 0.2500 & " in files["micro_f1"]
+    assert not re.search("deviation|brackets", files["micro_f1"] + files["summary"])
+
+
+def test_the_dataset_table_has_the_figures_that_the_study_stored(tmp_path):
     study = make_study(tmp_path, 2)
-    study.info["datasets"][0]["cardinality"] = 1.5
+    assert datasets_table(study).header == ("Dataset", "Rows", "Features", "Labels")
+    study.info["datasets"][0] |= {"cardinality": 1.5, "label_sets": 1200, "imbalance": 2.54}
     table = datasets_table(study)
-    assert [row[4:6] for row in (table.header, *table.rows)] == [
-        ("Cardinality", "Density"), ("1.500", "0.375"), ("–", "–"),
-    ]  # fmt: skip
+    assert [row[4:] for row in (table.header, *table.rows)] == [
+        ("Cardinality", "Density", "Label sets", "Imbalance"),
+        ("1.500", "0.375", "1,200", "2.5"),
+        ("–",) * 4,
+    ]
+
+
+def test_tuned_values_are_the_commonest_or_the_median(tmp_path):
+    study = make_study(tmp_path, 1, ("A", "B"))
+    study.runs.loc[study.runs["method"] == "B", "chosen"] = [
+        f'{{"learner.C": {c}, "threshold": {t}}}'
+        for c, t in [(1, 0.2), (9, 0.3), (9, 0.4), (9, 0.7)]
+    ]
+    (table,) = tuned_tables(analysed(study))
+    assert table.header == ("Dataset", "B: C", "B: threshold")
+    assert table.rows == (("d0", "9 (3/4)", "0.35 [0.2, 0.7]"),)
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("stats", "stats/ranks.csv"),
+        ("plot", "figures/ranks_micro_f1.png"),
+        ("report", "tables/summary.tex"),
+        ("report", "report.html"),
+    ],
+)
+def test_a_users_file_is_replaced_only_by_force(tmp_path, monkeypatch, command, name):
+    def status(*options):
+        return CliRunner().invoke(main, [command, str(study.folder), *options]).exit_code
+
+    study = make_study(tmp_path / "s", 2, ("A", "B"), metrics=["micro_f1"])
+    study.runs[["build_s", "total_s", "ideal_build_s", "ideal_total_s"]] = np.nan
+    path = save(study) / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("mine")
+    before = set(study.folder.rglob("*"))
+    assert (status(), path.read_text(), set(study.folder.rglob("*"))) == (2, "mine", before)
+    assert (status("--force"), status()) == (0, 0)
+    monkeypatch.setenv("PCC_CACHE_DIR", str(tmp_path / "another machine"))
+    assert status() == 0
+    path.write_bytes(path.read_bytes() + b"edited")
+    assert status() == 2
+
+
+def test_the_published_outputs_do_not_block_a_repeat():
+    published = list((Path(__file__).parents[2] / "results" / "reference").glob("[fst]*/*"))
+    assert len(published) > 20 and all(map(is_earlier_output, published))
 
 
 @pytest.mark.slow
@@ -149,7 +210,7 @@ def test_a_regression_study_has_nothing_about_labels(tmp_path):
         method["kind"] = kind
     pcc_report(save(study))
     text = Page(tmp_path / "report.html").text.split("</style>")[-1].split("Results on")[1]
-    assert all(words in text for words in ("against RC", "Targets", "Speed-up"))
+    assert all(words in text for words in ("variation against RC", "Targets", "Speed-up"))
     assert not re.search("label|mulan|convention|cardinality", text, re.IGNORECASE)
 
 

@@ -94,11 +94,11 @@ def test_no_number_of_a_wide_table_is_cut(tmp_path):
 
 
 @pytest.mark.slow
-def test_with_all_metrics_each_is_in_the_overview_and_on_disk(tmp_path):
+def test_with_all_metrics_each_is_in_the_full_output_and_on_disk(tmp_path):
     printed = pcc_stats(
         save(make_study(tmp_path, 3, ("BR", "CC"), metrics=MEASURES)), "--full"
     ).stdout
-    assert printed.count("Ranking loss") == 1
+    assert "\nRanking loss\n" in printed
     assert (tmp_path / "stats" / "ranking_loss_means.csv").exists()
 
 
@@ -139,7 +139,7 @@ def test_a_read_only_study_is_still_printed(tmp_path, monkeypatch):
     def refuse(path, **_):  # permissions do not stop root, who runs many a CI
         raise OSError(errno.EROFS, "Read-only file system", str(path))
 
-    folder = save(make_study(tmp_path, 3))
+    folder = save(make_study(tmp_path, 3, ("A", "B"), metrics=["micro_f1"]))
     monkeypatch.setattr(Path, "mkdir", refuse)
     result = pcc_stats(folder)
     assert "Methods and measures" in result.stdout
@@ -195,7 +195,7 @@ def test_the_means_are_read_back_with_a_method_called_dataset_and_a_dnf(tmp_path
     assert again["left_out"] == {"d1": "no score for CC"}
 
 
-@pytest.mark.parametrize("name", ["later_measure", "../cost", "overview"])
+@pytest.mark.parametrize("name", ["later_measure", "../cost", "summary"])
 def test_a_measure_is_known_by_the_manifest_alone(tmp_path, name):
     study = make_study(tmp_path / "s", 3, ("A", "B"), metrics=["micro_f1"])
     set_metric(study, "micro_f1", lambda _, method: 200 if method == "A" else 100)
@@ -205,20 +205,11 @@ def test_a_measure_is_known_by_the_manifest_alone(tmp_path, name):
     assert len(list((study.folder / "stats").glob("*_means.csv"))) == 5
 
 
-@pytest.mark.parametrize(
-    ("metric", "convention", "noted"),
-    [
-        ("ranking_loss", "mulan", True),
-        ("ranking_loss", "sklearn", False),
-        ("hamming_loss", "mulan", False),
-    ],
-)
-def test_a_note_says_when_the_convention_matters(tmp_path, metric, convention, noted):
-    study = make_study(tmp_path, 3, metrics=[metric])
+@pytest.mark.parametrize(("convention", "whose"), [("mulan", "Mulan"), ("sklearn", "scikit-learn")])
+def test_the_convention_is_named(tmp_path, convention, whose):
+    study = make_study(tmp_path, 3, metrics=["ranking_loss"])
     study.info["convention"] = convention
-    printed = pcc_stats(save(study)).stdout
-    assert ("scikit-learn's convention" in printed) == (convention == "sklearn")
-    assert ("convention: sklearn" in printed) == noted
+    assert f"{whose}'s convention" in pcc_stats(save(study)).stdout
 
 
 def test_a_score_table_with_a_hole_in_every_row_says_so(tmp_path):

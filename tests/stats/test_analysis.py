@@ -6,7 +6,9 @@ import pytest
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import MEASURES, PAPER_MEASURES
 from pcc_bench.report.notes import failures, remarks
-from pcc_bench.report.tables.checks import convention_table, gap_table
+from pcc_bench.report.tables.details import overhead_tables
+from pcc_bench.report.tables.summaries import summary_tables
+from pcc_bench.stats.timing import wall_times
 from tests.stats.studies import SIX, analysed, make_study, set_metric
 
 
@@ -95,8 +97,22 @@ def test_a_method_with_no_ideal_time_leaves_the_others_in(study):
     assert analysed(study).comparisons["ideal_build_s"].scores.means.shape == (6, 5)
 
 
+def test_another_programs_predictions_stay_out_of_all_that_is_about_time(tmp_path):
+    study = make_study(tmp_path, 3, ("BR", "CC", "PCC-2", "Theirs"))
+    study.info["methods"][-1]["kind"] = "predictions"
+    theirs = rows(study, "method == 'Theirs'")
+    study.runs.loc[theirs, [column for column in study.runs if column.endswith("_s")]] = np.nan
+    study.runs.loc[theirs, ["host", "timing"]] = "two", None
+    analysis = analysed(study, control="Theirs", bayes=True)
+    total = analysis.comparisons["total_s"]
+    assert (list(total.ranking.mean_ranks), total.scores.notes) == (["CC", "PCC-2"], ())
+    assert summary_tables(analysis)[0].rows[3][-1] == "–"
+    assert list(wall_times(analysis.runs)) == ["BR", "CC", "PCC-2"]
+
+
 def test_the_gap_between_measured_and_ideal_times_is_reported(study):
-    assert gap_table(analysed(study)).rows[-1] == ("PCC-2", "6", "+25.00%", "6", "+25.00%", "17%")
+    (table,) = overhead_tables(analysed(study))
+    assert table.rows[-1] == ("PCC-2", "6", "+25.00%", "6", "+25.00%", "17%")
 
 
 def test_wall_times_far_above_cpu_times_are_flagged(study):
@@ -113,9 +129,9 @@ def test_other_work_that_slows_only_the_parallel_builds_is_flagged(study):
 def test_a_decision_that_depends_on_the_convention_for_f_is_named(study):
     study.runs["example_f1_zero"] = study.runs["example_f1"]
     study.runs["macro_f1_zero"] = study.runs["macro_f1"]
-    assert "No decision changes" in convention_table(analysed(study)).note
+    assert "decision" not in "".join(remarks(analysed(study)))
     set_metric(study, "macro_f1_zero", lambda _, method: SIX.index(method) / 10)
-    assert "changes for: Macro F." in convention_table(analysed(study)).note
+    assert remarks(analysed(study))[0].startswith("Macro F: a decision changes")
 
 
 def test_the_baseline_is_the_option_or_the_configs_or_cc_or_the_first(study, tmp_path):

@@ -47,7 +47,7 @@ def test_pairs_are_adjusted_together_and_a_dnf_is_not_tested(tmp_path):
     assert [pair.adjusted_p for pair in comparison.ranking.pairs] == pytest.approx(
         [3 * p, 1, 3 * p]
     )
-    assert [pair.adjusted_p for pair in comparison.against_control] == pytest.approx([2 * p, 1])
+    assert [pair.adjusted_p for pair in comparison.decisive.pairs] == pytest.approx([2 * p, 1])
 
 
 def test_the_seeds_of_a_given_split_are_no_resamples(tmp_path):

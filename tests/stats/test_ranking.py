@@ -198,7 +198,7 @@ def test_against_a_control_the_reference_p_values_are_adjusted_among_themselves(
     scores, expected = reference("scores_perfect_20x5")
     name = scores.columns[control]
     raw = [pair["raw"] for pair in expected["pairs"] if name in (pair["a"], pair["b"])]
-    pairs = rank(scores).against(name)
+    pairs = rank(scores).against(name).pairs
     assert [(pair.a, pair.b) for pair in pairs] == [(m, name) for m in scores.columns.drop(name)]
     holm = np.maximum.accumulate(np.sort(raw) * [4, 3, 2, 1])
     assert sorted(pair.adjusted_p for pair in pairs) == close(list(holm))

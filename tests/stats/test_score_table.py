@@ -17,7 +17,8 @@ EXPECTED = {"BR": {"yeast": 0.5, "20ng": 0.25}, "CC": {"yeast": 0.75, "20ng": 0.
 def read(tmp_path):
     def read(text, *without):
         (tmp_path / "scores.csv").write_text(text, encoding="utf-8", newline="")
-        return read_scores(tmp_path / "scores.csv", False, without)
+        first, *others = read_scores(tmp_path / "scores.csv", False, without)
+        return {each.key: each for each in (first, *others)} if others else first
 
     return read
 
@@ -83,7 +84,7 @@ def test_names_stay_text(read):
         ("dataset,BR,CC\na,0.5,0.6\nb,>24h,0.6\n", 'row 3: column "BR"'),
         ("dataset,BR,CC\na,50%,0.6\nb,40%,0.6\n", '"50%" is in per cent, but "0.6" is not'),
         ("x,y,s\na,p,0.1\na,q,0.2\nb,p,0.3\nb,q,0.4\n", 'Head one of them "dataset"'),
-        ("dataset,method,f1,auc\na,p,0.5,0.6\na,q,0.6,0.7\n", r"several columns .*\(f1, auc\)"),
+        ("dataset,method,part,s\na,p,dev,0.5\na,p,test,0.6\n", 'If "part" names a measure'),
         ("dataset,method,fold,s\na,p,1,0.5\na,p,2,0.6\n", "average them first"),
         ("dataset,fold,BR,CC\na,f1,.5,.6\na,f2,.5,.7\nb,f1,.5,.6\nb,f2,.4,.6\n", "its folds first"),
         ("dataset,BR,CC\na,0.5,0.6\n,0.4,0.6\n", "row 3: the dataset has no name"),
@@ -243,10 +244,50 @@ def test_columns_that_only_look_like_deviations_stay_with_a_note(read):
     assert (list(named.means), len(named.notes)) == (["SVM", "SVM-std"], 1)
 
 
+@pytest.mark.parametrize("name", ["#", "N", "#Labels", "No. of instances", "n_train", "Anzahl"])
+def test_a_column_of_counts_is_no_method(read, name):
+    scores = read(f"dataset,{name},BR,CC\nyeast,70,0.5,0.75\n20ng,13,0.25,0.5\nMean,41.5,.4,.6\n")
+    assert scores.means.to_dict() == EXPECTED
+    assert f"Columns of counts, left out: {name}." in scores.notes
+
+
+def test_whole_numbers_beside_per_cents_stay_with_a_note_unless_named_as_counts(read):
+    scores = read("dataset,BR,CC,kNN,#\nx,61.5,64.2,60,70\ny,72.3,75.8,71,12\n")
+    assert list(scores.means) == ["BR", "CC", "kNN"]
+    assert '"kNN" counts as a method, but looks like a count' in scores.notes[1]
+    assert read("dataset,K,L\nx,61,64\ny,72,75\n").notes == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dataset,method,n,f1,f1_std,HammingLoss\nyeast,BR,9,.5,.01,.1\nyeast,CC,9,.75,.01,.2\n"
+        "20ng,BR,7,.25,.01,.3\n20ng,CC,7,.5,.01,.4\n",
+        "dataset;Metric;BR;CC\nyeast;f1;0,5;0,75\nyeast;HammingLoss;0,1;0,2\n"
+        "20ng;F1;0,25;0,5\n20ng;HammingLoss;0,3;0,4\n",
+        "what,dataset,method,value\nf1,yeast,BR,.5\nf1,yeast,CC,.75\nf1,20ng,BR,.25\nf1,20ng,CC,.5\n"
+        "HammingLoss,yeast,BR,.1\nHammingLoss,yeast,CC,.2\n",
+    ],
+)
+def test_each_of_several_measures_is_read_alone_and_in_its_direction(read, text):
+    found = read(text)
+    assert {key: s.lower_is_better for key, s in found.items()} == {
+        "f1": False,
+        "HammingLoss": True,
+    }
+    assert found["f1"].means.to_dict() == EXPECTED
+    assert found["HammingLoss"].means.loc["yeast"].to_dict() == {"BR": 0.1, "CC": 0.2}
+
+
+def test_a_measure_of_its_own_for_each_dataset_splits_nothing(read):
+    text = "dataset,metric,BR,CC\nyeast,f1,0.5,0.75\n20ng,accuracy,0.25,0.5\n"
+    assert read(text).means.to_dict() == EXPECTED
+
+
 def test_a_method_may_be_called_dataset(read):
     assert list(read("name,dataset,CC\nyeast,0.5,0.75\n20ng,0.25,0.5\n").means) == ["dataset", "CC"]
 
 
 def test_a_workbook_is_read(tmp_path):
     pd.DataFrame(EXPECTED).to_excel(tmp_path / "scores.xlsx", index_label="dataset")
-    assert read_scores(tmp_path / "scores.xlsx", False).means.to_dict() == EXPECTED
+    assert read_scores(tmp_path / "scores.xlsx", False)[0].means.to_dict() == EXPECTED

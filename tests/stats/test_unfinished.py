@@ -36,7 +36,7 @@ def test_one_dnf_job_ranks_its_method_last_on_that_dataset(study, posthoc):
     for key in ("micro_f1", "hamming_loss"):
         comparison = comparisons[key]
         assert comparison.ranking.mean_ranks == {"A": 1.5, "B": 1.75, "C": 2.75}
-        assert comparison.finished.mean_ranks == {"A": 1, "B": 2, "C": 3}
+        assert comparison.finished.ranking.mean_ranks == {"A": 1, "B": 2, "C": 3}
         assert tally(comparison.scores, "A", "C") == (3, 0, 1)
         assert comparison.effects[0].difference.n == 3
         assert all(0 < pair.p <= 1 for pair in comparison.ranking.pairs)
@@ -61,7 +61,7 @@ def test_the_summary_gives_the_ranks_also_where_every_method_finished(study):
         ("A", "DNF (1.50)"),
         ("A", "0.7000 (1.00)"),
     )
-    assert "favours fast methods" in finished.note
+    assert "favours fast methods" in everywhere.note
     assert "A on d0 (past its time limit of 5 s)" in remarks(analysis)[0]
     assert failures(analysis) == []
 

@@ -22,7 +22,7 @@ _LEGEND = "Boxes span the quartiles, a line marks the median and a cross the mea
 
 def variation_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
     scores, baseline = comparison.scores, analysis.settings.baseline
-    if not comparison.effects:
+    if not comparison.effects or len(scores.means) < 2:  # a box would be a single line
         return None
     table = variations(scores, baseline).drop(columns=baseline).dropna(how="all")
     if table.empty:
@@ -48,11 +48,11 @@ def folds_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
     scores, table = comparison.scores, comparison.scores.resamples
     if table is None or len(table) < 2:
         return None
-    wins = comparison.ranking.wins
+    wins = comparison.decisive.wins
     caption = (
         captions.describe_basis(analysis, scores),
-        f"A box holds the {len(table)} folds, each averaged over its seeds. {_LEGEND}",
-        captions.describe_test(comparison.ranking),
+        f"A box holds the {len(table)} test sets, each averaged over its seeds. {_LEGEND}",
+        captions.describe_test(comparison.decisive),
         f"{who_beats_whom(wins)}." if wins else "No pair differs.",
         captions.describe_dnf(scores, "It has no box."),
     )
@@ -63,7 +63,7 @@ def folds_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
         _name_methods(axes, table, figure)
         axes.set_ylabel(label(scores.title))
 
-    title = f"{scores.title} on the folds of {scores.means.index[0]}"
+    title = f"{scores.title} on the test sets of {scores.means.index[0]}"
     return Chart(f"folds_{scores.key}", title, caption, _size(table), draw)
 
 
@@ -89,7 +89,7 @@ def time_variation_chart(analysis: Analysis, build: Comparison, total: Compariso
     )
     title = f"Run time ({build.scores.timing_title}): variation against {baseline}"
     draw = partial(_draw_variations, tables, outliers=True)
-    return Chart(f"variation_time_{timing}", title, caption, _size(table), draw, timing)
+    return Chart(f"variation_time_{timing}", title, caption, _size(table), draw)
 
 
 def build_share_chart(analysis: Analysis, build: Comparison, total: Comparison) -> Chart | None:
@@ -122,7 +122,7 @@ def build_share_chart(analysis: Analysis, build: Comparison, total: Comparison) 
         axes.grid(axis="x")
 
     title = f"Building's share of {baseline}'s time ({build.scores.timing_title})"
-    return Chart(f"build_share_{timing}", title, caption, (WIDTH, 1.4), draw, timing)
+    return Chart(f"build_share_{timing}", title, caption, (WIDTH, 1.4), draw)
 
 
 def _size(table: pd.DataFrame) -> tuple[float, float]:

@@ -50,7 +50,6 @@ class Chart:
     caption: tuple[str, ...]
     size: tuple[float, float]
     draw: Callable[[Figure], None]
-    timing: str | None = None  # "measured" or "ideal" for a figure of times alone
 
     @property
     def stem(self) -> str:

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from pcc_bench.report import captions
 from pcc_bench.report.figures.canvas import COLOURS, INK, MUTED, WIDTH, Chart, label, text_width
 from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.scores import Scores
 from pcc_bench.stats.significance.ranking import Ranking
 
 # Heights in inches, which is also the unit of the vertical axis; 0 is the rank axis.
@@ -23,40 +22,26 @@ class Bar(NamedTuple):
     members: list[str]
 
 
-def rank_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
-    scores = comparison.scores
-    basis = captions.describe_basis(analysis, scores), captions.describe_dnf(scores)
-    return _chart("ranks", "mean ranks", basis, scores, comparison.ranking)
-
-
-def finished_rank_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
-    scores = comparison.scores
-    if comparison.finished is None:
-        return None
-    basis = captions.describe_basis(analysis, scores, scores.means.dropna().index)
-    title = "mean ranks on the datasets that every method finished"
-    return _chart(
-        "finished_ranks", title, (basis, captions.TIME_LIMIT_REMARK), scores, comparison.finished
-    )
-
-
-def _chart(
-    kind: str, title: str, basis: tuple[str, ...], scores: Scores, ranking: Ranking
-) -> Chart | None:
+def rank_chart(analysis: Analysis, comparison: Comparison, finished: bool = False) -> Chart | None:
+    """`finished` says that the comparison is on the datasets that every method finished."""
+    scores, ranking = comparison.scores, comparison.decisive
     if ranking.friedman is None:
         return None
     caption = (
-        *basis,
+        captions.describe_basis(analysis, scores),
+        captions.describe_dnf(scores),
         captions.describe_test(ranking),
-        "Rank 1 is the best; a bar joins methods that do not differ.",
+        f"Rank 1 is the best. The bar joins {ranking.control} to methods that do not differ from "
+        "it, and a star marks those that do."
+        if ranking.control
+        else "Rank 1 is the best; a bar joins methods that do not differ.",
         _describe_unjoined(ranking),
         *captions.describe_gaps(scores),
     )
+    title = f"{scores.heading}: mean ranks" + " on the datasets that all finished" * finished
     width = max(WIDTH, 2 * _margin(ranking) + max(3.0, 0.2 * len(ranking.mean_ranks)))
     size, draw = (width, _top(ranking) - _bottom(ranking)), partial(_draw, ranking)
-    return Chart(
-        f"{kind}_{scores.key}", f"{scores.heading}: {title}", caption, size, draw, scores.timing
-    )
+    return Chart(f"{'finished_' * finished}ranks_{scores.key}", title, caption, size, draw)
 
 
 def bars(ranking: Ranking) -> list[Bar]:
@@ -87,7 +72,9 @@ def _describe_unjoined(ranking: Ranking) -> str:
 
 
 def _name(ranking: Ranking, method: str) -> str:
-    return f"{label(method)} ({ranking.mean_ranks[method]:.2f})"
+    mark = "*" if ranking.control and any(method in pair for pair in ranking.wins) else ""
+    mark = ", control" if method == ranking.control else mark
+    return f"{label(method)}{mark} ({ranking.mean_ranks[method]:.2f})"
 
 
 def _margin(ranking: Ranking) -> float:
@@ -145,6 +132,7 @@ def _draw_names(axes: Axes, ranking: Ranking, ranks_per_inch: float) -> None:
         elbow, text = (edge + side * inches * ranks_per_inch for inches in (0.12, 0.17))
         for row, method in enumerate(methods):
             x, y = ranks[method], _names_top(ranking) - _NAME_STEP * row
-            axes.plot([x, x, elbow], [0, y, y], color=MUTED, linewidth=0.8)
+            colour, width = (COLOURS[0], 1.6) if method == ranking.control else (MUTED, 0.8)
+            axes.plot([x, x, elbow], [0, y, y], color=colour, linewidth=width)
             align = "right" if side < 0 else "left"
             axes.text(text, y, _name(ranking, method), ha=align, va="center", in_layout=False)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pcc_bench.report import captions
 from pcc_bench.report.figures.canvas import COLOURS, MUTED, WIDTH, Chart, label, text_width
-from pcc_bench.stats.analysis import Analysis, Comparison
+from pcc_bench.stats.analysis import Analysis, Comparison, is_parallel_chain
 from pcc_bench.store.manifest import StoredMethod
 
 _NAME_POINTS = 7.5
@@ -20,7 +20,7 @@ def speedup_chart(analysis: Analysis, build: Comparison) -> Chart | None:
     entries = analysis.study.info["methods"] if analysis.study else []
     timed = [entry for entry in entries if scores.has([entry["name"]])]
     chains = [entry["name"] for entry in timed if entry["kind"] in ("cc", "rc") and entry["k"] == 1]
-    parallel = [entry for entry in timed if entry["kind"] in ("pcc", "prc")]
+    parallel = [entry for entry in timed if is_parallel_chain(entry)]
     if not chains or not parallel:
         return None
     baseline = analysis.settings.baseline
@@ -36,9 +36,7 @@ def speedup_chart(analysis: Analysis, build: Comparison) -> Chart | None:
     rows, _ = _grid(speedups)
     draw = partial(_draw, speedups, sorted(parallel, key=lambda entry: entry["k"]))
     title = f"Speed-up in build time over {chain} ({scores.timing_title})"
-    return Chart(
-        f"speedup_{scores.timing}", title, caption, (WIDTH, 0.7 + 1.2 * rows), draw, scores.timing
-    )
+    return Chart(f"speedup_{scores.timing}", title, caption, (WIDTH, 0.7 + 1.2 * rows), draw)
 
 
 def _grid(speedups: pd.DataFrame) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""One PCC build: which worker fitted which label, and when."""
+"""One parallel build: which worker fitted which label, and when."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pcc_bench.report.figures.canvas import COLOURS, INK, WIDTH, Chart, text_width
-from pcc_bench.stats.analysis import Analysis
+from pcc_bench.stats.analysis import Analysis, is_parallel_chain
 
 _MOST_LABELS = 60  # beyond this, the blocks are too thin to tell apart
 _TIMING = {
@@ -31,17 +31,15 @@ def timeline_chart(analysis: Analysis) -> Chart | None:
     )
     title = f"One build of {job['method']} on {job['dataset']} ({job['timing']})"
     size = WIDTH, 0.6 + 0.3 * (1 + int(labels["worker"].max()))
-    return Chart("timeline", title, caption, size, partial(_draw, labels), "measured")
+    return Chart("timeline", title, caption, size, partial(_draw, labels))
 
 
 def _choose_build(analysis: Analysis) -> tuple[pd.Series, pd.DataFrame] | None:
     """From the first fold and seed that has builds: measured, legible, many workers, long."""
     if analysis.study is None:
         return None
-    pccs = [
-        entry["name"] for entry in analysis.study.info["methods"] if entry["kind"] in ("pcc", "prc")
-    ]
-    jobs = analysis.runs[analysis.runs["method"].isin(pccs)]
+    chains = [m["name"] for m in analysis.study.info["methods"] if is_parallel_chain(m)]
+    jobs = analysis.runs[analysis.runs["method"].isin(chains)]
     if jobs.empty:
         return None
     builds = analysis.study.builds

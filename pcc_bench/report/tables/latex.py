@@ -32,9 +32,12 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{booktabs,graphicx}
 \begin{document}
 """
-_LINES_ON_A_PAGE = 40
+_LINES_ON_A_PAGE = 45
 _CHARACTERS_IN_PROSE = 25  # in a line of a column that wraps
 _CHARACTERS_IN_A_LINE = 170  # scaled to fit, these are still legible
+_CHARACTERS_UNSCALED = 100
+_METHODS_IN_ONE_FLOAT = 10
+_DEVIATION = re.compile(r" ± [\d.]+")
 # A table is scaled down only if it is wider than the text.
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
@@ -46,6 +49,8 @@ def escape(text: str) -> str:
 
 def to_latex(table: TextTable) -> str:
     """A float cannot break across pages, so a long or wide table continues in further floats."""
+    is_narrow = len(table.header) <= 1 + _METHODS_IN_ONE_FLOAT
+    panels = [table] if is_narrow else table.panels(_CHARACTERS_IN_A_LINE, lambda c: len(c) + 2)
     lines = sum(_lines(table, row) for row in table.rows)
     n_floats = max(1, min(len(table.rows), math.ceil(lines / _LINES_ON_A_PAGE)))
     size = max(1, math.ceil(len(table.rows) / n_floats))
@@ -56,7 +61,7 @@ def to_latex(table: TextTable) -> str:
             rows=panel.rows[i * size : (i + 1) * size],
             n_footer=panel.n_footer if i == n_floats - 1 else 0,
         )
-        for panel in table.panels(_CHARACTERS_IN_A_LINE, lambda cell: len(cell) + 2)
+        for panel in panels
         for i in range(n_floats)
     ]
     title, note = escape(table.title), escape(table.note)
@@ -70,13 +75,16 @@ def _lines(table: TextTable, row: tuple[str, ...]) -> int:
 
 
 def _float(table: TextTable, caption: str) -> str:
-    rows = [_row(table, row) for row in table.rows]
+    # In a wide table, deviations go below their means if the page has room for that.
+    width = sum(max(map(len, cells)) + 2 for cells in zip(table.header, *table.rows, strict=True))
+    stacked = width > _CHARACTERS_UNSCALED and 1.7 * len(table.rows) <= _LINES_ON_A_PAGE
+    rows = [_row(table, row, stacked) for row in table.rows]
     if table.n_footer:
         rows.insert(-table.n_footer, r"\midrule")
     lines = [
         r"\begin{table}[htbp]",
         r"\centering\small",
-        rf"{caption}\smallskip",
+        rf"{caption}\smallskip\setlength{{\tabcolsep}}{{4pt}}",
         _FIT,
         rf"\begin{{tabular}}{{{_column_types(table)}}}",
         r"\toprule",
@@ -108,10 +116,17 @@ def _column_types(table: TextTable) -> str:
     )
 
 
-def _row(table: TextTable, row: tuple[str, ...]) -> str:
-    cells = []
+def _row(table: TextTable, row: tuple[str, ...], stacked: bool = False) -> str:
+    cells, below = [], []
     for column, cell in enumerate(row):
-        text = rf"\textbf{{{escape(cell)}}}" if isinstance(cell, Strong) else escape(cell)
+        found = _DEVIATION.search(cell) if column and not table.prose else None
+        small = rf"{{\scriptsize{escape(found[0].replace(' ', ''))}}}" if found else ""
+        parts = cell.split(found[0], 1) if found else [cell]
+        text = ("" if stacked else small).join(map(escape, parts))
+        text = rf"\textbf{{{text}}}" if isinstance(cell, Strong) else text
         cells.append(rf"\raggedright {text}" if column in table.prose else text)
+        below.append(small)
+    if stacked and any(below):
+        return rf"{' & '.join(cells)} \\[-3pt] {' & '.join(below)} \\"
     # \raggedright takes \\ for itself.
     return " & ".join(cells) + (r" \tabularnewline\addlinespace[2pt]" if table.prose else r" \\")

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
 from pcc_bench.report import captions
-from pcc_bench.report.tables.numbers import number_format
-from pcc_bench.report.tables.table import TextTable, make_table, strong_if
+from pcc_bench.report.tables.table import TextTable, make_table, number_format, strong_if
 from pcc_bench.stats import wording
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.stats.effects import Effect, Estimate, tally
@@ -18,15 +18,38 @@ from pcc_bench.stats.significance.ranking import Ranking
 from pcc_bench.text import safe_filename
 
 
-def measure_tables(analysis: Analysis, comparison: Comparison) -> list[TextTable]:
-    tables = [_means_table(analysis, comparison)]
-    if comparison.ranking.pairs:
-        tables.append(_pairs_table(analysis, comparison))
-    if comparison.against_control:
-        tables.append(_control_table(analysis, comparison))
-    if comparison.effects:
-        tables.append(_effects_table(analysis, comparison))
-    return tables
+def measure_tables(
+    analysis: Analysis, comparison: Comparison, all_tests: bool = False
+) -> list[TextTable]:
+    """The scores, and the tests that were asked for."""
+    all_tests = all_tests or analysis.settings.everything
+    wanted = [
+        (_means_table, True),
+        (_pairs_table, all_tests and comparison.ranking.pairs),
+        (_control_table, comparison.decisive.control),
+        (_effects_table, all_tests and comparison.effects),
+        (bayes_table, comparison.bayes),
+    ]
+    return [table(analysis, comparison) for table, is_wanted in wanted if is_wanted]
+
+
+def bayes_table(analysis: Analysis, comparison: Comparison) -> TextTable:
+    scores, margin = comparison.scores, analysis.settings.margin
+    rows = [
+        [f"{pair.a} against {pair.b}", *(strong_if(p >= 0.95, f"{p:.3f}") for p in pair[2:])]
+        for pair in comparison.bayes
+        if comparison.decisive.control in (None, pair.a, pair.b)
+    ]
+    within = f"{100 * margin:g}%" if scores.timing else f"{margin:g}"
+    notes = [
+        captions.describe_basis(analysis, scores),
+        f"Posterior probabilities (Benavoli et al. 2017), with differences within ±{within} as "
+        "equivalent. Those of 0.95 or more are marked.",
+        captions.describe_dnf(scores, "A DNF counts as the largest loss."),
+    ]
+    header = ["Pair", "First is better", "Equivalent", "Second is better"]
+    title = f"{scores.heading}: Bayesian signed-rank test"
+    return make_table(_key(scores, "bayes"), title, header, rows, notes)
 
 
 def _key(scores: Scores, kind: str) -> str:
@@ -37,32 +60,33 @@ def _means_table(analysis: Analysis, comparison: Comparison) -> TextTable:
     scores, ranking, finished = comparison.scores, comparison.ranking, comparison.finished
     methods, baseline = list(scores.all_means.columns), analysis.settings.baseline
     ranks = rank_within_datasets(scores.means[list(ranking.mean_ranks)], scores.lower_is_better)
+    shown = ranks[[]] if analysis.settings.no_ranks else ranks
     rows = [
-        [
-            name if name in ranks.index else f"{name} (not tested)",
-            *_cells(analysis, scores, name, ranks),
-        ]
+        [name + " (not tested)" * (name not in ranks.index), *_cells(analysis, scores, name, shown)]
         for name in scores.all_means.index
     ]
     footer = [["Mean rank", *_rank_cells(ranking, methods)]] if ranking.mean_ranks else []
-    if finished and finished.n_datasets:
-        title = f"Mean rank on the {finished.n_datasets} that all finished"
-        footer.append([title, *_rank_cells(finished, methods)])
+    if finished and finished.ranking.n_datasets:
+        footer.append(
+            [
+                f"On the {finished.ranking.n_datasets} with no DNF",
+                *_rank_cells(finished.ranking, methods),
+            ]
+        )
     if comparison.effects:
         footer.append(
             [f"Win/tie/loss against {baseline}", *(_tally(scores, m, baseline) for m in methods)]
         )
-    spread = "" if scores.deviations is None else " ± standard deviation over folds and seeds"
     notes = [
         captions.describe_basis(analysis, scores),
-        f"{'Mean' if spread else 'Score'}{spread}, with the rank in brackets.",
+        captions.describe_cell(analysis, scores),
         f"{'Lower' if scores.lower_is_better else 'Higher'} is better; the best is marked.",
         "As in the paper, run times rank the chains only."
         if 0 < ranks.shape[1] < len(methods)
         else "",
         f"DNF (did not finish) ranks last. {captions.TIME_LIMIT_REMARK}" if scores.has_dnf else "",
         *captions.describe_gaps(scores),
-        "" if ranking.pairs else captions.describe_test(ranking),
+        captions.describe_test(comparison.decisive),
     ]
     title = scores.heading + (", in milliseconds" if scores.timing else "")
     return make_table(
@@ -72,7 +96,7 @@ def _means_table(analysis: Analysis, comparison: Comparison) -> TextTable:
 
 def _cells(analysis: Analysis, scores: Scores, dataset: str, ranks: pd.DataFrame) -> list[str]:
     means = dict(zip(scores.all_means.columns, scores.all_means.T[dataset], strict=True))
-    deviations = {} if scores.deviations is None else scores.deviations.T[dataset].to_dict()
+    deviations = deviations_on(analysis, scores, dataset)
     places = ranks.T[dataset].to_dict() if dataset in ranks.index else {}
     known = [mean for mean in means.values() if not math.isnan(mean)]
     best = min(known) if scores.lower_is_better else max(known)
@@ -82,6 +106,12 @@ def _cells(analysis: Analysis, scores: Scores, dataset: str, ranks: pd.DataFrame
         rank = f" ({places[method]:g})" if method in places else ""
         cells.append(strong_if(mean == best, text + rank))
     return cells
+
+
+def deviations_on(analysis: Analysis, scores: Scores, dataset: str) -> dict[Any, float]:
+    if scores.deviations is None or analysis.settings.no_deviations:
+        return {}
+    return scores.deviations.T[dataset].to_dict()
 
 
 def _rank_cells(ranking: Ranking, methods: list[str]) -> list[str]:
@@ -125,11 +155,8 @@ def _pairs_table(analysis: Analysis, comparison: Comparison) -> TextTable:
 
 
 def _control_table(analysis: Analysis, comparison: Comparison) -> TextTable:
-    scores, ranks, pairs = (
-        comparison.scores,
-        comparison.ranking.mean_ranks,
-        comparison.against_control,
-    )
+    scores, ranking = comparison.scores, comparison.decisive
+    ranks, pairs = ranking.mean_ranks, ranking.pairs
     control = pairs[0].b
     rows = [
         [
@@ -146,8 +173,7 @@ def _control_table(analysis: Analysis, comparison: Comparison) -> TextTable:
     notes = [
         captions.describe_basis(analysis, scores),
         f"{control} has mean rank {ranks[control]:.2f}.",
-        captions.describe_test(comparison.ranking),
-        f"Here the p-values are adjusted by Holm's procedure, for these {len(pairs)} pairs only.",
+        captions.describe_test(ranking),
         captions.describe_dnf(scores),
     ]
     title = f"{scores.heading}: tests against the control, {control}"

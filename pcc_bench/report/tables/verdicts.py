@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from functools import partial
 
 from pcc_bench.report.tables.measures import with_interval
-from pcc_bench.report.tables.numbers import number_format
-from pcc_bench.report.tables.table import TextTable, make_table, strong_if
+from pcc_bench.report.tables.table import TextTable, make_table, number_format, strong_if
 from pcc_bench.stats import wording
 from pcc_bench.stats.analysis import Analysis
-from pcc_bench.stats.claims.verdicts import OUTCOMES, Outcome, Verdict
+from pcc_bench.stats.claims.verdicts import OUTCOMES, Verdict
 from pcc_bench.stats.settings import POSTHOC_TITLES
 from pcc_bench.text import counted
 
@@ -21,11 +20,6 @@ def by_topic(analysis: Analysis) -> dict[str, list[Verdict]]:
     for verdict in analysis.verdicts:
         topics.setdefault(verdict.claim.topic, []).append(verdict)
     return topics
-
-
-def count_outcomes(verdicts: Iterable[Verdict]) -> dict[Outcome, int]:
-    counts = Counter(verdict.outcome for verdict in verdicts)
-    return {name: counts[name] for name in OUTCOMES}
 
 
 def verdict_tables(analysis: Analysis) -> list[TextTable]:
@@ -44,13 +38,9 @@ def verdict_tables(analysis: Analysis) -> list[TextTable]:
             ]
             for verdict in verdicts
         ]
-        key, notes = (
-            f"claims_{number}",
-            [*describe_basis(analysis, verdicts), *describe_provisional(verdicts), _SIZES],
-        )
-        tables.append(
-            make_table(key, f"Claims: {topic}", header, rows, notes, tuple(range(len(header))))
-        )
+        notes = [*describe_basis(analysis, verdicts), *describe_provisional(verdicts), _SIZES]
+        key, prose = f"claims_{number}", tuple(range(len(header)))
+        tables.append(make_table(key, f"Claims: {topic}", header, rows, notes, prose))
     return tables
 
 
@@ -101,7 +91,7 @@ def verdict_summary(analysis: Analysis, full: bool = True) -> list[str]:
     claims, verdicts = analysis.claims, analysis.verdicts
     if claims is None:
         return []
-    counts = ", ".join(f"{name}: {n}" for name, n in count_outcomes(verdicts).items())
+    counts = ", ".join(f"{name}: {sum(v.outcome == name for v in verdicts)}" for name in OUTCOMES)
     sentences = [
         f"{counted(len(verdicts), 'claim')}; {counts}.",
         *describe_basis(analysis, verdicts)[: None if full else 1],

@@ -1,4 +1,4 @@
-"""A user's file of scores, as a table with a row per dataset and a column per method."""
+"""A user's file of scores, as a table of datasets and methods for each measure."""
 
 import re
 from collections.abc import Collection
@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pcc_bench.arrays import Array
 from pcc_bench.data.formats.tables.table import CellTable, read_table
 from pcc_bench.data.known.lock import read_lock
 from pcc_bench.errors import InputError
-from pcc_bench.stats.score_tables import shapes, summaries
+from pcc_bench.stats.score_tables import measures, shapes, summaries
 from pcc_bench.stats.score_tables.cells import LAYOUT, holds_scores, read_cells
 from pcc_bench.stats.scores import Scores
 from pcc_bench.stats.settings import find_name
@@ -19,18 +20,51 @@ from pcc_bench.text import unescape_cell
 
 _TALLY = re.compile(r"\d+(\s*[/:|–-]\s*\d+){1,2}")  # wins, ties and losses
 _SUMMARY = "a summary, not a dataset"
+_Frames = tuple[pd.DataFrame, pd.DataFrame]  # scores, and the value of each one's last digit
 
 
-def read_scores(path: Path, lower_is_better: bool, without: Collection[str] = ()) -> Scores:
-    """Whatever is left out or guessed is named in the result's `left_out` and `notes`."""
-    table, known = read_table(path), set(read_lock())
-    notes = list(table.notes)
-    if long := shapes.long_columns(table, known):
-        means, steps = _read_long(table, *long, notes)
-    else:
-        means, steps = _read_wide(table, known, notes)
+def read_scores(path: Path, lower_is_better: bool, without: Collection[str] = ()) -> list[Scores]:
+    """Whatever is left out or guessed is named in the results' `left_out` and `notes`."""
+    known, found = set(read_lock()), {}
+    for measure, table in _by_measure(read_table(path)).items():
+        notes = list(table.notes)
+        long = shapes.long_columns(table, known)
+        read = _read_long(table, *long, notes) if long else {"": _read_wide(table, known, notes)}
+        for column, frames in read.items():
+            name = f"{measure} {column}".strip() if len(read) > 1 else measure or column
+            found[name] = frames, notes
 
-    unwanted = [find_name("--without", name, [*means.columns, *means.index]) for name in without]
+    names = dict.fromkeys(n for (means, _), _ in found.values() for n in (*means, *means.index))
+    unwanted = [find_name("--without", str(name), [*map(str, names)]) for name in without]
+    scores, is_alone = [], len(found) == 1
+    for name, (frames, notes) in found.items():
+        lower, guess = measures.direction(name, lower_is_better, is_alone)
+        key, title = ("score", name or "Score") if is_alone else (name, name)
+        blank = Scores(key, title, lower, pd.DataFrame(), notes=(*notes, *filter(None, [guess])))
+        scores.append(_without_summaries(blank, *frames, unwanted, known))
+        if scores[-1].means.columns.empty:
+            raise InputError(f"{path}: no method is left to compare.")
+    return scores
+
+
+def _by_measure(table: CellTable) -> dict[str, CellTable]:
+    if (column := measures.measure_column(table)) is None:
+        return {"": table}
+    first: dict[str, str] = {}
+    names = np.array([first.setdefault(name.casefold(), name) for name in _names(table, column)])
+    rest = replace(
+        table,
+        names=table.names[:column] + table.names[column + 1 :],
+        cells=np.delete(table.cells, column, axis=1),
+        notes=(*table.notes, f'Each value of "{table.names[column]}" is analysed alone.'),
+    )
+    return {name: _rows(rest, names == name) for name in first.values()}
+
+
+def _without_summaries(
+    blank: Scores, means: pd.DataFrame, steps: pd.DataFrame, unwanted: list[str], known: set[str]
+) -> Scores:
+    notes = list(blank.notes)
     deviations, column_notes = summaries.deviation_columns(means)
     means = means.drop(columns=deviations)
     totals = summaries.summary_columns(means, steps)
@@ -41,20 +75,14 @@ def read_scores(path: Path, lower_is_better: bool, without: Collection[str] = ()
     rows, row_notes = summaries.summary_rows(means, steps[means.columns], known)
     left_out = dict.fromkeys(rows, _SUMMARY)
     means = means.drop(index=[*rows, *unwanted], columns=unwanted, errors="ignore")
-    if means.columns.empty:
-        raise InputError(f"{path}: no method is left to compare.")
     for dataset, gaps in means.isna().iterrows():
         if gaps.any():
             left_out[str(dataset)] = f"no score for {', '.join(gaps.index[gaps])}"
     notes += [note for name, note in (column_notes | row_notes).items() if name not in unwanted]
-    return Scores(
-        "score", "Score", lower_is_better, means.dropna(), left_out=left_out, notes=tuple(notes)
-    )
+    return replace(blank, means=means.dropna(), left_out=left_out, notes=tuple(notes))
 
 
-def _read_wide(
-    table: CellTable, known: Collection[str], notes: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _read_wide(table: CellTable, known: Collection[str], notes: list[str]) -> _Frames:
     named_by = shapes.name_column(table)
     names = [f"row {row}" for row in table.rows] if named_by is None else _names(table, named_by)
     tallies = [
@@ -62,10 +90,13 @@ def _read_wide(
         for row in table.cells
     ]
     notes += [f'"{n}" counts wins, and is left out.' for n in np.array(names)[tallies]]
-    table, names = _rows(table, names, [not tally for tally in tallies])
+    table, names = _rows(table, ~np.array(tallies)), np.array(names)[~np.array(tallies)].tolist()
     remarks = [row for row, name in enumerate(names) if summaries.named_as_summary(name)]
     _check_names(table, names, remarks)
     values, steps = _numbers(table, [named_by], remarks, notes)
+    counts, doubts = summaries.count_columns(values.drop(index=remarks), are_methods=True)
+    values, steps = values.drop(columns=counts), steps.drop(columns=counts)
+    notes += doubts
     values.index = steps.index = pd.Index(names)
     values, steps = (frame[~frame.index.duplicated()] for frame in (values, steps))
     if named_by is None or not shapes.is_turned(table.names[named_by], names, [*values], known):
@@ -79,26 +110,31 @@ def _read_wide(
 
 def _read_long(
     table: CellTable, datasets: int, methods: int, notes: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> dict[str, _Frames]:
+    """Each column of scores is a measure."""
     firsts = _spelt_alike(_names(table, datasets), _names(table, methods), notes)
     pairs = list(zip(firsts, _spelt_alike(_names(table, methods), firsts, notes), strict=True))
     _check_names(table, [" on ".join(pair[::-1]) if all(pair) else "" for pair in pairs], [])
     values, steps = _numbers(table, [datasets, methods], [], notes)
-    scores = values.columns.drop(summaries.deviation_columns(values)[0])
+    counts, doubts = summaries.count_columns(values, are_methods=False)
+    scores = values.columns.drop([*counts, *summaries.deviation_columns(values)[0]])
     shape = f'a row for each "{table.names[datasets]}" and "{table.names[methods]}"'
-    if len(scores) > 1:
+    are_measures = any(measures.is_loss(name) is not None for name in scores)
+    if len(scores) > 1 and not (are_measures or shapes.METHODS.fullmatch(table.names[methods])):
         raise InputError(
             f"{table.path}: it has {shape}, and several columns of numbers ({', '.join(scores)}). "
-            "Keep the one to compare by; or, if they are methods, keep one row per dataset, and "
-            "average its folds first."
+            f'If they are measures, head "{table.names[methods]}" "method". If they are methods, '
+            "keep one row per dataset, and average its folds first."
         )
-    notes.append(f'Read as {shape}, with the score in "{scores[0]}".')
+    held = f'the score in "{scores[0]}"' if len(scores) == 1 else "a measure in each column"
+    notes += [*doubts, f"Read as {shape}, with {held}."]
     index = pd.MultiIndex.from_tuples(pairs)
     rows, columns = (index.unique(level) for level in (0, 1))
-    wide = [
-        frame[scores[0]].set_axis(index).unstack().loc[rows, columns] for frame in (values, steps)
-    ]
-    return wide[0], wide[1]
+
+    def wide(cells: "pd.Series[float]") -> pd.DataFrame:
+        return cells.set_axis(index).unstack().loc[rows, columns]
+
+    return {name: (wide(values[name]), wide(steps[name])) for name in scores}
 
 
 def _spelt_alike(names: list[str], partners: list[str], notes: list[str]) -> list[str]:
@@ -114,7 +150,7 @@ def _spelt_alike(names: list[str], partners: list[str], notes: list[str]) -> lis
 
 def _numbers(
     table: CellTable, naming: list[int | None], remarks: list[int], notes: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> _Frames:
     # A column with no header holds the row numbers of pandas or R.
     others = {unescape_cell(n): c for c, n in enumerate(table.names) if n and c not in naming}
     body = (
@@ -127,9 +163,8 @@ def _numbers(
         notes.append(f"Columns with no scores: {', '.join(skipped)}.")
     cells = read_cells(table, list(columns.values()), remarks)
     notes += cells.notes
-    return pd.DataFrame(cells.values, columns=[*columns]), pd.DataFrame(
-        cells.steps, columns=[*columns]
-    )
+    values, steps = (pd.DataFrame(each, columns=[*columns]) for each in (cells.values, cells.steps))
+    return values, steps
 
 
 def _starts_with_numbers(cells: Collection[str]) -> bool:
@@ -141,9 +176,8 @@ def _names(table: CellTable, column: int) -> list[str]:
     return [unescape_cell(cell) for cell in table.cells[:, column]]
 
 
-def _rows(table: CellTable, names: list[str], kept: list[bool]) -> tuple[CellTable, list[str]]:
-    table = replace(table, cells=table.cells[kept], rows=table.rows[kept])
-    return table, [name for name, keep in zip(names, kept, strict=True) if keep]
+def _rows(table: CellTable, kept: Array) -> CellTable:
+    return replace(table, cells=table.cells[kept], rows=table.rows[kept])
 
 
 def _check_names(table: CellTable, names: list[str], may_repeat: list[int]) -> None:
@@ -152,7 +186,10 @@ def _check_names(table: CellTable, names: list[str], may_repeat: list[int]) -> N
         if not name:
             raise InputError(f"{table.place(row)}: the dataset has no name.{LAYOUT}")
         if (earlier := first_row.setdefault(name, row)) != row and row not in may_repeat:
+            cells = zip(table.names, table.cells[row], table.cells[earlier], strict=True)
+            apart = [f'"{head}"' for head, a, b in cells if a != b and not holds_scores([a, b])]
+            advice = f' If {apart[0]} names a measure, head it "measure".' if apart else ""
             raise InputError(
-                f'{table.place(row)}: "{name}" is also in row {table.rows[earlier]}. Folds of one '
-                f"dataset are not independent, so average them first.{LAYOUT}"
+                f'{table.place(row)}: "{name}" is also in row {table.rows[earlier]}.{advice} Folds '
+                f"of one dataset are not independent, so average them first.{LAYOUT}"
             )

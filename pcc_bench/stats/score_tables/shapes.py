@@ -9,7 +9,7 @@ from pcc_bench.errors import InputError
 from pcc_bench.stats.score_tables.cells import LAYOUT, holds_scores
 
 _DATASETS = re.compile(r"(data[ _-]?sets?|data|problems?|corpus|tasks?)([ _.-]?(name|id))?", re.I)
-_METHODS = re.compile(
+METHODS = re.compile(
     r"(method|classifier|algorithm|algo|model|learner|approach|estimator|regressor)(e?s)?"
     r"([ _.-]?(name|id))?",
     re.I,
@@ -36,7 +36,7 @@ def name_column(table: CellTable) -> int | None:
 
 def long_columns(table: CellTable, known: Collection[str]) -> tuple[int, int] | None:
     """The columns of datasets and of methods, if the table has a row for each pair of them."""
-    datasets, methods = _headed(table, _DATASETS), _headed(table, _METHODS)
+    datasets, methods = _headed(table, _DATASETS), _headed(table, METHODS)
     texts = [
         column
         for column, cells in enumerate(table.cells.T)
@@ -66,7 +66,7 @@ def is_turned(corner: str, rows: list[str], columns: list[str], known: Collectio
     if _DATASETS.fullmatch(corner) or _mostly_known(rows, known):
         return False
     heads_rows = re.split(r"\s*[\\/]\s*", corner)[0]  # as in "Method \ Dataset"
-    return bool(_METHODS.fullmatch(heads_rows)) or _mostly_known(columns, known)
+    return bool(METHODS.fullmatch(heads_rows)) or _mostly_known(columns, known)
 
 
 def _headed(table: CellTable, header: re.Pattern[str]) -> int | None:

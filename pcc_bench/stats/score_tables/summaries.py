@@ -1,4 +1,4 @@
-"""Rows and columns of a score table that describe the scores: means, ranks, wins, deviations."""
+"""Rows and columns of a score table that describe the scores: means, ranks, deviations, counts."""
 
 import re
 import warnings
@@ -22,6 +22,12 @@ _DEVIATION = re.compile(
     r"|±|σ|\+/?-",
     re.IGNORECASE,
 )
+_DESCRIBES = re.compile(
+    r"#.*|((n|no|nr|num|number)([ ._]of)?[ ._]*)?(label[ _])?(instances|examples|samples|rows|size"
+    r"|features|attributes|labels|classes|count|cardinality|density)|lcard|ldens?",
+    re.IGNORECASE,
+)
+_MAY_COUNT = re.compile(r"[ndlmqpk]|n[or]\.?|n(um)?[ _].*|id|year|(fold|seed|run|repeat)s?", re.I)
 _LONGEST_FOOT = 12
 _MANY_METHODS = 4  # in as many columns, no dataset comes near a summary by chance
 
@@ -139,6 +145,27 @@ def deviation_columns(scores: pd.DataFrame) -> tuple[list[str], dict[str, str]]:
     ]
     advice = "counts as a method, but looks like deviations. If so, leave it out with --without."
     return sure, {str(name): f'"{name}" {advice}' for name in doubtful}
+
+
+def count_columns(scores: pd.DataFrame, are_methods: bool) -> tuple[list[str], list[str]]:
+    """Those that count or describe something, and notes on them and on doubtful ones."""
+    whole = [name for name in scores.columns if (scores[name].dropna() % 1 == 0).all()]
+    fractions = scores.drop(columns=whole)
+    # Among methods, whole numbers stand out only beside fractions.
+    odd = [n for n in whole if are_methods and fractions.size and (scores[n] > 1).any()]
+    are_shares = fractions.abs().max().max() <= 1
+    counts = [
+        name
+        for name in scores.columns
+        if _DESCRIBES.fullmatch(name)
+        or (name in whole and _MAY_COUNT.fullmatch(name) and (len(name) > 1 or fractions.size))
+        or (name in odd and are_shares)
+    ]
+    if len(counts) == scores.shape[1]:
+        return [], []
+    notes = [f"Columns of counts, left out: {', '.join(counts)}."] if counts else []
+    advice = "counts as a method, but looks like a count. If so, leave it out with --without."
+    return counts, notes + [f'"{name}" {advice}' for name in odd if name not in counts]
 
 
 def summary_columns(scores: pd.DataFrame, steps: pd.DataFrame) -> list[str]:

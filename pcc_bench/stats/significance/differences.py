@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,16 @@ from scipy import stats
 from pcc_bench.arrays import Floats
 from pcc_bench.stats.significance.friedman import round_off
 from pcc_bench.stats.significance.ranking import Pair, Ranking, holm_pairs
+
+_POSTERIOR_SAMPLES = 20_000  # a probability then has a standard error of 0.004 at most
+
+
+class Chances(NamedTuple):
+    a: str
+    b: str
+    a_better: float
+    equivalent: float
+    b_better: float
 
 
 def standard_error(differences: Floats, tolerance: float = 1e-6) -> float:
@@ -54,3 +65,21 @@ def corrected_t(differences: Floats, test_share: float, n_rows: int) -> tuple[fl
         return (math.copysign(math.inf, mean), 0.5 ** (disjoint - 1)) if mean else (0.0, 1.0)
     t = mean / (error * math.sqrt(1 + n * test_share / (1 - test_share)))
     return t, float(2 * stats.t.sf(abs(t), n - 1))
+
+
+def bayesian_signed_ranks(gains: pd.DataFrame, margin: float) -> tuple[Chances, ...]:
+    """Benavoli et al.'s (2017) test on a datasets × methods table. A DNF, at −∞, loses by most."""
+    # The prior is half an observation of no difference. All pairs share one seeded sample.
+    weights = np.random.default_rng(0).dirichlet([0.5, *[1] * len(gains)], _POSTERIOR_SAMPLES)
+    found = []
+    for a, b in combinations(gains.columns, 2):
+        differences = np.nan_to_num(np.append(0, gains[a] - gains[b]), posinf=1e200, neginf=-1e200)
+        # Rounded, so that a mean of two differences which is just the margin counts half.
+        means = np.round(np.add.outer(differences, differences) / (2 * margin), 9)
+        above, below = (
+            np.einsum("ij,ij->i", weights @ np.heaviside(side - 1, 0.5), weights)
+            for side in (means, -means)
+        )
+        likeliest = np.argmax([above, 1 - above - below, below], axis=0)
+        found.append(Chances(a, b, *(np.bincount(likeliest, minlength=3) / len(weights)).tolist()))
+    return tuple(found)

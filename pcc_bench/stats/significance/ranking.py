@@ -41,6 +41,7 @@ class Ranking:
     pairs: tuple[Pair, ...] = ()
     critical_difference: float | None = None  # only Nemenyi's test has one
     n_resamples: int = 0  # with one dataset, what the pairs' corrected t-tests rest on
+    control: str | None = None  # if set, `pairs` holds only the others against it
 
     @property
     def rejects(self) -> bool:
@@ -68,19 +69,23 @@ class Ranking:
             return "too few datasets for a test: it takes two"
         return f"too few datasets: even full agreement would not reject at α = {self.alpha:g}"
 
-    def against(self, control: str) -> tuple[Pair, ...]:
-        """Each other method as `a` and the control as `b`, adjusted for these pairs only."""
+    def against(self, control: str | None) -> "Ranking":
+        """With each other method as `a` and the control as `b`, adjusted for these pairs only."""
         pairs = [
-            pair if pair.b == control else replace(pair, a=pair.b, b=control, lead=-pair.lead)
+            pair if pair.b == control else replace(pair, a=pair.b, b=pair.a, lead=-pair.lead)
             for pair in self.pairs
             if control in (pair.a, pair.b)
         ]
-        return holm_pairs(pairs, self.alpha if self.rejects or self.n_resamples else 0)
+        if not pairs:
+            return self
+        decided = holm_pairs(pairs, self.alpha if self.rejects or self.n_resamples else 0)
+        return replace(self, pairs=decided, control=control, critical_difference=None)
 
     def groups(self) -> list[list[str]]:
         """The longest stretches of the rank axis within which no two methods differ.
 
         A stretch holds every method whose rank lies in it, so its bar crosses no outsider.
+        With a control, only the stretch around it means anything.
         """
         if self.friedman is None:
             return []
@@ -94,7 +99,7 @@ class Ranking:
             group = [method for method in onward if ranks[method] < first_clash]
             if len(group) > 1 and not (groups and group[-1] in groups[-1]):
                 groups.append(group)
-        return groups
+        return [group for group in groups if self.control is None or self.control in group]
 
 
 def holm_pairs(pairs: Sequence[Pair], alpha: float) -> tuple[Pair, ...]:

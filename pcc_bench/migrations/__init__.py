@@ -1,0 +1,1 @@
+"""All that reads what earlier releases stored: studies, model files and pickles."""
