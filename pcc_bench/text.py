@@ -6,6 +6,7 @@ import glob
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -111,4 +112,4 @@ def clear_drafts(folder: Path, pattern: str = "*") -> None:
     for draft in folder.glob(f".{pattern}.*.draft"):
         with contextlib.suppress(OSError, ValueError, OverflowError):
             if not psutil.pid_exists(int(draft.stem.rpartition(".")[2])):
-                draft.unlink()
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()

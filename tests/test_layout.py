@@ -35,7 +35,12 @@ def uses(folders, *prefixes):
 
 
 def test_every_folder_has_its_place_in_the_order():
-    assert {path.parts[0] for path in NODES if len(path.parts) > 1} == {*ORDER, "system", "jit"}
+    assert {path.parts[0] for path in NODES if len(path.parts) > 1} == {
+        *ORDER,
+        "system",
+        "jit",
+        "migrations",
+    }
 
 
 @pytest.mark.parametrize("place", range(1, len(ORDER)), ids=ORDER[1:])

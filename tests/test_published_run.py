@@ -10,9 +10,13 @@ import pytest
 from click.testing import CliRunner
 
 from pcc_bench.cli import main
+from pcc_bench.config.study import load_config
 from pcc_bench.stats.analysis import analyse_study
 from pcc_bench.stats.settings import AnalysisOptions
+from pcc_bench.store.jobs import study_jobs
+from pcc_bench.store.manifest import measure_keys
 from pcc_bench.store.study import load_study
+from pcc_bench.study.describe import first_manifest
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results" / "reference"
@@ -43,6 +47,17 @@ def test_the_docs_count_its_verdicts(page):
     )
     outcomes = "holds", "does not hold", "not measurable here"
     assert [int(n) for n in stated.groups()] == [counts[outcome] for outcome in outcomes]
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"), [("paper", "reference"), ("truth", "truth"), ("costly", "costly")]
+)
+def test_the_papers_configs_give_the_published_job_ids_and_measures(name, folder, tmp_path):
+    study = load_study(ROOT / "results" / folder)
+    manifest = first_manifest(load_config(name), tmp_path, None)
+    manifest["datasets"] = study.info["datasets"]
+    assert {job.job_id for job in study_jobs(manifest)} == set(study.runs["job_id"])
+    assert measure_keys(manifest) == measure_keys(study.info)
 
 
 def test_its_models_can_be_rebuilt(real_data, tmp_path):

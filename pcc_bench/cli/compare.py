@@ -25,8 +25,7 @@ def compare(a: Path, b: Path, tolerance: float) -> None:
     A and B are study folders. Jobs are matched by dataset, method, fold and seed; times are not
     compared. The exit status is 1 if a metric moved, or if a job or a metric is missing.
 
-    An eager PCC depends on timing: compare it with a replay, or use `schedule: window`. A replay
-    is held to the jobs that it has.
+    An eager PCC depends on timing: compare it with a replay, which is held to the jobs that it has.
     """
     from pcc_bench.store.compare import compare_studies
     from pcc_bench.store.study import load_study
@@ -34,7 +33,7 @@ def compare(a: Path, b: Path, tolerance: float) -> None:
     if not math.isfinite(tolerance):
         raise click.BadParameter("it must be a finite number.", param_hint="--tolerance")
     found = compare_studies(load_study(a), load_study(b), tolerance)
-    for line in (*found.moves, *found.gaps):
+    for line in (*found.moves, *found.unmatched):
         click.echo(line)
     if found.moves and found.causes:
         click.echo(f"Note that {'; '.join(found.causes)}.")

@@ -10,7 +10,8 @@ _FOLDER = click.Path(path_type=Path)
 @click.command()
 @click.argument("studies", metavar="STUDY STUDY...", nargs=-1, required=True, type=_FOLDER)
 @click.option("--out", metavar="DIR", type=_FOLDER, required=True, help="The new study's folder.")
-def merge(studies: tuple[Path, ...], out: Path) -> None:
+@click.option("--force", is_flag=True, help="Replace another study, or other files, in DIR.")
+def merge(studies: tuple[Path, ...], out: Path, force: bool) -> None:
     """Join studies into a new one. The studies themselves stay as they are.
 
     They may differ in methods, datasets, seeds and measures, but not in data or folds. Of a job
@@ -21,11 +22,11 @@ def merge(studies: tuple[Path, ...], out: Path) -> None:
 
     if len({study.resolve() for study in studies}) < 2:
         raise click.UsageError("give at least two different studies.")
-    for note in merge_studies(studies, out):
+    for note in merge_studies(studies, out, force=force):
         click.echo(f"Note: {note}", err=True)
     study = load_study(out)
-    for dataset, gaps in study.incomplete.items():
-        click.echo(f"Note: {dataset}: {gaps}.", err=True)
+    for dataset, reason in study.incomplete.items():
+        click.echo(f"Note: {dataset}: {reason}.", err=True)
     if len(hosts := study.runs["host"].dropna().unique()) > 1:
         click.echo(f"Warning: times from {len(hosts)} machines may not be comparable.", err=True)
     methods, datasets = (len(each) for each in (study.info["methods"], study.info["datasets"]))

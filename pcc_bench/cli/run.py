@@ -14,15 +14,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pcc_bench.cli import FAILED, INTERRUPTED
-from pcc_bench.cli.columns import print_columns
+from pcc_bench.cli.columns import print_columns, print_scores
 from pcc_bench.cli.signals import stop_on_signal
 from pcc_bench.errors import InputError
 from pcc_bench.system.console import command_line
 
 if TYPE_CHECKING:
     from pcc_bench.store.jobs import Job
-    from pcc_bench.study.outcome import Outcome
-    from pcc_bench.study.request import Request
+    from pcc_bench.study.request import Outcome, Request
 
 _MAX_JOBS_AT_ONCE = 1024
 _CAUSES_SHOWN = 10
@@ -46,6 +45,7 @@ _FOLDER = click.Path(path_type=Path)
 @click.option("--oversubscribe", is_flag=True, help="Use k real workers even on fewer cores.")
 @click.option("--replay", metavar="STUDY", type=_FOLDER, help="Rebuild that study's models.")
 @click.option("--rerun", metavar="METHOD", multiple=True, help="Run its jobs again. Repeatable.")
+@click.option("--force", is_flag=True, help="Take a folder that has another study or its files.")
 @click.option("--debug", is_flag=True, help="Show the full traceback of each kind of failure.")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler's address or file.")
 def run(config: str, dry_run: bool, **flags: Any) -> None:
@@ -70,6 +70,7 @@ def run(config: str, dry_run: bool, **flags: Any) -> None:
 
         outcome = run_study(request, started)
     _print_outcome(outcome, request)
+    print_scores(request.folder)
     if not outcome.succeeded:
         sys.exit(FAILED)
 
@@ -98,7 +99,8 @@ def _request(
         raise
     folder = out or Path("results", safe_filename(config.name))
     narrowed, methods = config.narrowed(only, seeds, folds), config.named_methods(rerun)
-    return Request(narrowed, config, folder, seeds is not None, rerun=methods, **flags)
+    given = {"seeds_given": seeds is not None, "folder_given": out is not None}
+    return Request(narrowed, config, folder, rerun=methods, **flags | given)
 
 
 def _print_plan(request: Request) -> None:
@@ -143,7 +145,10 @@ def _problems(outcome: Outcome, request: Request) -> Iterator[str]:
         )
     yield from _by_cause(outcome.not_finished, "did not finish")
     if outcome.not_finished:
-        yield "They count as DNF, which ranks last. A longer timeout, or --rerun, tries them again."
+        yield (
+            "They count as DNF, which ranks last. The next run tries again those that lacked "
+            "memory, and with a longer timeout the others."
+        )
     if outcome.remeasured:
         yield f"Note: {outcome.remeasured} jobs got new measures from their stored predictions."
     if outcome.never_run:

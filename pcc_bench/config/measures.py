@@ -26,7 +26,7 @@ from pcc_bench.validation import ANY_CASE, Section, unknown, without_repeats
 RESERVED_NAMES = {
     "dataset", "method", "k", "fold", "seed", "repeat", "job_id", "status", "error", "host",
     "cores", "backend", "started_at", "timing", "prepare_s", "build_s", "predict_s", "total_s",
-    "ideal_build_s", "ideal_total_s", "chosen", "score",
+    "ideal_build_s", "ideal_total_s", "chosen", "dnf_cause", "limit_s", "versions", "score",
 }  # fmt: skip
 
 

@@ -1,19 +1,23 @@
-"""The user's own modules behind a class or a function, so that an edit to one is noticed."""
+"""The user's modules and the packages behind a class or a function, so that a change is noticed."""
 
 import ast
 import contextlib
+import functools
 import hashlib
 import importlib
 import pkgutil
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from importlib import metadata
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+# Our own methods have revisions, and the others are not where a method is defined.
+_NO_METHODS = {"pcc_bench", "numpy", "scipy", "pandas"}
 
 
 def import_from(folder: Path) -> None:
@@ -28,6 +32,23 @@ def own_sources(paths: Iterable[str]) -> dict[str, bytes]:
 
     They are keyed by file name, as in "mine.py" or "lab/methods.py".
     """
+    return _walk(paths)[0]
+
+
+def package_versions_behind(paths: Iterable[str]) -> dict[str, str]:
+    """Of the installed packages that define these objects, or that the user's modules import."""
+    tops = {name.partition(".")[0] for name in _walk(paths)[1]} - _NO_METHODS
+    names = sorted({name for top in tops for name in _distributions().get(top, ())})
+    return {name: metadata.version(name) for name in names}
+
+
+@functools.cache
+def _distributions() -> Mapping[str, list[str]]:
+    return metadata.packages_distributions()
+
+
+def _walk(paths: Iterable[str]) -> tuple[dict[str, bytes], set[str]]:
+    """The sources of the user's modules, and the names of all the modules that were met."""
     pending = [module for path in paths for module in _modules_of(path)]
     seen, sources = set(), {}
     while pending:
@@ -39,7 +60,7 @@ def own_sources(paths: Iterable[str]) -> dict[str, bytes]:
             source = file.read_bytes()
             sources["/".join([*filter(None, (spec.parent or "").split(".")), file.name])] = source
             pending += _imported_by(source, spec.parent)
-    return dict(sorted(sources.items()))
+    return dict(sorted(sources.items())), seen
 
 
 def code_hashes(paths: Iterable[str]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -31,6 +31,7 @@ from pcc_bench.config.own_code import import_from
 from pcc_bench.config.variant import Variant
 from pcc_bench.config.yaml_file import read_yaml
 from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.folds import Fold, make_folds, make_holdout
 from pcc_bench.data.source import Source
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import Convention, Measure
@@ -49,6 +50,7 @@ from pcc_bench.validation import (
 )
 
 MAX_JOBS = 1_000_000
+DEFAULT_FOLDS = 5
 
 _LIST = BeforeValidator(fields.as_word_list)
 _FILLED = Field(min_length=1)
@@ -67,7 +69,8 @@ class Config(Section):
         tuple[Annotated[MethodEntry, PlainValidator(parse_method)], ...], _FILLED, _LIST
     ] = Field(None, validate_default=True)
     k: WorkerCounts = (2,)
-    folds: Annotated[Whole, Field(ge=2)] = 5
+    holdout: Annotated[Real, Field(gt=0, lt=1)] | None = None
+    folds: Annotated[Whole, Field(ge=2)] = Field(None, validate_default=True)  # 1 for a holdout
     repeats: Annotated[Whole, Field(ge=1, le=MAX_JOBS)] = 1
     split_seed: _Seed = 0
     seeds: Annotated[tuple[_Seed, ...], _FILLED, AfterValidator(without_repeats)] = (0,)
@@ -83,6 +86,11 @@ class Config(Section):
     margin: Annotated[Real, Field(gt=0, allow_inf_nan=False)] = 0.01
     baseline: Name | None = None
     claims: str | None = None
+    _file: Path | None = None
+
+    @property
+    def file(self) -> Path | None:
+        return self._file
 
     def variants(self) -> list[Variant]:
         return named_variants(self.methods, self.k, self.learner, self.train_share)
@@ -104,6 +112,15 @@ class Config(Section):
 
     def n_folds(self, source: Source) -> int:
         return 1 if source.test or source.published else self.folds
+
+    def n_splits(self, source: Source) -> int:
+        """Over all repeats."""
+        return 1 if source.test or source.published else self.folds * self.repeats
+
+    def splits(self, dataset: Dataset, repeat: int = 0) -> list[Fold]:
+        if self.holdout and dataset.test_rows is None:
+            return [make_holdout(dataset, self.holdout, self.split_seed, self.split, repeat)]
+        return make_folds(dataset, self.folds, self.split_seed, self.split, repeat)
 
     def first_seeds(self, count: int) -> tuple[int, ...]:
         return _first_seeds(count, self.seeds)
@@ -131,6 +148,7 @@ class Config(Section):
                 "datasets": tuple(source for source in self.datasets if source.name in wanted),
                 "seeds": self.seeds if seeds is None else self.first_seeds(seeds),
                 "folds": folds or self.folds,
+                "holdout": None if folds else self.holdout,
             }
         )
         config._check_size()
@@ -154,7 +172,7 @@ class Config(Section):
         for source in self.datasets:
             if not source.ignore and (shape := declared_shape(source)):
                 self._check_shape(source.name, None if source.published else shape[0], shape[1])
-        splits = sum(n * self.repeats if n > 1 else 1 for n in map(self.n_folds, self.datasets))
+        splits = sum(map(self.n_splits, self.datasets))
         if (jobs := splits * len(self.seeds) * len(self.variants())) > MAX_JOBS:
             raise InputError(
                 f"datasets × folds × seeds × methods make {jobs:,} jobs; the limit is {MAX_JOBS:,}."
@@ -164,6 +182,15 @@ class Config(Section):
     @classmethod
     def _default_methods(cls, value: Any, info: ValidationInfo) -> Any:
         return DEFAULT_METHODS[info.data.get("task", "classification")] if value is None else value
+
+    @field_validator("folds", mode="wrap")
+    @classmethod
+    def _folds_or_holdout(cls, value: Any, check: Any, info: ValidationInfo) -> Any:
+        if info.data.get("holdout") is None:
+            return check(DEFAULT_FOLDS if value is None else value)
+        if value is not None:
+            raise InputError('"holdout" takes the place of the folds; remove one of the two.')
+        return 1
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -178,15 +205,12 @@ class Config(Section):
         word = "sklearn" if str(value).lower() == "scikit-learn" else value
         return one_of("convention", word, ("mulan", "sklearn"))
 
-    @field_validator("split", mode="before")
+    @field_validator("split", "backend", mode="before")
     @classmethod
-    def _known_split(cls, value: Any) -> str:
-        return one_of("split", value, ("random", "stratified", "published"))
-
-    @field_validator("backend", mode="before")
-    @classmethod
-    def _known_backend(cls, value: Any) -> str:
-        return one_of("back end", value, ("processes", "threads"))
+    def _known_word(cls, value: Any, info: ValidationInfo) -> str:
+        key = str(info.field_name)
+        kind = "back end" if key == "backend" else key
+        return one_of(kind, value, get_args(cls.model_fields[key].annotation))
 
     @field_validator("baseline")
     @classmethod
@@ -212,6 +236,8 @@ class Config(Section):
                 raise InputError(f'{key}: {error} Remove one, or give it its own "name".') from None
         if self.split == "published" and self.repeats > 1:
             raise InputError("a published split is the same each time: use seeds, not repeats.")
+        if self.split == "published" and self.holdout:
+            raise InputError('a published split has its own test rows: remove "holdout".')
         self._check_size()
         return self
 
@@ -224,12 +250,14 @@ def load_config(path_or_name: str | Path) -> Config:
     try:
         if isinstance(content, dict):
             content = {"name": path.stem} | plain_keys(content)
-        return Config.model_validate(content, context=path.parent)
+        config = Config.model_validate(content, context=path.parent)
     except ValidationError as error:
         cause = error.errors()[0].get("ctx", {}).get("error")  # for --debug
         raise InputError(f"{path}: {explain(error)}") from cause
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    config._file = path.resolve()
+    return config
 
 
 def _locate(path: Path) -> Path:

@@ -21,18 +21,29 @@ def make_folds(
     n_rows = len(dataset.Y)
     if dataset.test_rows is not None:
         return [(np.setdiff1d(np.arange(n_rows), dataset.test_rows), dataset.test_rows)]
-    if split == "published":
-        raise InputError(f"{dataset.name} has no published split.")
-    if split == "stratified" and dataset.task == "regression":
-        raise InputError("`split: stratified` needs labels; for regression, use `split: random`.")
-    n_units = _n_units(n_rows, dataset.groups)
-    if not 2 <= n_folds <= n_units:
-        units = counted(n_units, "row" if dataset.groups is None else "group")
-        raise InputError(f"{dataset.name} has {units} and cannot be split into {n_folds} folds.")
-    # numpy promises that its legacy generator, unlike the default one, will never change.
-    random = RandomState([seed % 2**32, repeat] if repeat else seed % 2**32)
+    _check_split(dataset, n_folds, split)
+    random = _generator(seed, repeat)
     is_stratified = {"random": False, "stratified": True}[split]
     return _folds(dataset.positives, dataset.groups, n_folds, random, is_stratified)
+
+
+def make_holdout(dataset: Dataset, share: float, seed: int, split: str, repeat: int) -> Fold:
+    """One split, with about `share` of the rows to test on. Groups stay whole."""
+    groups = np.arange(len(dataset.Y)) if dataset.groups is None else dataset.groups
+    _, unit_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    _check_split(dataset, 2, split)
+    random = _generator(seed, repeat)
+    order = random.permutation(len(sizes))
+    if split == "stratified":
+        from iterstrat.ml_stratifiers import IterativeStratification
+
+        labels = np.zeros((len(sizes), dataset.Y.shape[1]), bool)
+        np.logical_or.at(labels, unit_of, dataset.positives)
+        parts = IterativeStratification(labels[order], np.array([share, 1 - share]), random)
+        order = order[np.argsort(parts, kind="stable")]
+    n_held = np.abs(np.cumsum(sizes[order])[:-1] - share * len(groups)).argmin() + 1
+    is_held = np.isin(unit_of, order[:n_held])
+    return np.flatnonzero(~is_held), np.flatnonzero(is_held)
 
 
 def inner_folds(Y: Array, n_folds: int, seed: int, groups: Ints | None = None) -> list[Fold]:
@@ -63,6 +74,22 @@ def rare_label_warning(dataset: Dataset, folds: Sequence[Fold]) -> str | None:
         f"{dataset.name}: {len(names)} of {counted(len(totals), 'label')} cannot be learnt in some "
         f"fold, for want of a positive training row ({listed(names)})."
     )
+
+
+def _check_split(dataset: Dataset, n_folds: int, split: str) -> None:
+    if split == "published":
+        raise InputError(f"{dataset.name} has no published split.")
+    if split == "stratified" and dataset.task == "regression":
+        raise InputError("`split: stratified` needs labels; for regression, use `split: random`.")
+    n_units = _n_units(len(dataset.Y), dataset.groups)
+    if not 2 <= n_folds <= n_units:
+        units = counted(n_units, "row" if dataset.groups is None else "group")
+        raise InputError(f"{dataset.name} has {units} and cannot be split into {n_folds} folds.")
+
+
+def _generator(seed: int, repeat: int) -> RandomState:
+    """numpy promises that its legacy generator, unlike the default one, will never change."""
+    return RandomState([seed % 2**32, repeat] if repeat else seed % 2**32)
 
 
 def _n_units(n_rows: int, groups: Ints | None) -> int:

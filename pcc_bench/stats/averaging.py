@@ -133,7 +133,7 @@ class FinishedJobs:
 
 def _gaps(study: Study, datasets: list[str], methods: list[str]) -> dict[tuple[str, str], str]:
     runs, info = study.runs, study.info
-    wanted = {d["name"]: count_jobs(info, d["folds"]) // len(methods) for d in info["datasets"]}
+    wanted = {d["name"]: count_jobs(info, d) // len(methods) for d in info["datasets"]}
     # A job that succeeded has an error while it lacks a measure that was added later.
     settled = runs[(runs["status"] != records.OK) | runs["error"].isna()]
     counts = settled.groupby(["dataset", "method", "status"]).size().to_dict()

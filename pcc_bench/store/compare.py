@@ -38,13 +38,13 @@ class Differences:
     n_jobs: int  # finished in both studies
     n_metrics: int  # stored in both
     moves: list[Move]
-    gaps: list[str]  # what could not be compared
+    unmatched: list[str]  # what could not be compared
     causes: list[str]  # differences in the setting, which may explain the moves
     not_replayed: int  # jobs of a study that its replay does not cover, which is no difference
 
     @property
     def same(self) -> bool:
-        return self.n_jobs > 0 and not (self.moves or self.gaps)
+        return self.n_jobs > 0 and not (self.moves or self.unmatched)
 
 
 def compare_studies(a: Study, b: Study, tolerance: float) -> Differences:
@@ -60,10 +60,13 @@ def compare_studies(a: Study, b: Study, tolerance: float) -> Differences:
     if _replays(a, b):
         a, b = b, a
     if _replays(b, a):
-        gaps, not_replayed = _failures(b) + _extras(b, a), len(_finished(a)) - len(shared)
+        unmatched, not_replayed = _failures(b) + _extras(b, a), len(_finished(a)) - len(shared)
     else:
-        gaps, not_replayed = [*_unfinished(a), *_extras(a, b), *_unfinished(b), *_extras(b, a)], 0
-    return Differences(len(shared), len(metrics), moves, gaps, _causes(a, b), not_replayed)
+        unmatched, not_replayed = (
+            [*_unfinished(a), *_extras(a, b), *_unfinished(b), *_extras(b, a)],
+            0,
+        )
+    return Differences(len(shared), len(metrics), moves, unmatched, _causes(a, b), not_replayed)
 
 
 def _replays(study: Study, other: Study) -> bool:
@@ -99,14 +102,15 @@ def _failures(study: Study) -> list[str]:
 
 def _extras(study: Study, other: Study) -> list[str]:
     """What `study` has and `other` lacks."""
-    gaps = []
+    unmatched = []
     if extra := [name for name in study.info["measures"] if name not in other.info["measures"]]:
-        gaps.append(f"{', '.join(extra)}: only in {study.folder}")
+        unmatched.append(f"{', '.join(extra)}: only in {study.folder}")
     alone = _finished(study).index.difference(_finished(other).index).to_frame(index=False)
     for dataset, jobs in alone.groupby("dataset"):
         methods = ", ".join(jobs["method"].unique())
-        gaps.append(f"{dataset}: {counted(len(jobs), 'job')} of {methods} only in {study.folder}")
-    return gaps
+        n_jobs = counted(len(jobs), "job")
+        unmatched.append(f"{dataset}: {n_jobs} of {methods} only in {study.folder}")
+    return unmatched
 
 
 def _causes(a: Study, b: Study) -> list[str]:

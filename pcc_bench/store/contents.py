@@ -9,14 +9,22 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from pcc_bench.errors import InputError
 from pcc_bench.store import exports
 from pcc_bench.store.exports import BUILDS, RUNS, DamagedExportError
 from pcc_bench.store.folder import set_aside
-from pcc_bench.store.journal import Journal, read_journal
+from pcc_bench.store.journal import JOURNAL, Journal, read_journal
 from pcc_bench.store.manifest import MANIFEST
 from pcc_bench.store.records import Record
 from pcc_bench.text import counted
 
+STUDY_FILES = (JOURNAL, BUILDS, RUNS, MANIFEST)
+
+_SIGNS = {
+    JOURNAL: b"job_id TEXT NOT NULL, cells TEXT NOT NULL",
+    RUNS: b"dataset,method,k,fold,seed,job_id,",
+    MANIFEST: b'"format_version"',
+}
 _Known = dict[tuple[str, str], Record]  # the journal's records, by attempt
 
 
@@ -40,6 +48,28 @@ class Contents(NamedTuple):
             say(f"Warning: {self.damaged[0]} cannot be read. What it may hold is kept in {kept}.")
         if self.n_cut_off:
             say(f"Note: left out {counted(self.n_cut_off, 'cut-off row')} of {RUNS}.")
+
+
+def claim_folder(folder: Path, *, force: bool) -> None:
+    """Refuse a folder where a file has the name of a study's, but there is no study."""
+    paths = (folder / name for name in STUDY_FILES)
+    found = [path for path in paths if path.is_file() and path.stat().st_size]
+    if not found or any(map(_shows_a_study, found)):
+        return
+    if not force:
+        raise InputError(
+            f"{found[0]} exists, and pcc did not write it. Give another --out, or --force to "
+            "replace it."
+        )
+    for path in found:
+        path.unlink()
+
+
+def _shows_a_study(path: Path) -> bool:
+    """One such file is enough, since the others may be damaged."""
+    with path.open("rb") as file:
+        start = file.read(1 << 16)
+    return path.name in _SIGNS and _SIGNS[path.name] in start
 
 
 def read_contents(folder: Path, keys: dict[str, str]) -> Contents:

@@ -4,13 +4,14 @@ import csv
 import gzip
 import io
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from pcc_bench.errors import InputError
+from pcc_bench.migrations.studies import upgraded_runs
 from pcc_bench.store.jobs import Job, study_jobs
 from pcc_bench.store.journal import Journal
 from pcc_bench.store.manifest import Manifest, measure_keys
@@ -30,8 +31,9 @@ _RUN_TYPES = _JOB_TYPES | {
     "predict_s": "float64", "total_s": "float64", "ideal_build_s": "float64",
     "ideal_total_s": "float64",
 }  # fmt: skip
-# These follow the measures, so that the columns of format 1 keep their places.
-_LATER_TYPES = {"repeat": "int64", "chosen": "str"}
+_LAST_TYPES = {
+    "repeat": "int64", "chosen": "str", "dnf_cause": "str", "limit_s": "float64", "versions": "str",
+}  # fmt: skip
 _LABEL_TYPES = {
     "member": "int64", "position": "int64", "label": "int64", "worker": "int64",
     "start": "float64", "end": "float64", "cpu_s": "float64", "finish_rank": "int64",
@@ -57,7 +59,7 @@ def current_records(records: Iterable[Record], manifest: Manifest) -> dict[Job, 
 
 def runs_table(records: dict[Job, Record], manifest: Manifest) -> pd.DataFrame:
     keys = measure_keys(manifest)
-    types = _RUN_TYPES | dict.fromkeys(keys, "float64") | _LATER_TYPES
+    types = _RUN_TYPES | dict.fromkeys(keys, "float64") | _LAST_TYPES
     rows = [job._asdict() | _row(record, keys) for job, record in records.items()]
     return _typed(pd.DataFrame(rows, columns=list(types)), types)
 
@@ -101,7 +103,8 @@ def read_runs(folder: Path, measures: Collection[str] = ()) -> tuple[pd.DataFram
     path = folder / RUNS
     try:
         text, n_cut = _whole_rows(path.read_bytes().decode("utf-8-sig"))
-        runs = _read_table(text, _RUN_TYPES | dict.fromkeys(measures, "float64"), _LATER_TYPES)
+        types = _RUN_TYPES | dict.fromkeys(measures, "float64") | _LAST_TYPES
+        runs = _read_table(text, types, upgraded_runs)
         if not (known := runs["status"].isin((OK, FAILED, DNF))).all():
             raise ValueError(f"row {known.argmin() + 2} has an unknown status")
         if (repeated := runs.duplicated(JOB_COLUMNS)).any():
@@ -115,7 +118,8 @@ def _whole_rows(text: str) -> tuple[io.StringIO, int]:
     """A last row without a line break may have lost digits, so it counts as cut off too."""
     header, *rows = [row for row in csv.reader(io.StringIO(text, newline="")) if any(row)]
     ended = rows if text.endswith(("\n", "\r")) else rows[:-1]
-    width = len(header) - (header[-1] == "chosen")  # a spreadsheet may drop an empty last cell
+    # A spreadsheet may drop the empty cells at a row's end.
+    width = header.index("chosen") if "chosen" in header else len(header)
     whole, kept = [row for row in ended if len(row) >= width], io.StringIO(newline="")
     csv.writer(kept).writerows([header, *whole])
     kept.seek(0)
@@ -132,14 +136,13 @@ def read_builds(folder: Path) -> pd.DataFrame:
 
 
 def _read_table(
-    source: Path | io.StringIO, needed: dict[str, str], optional: dict[str, str] | None = None
+    source: Path | io.StringIO,
+    types: dict[str, str],
+    upgraded: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table,
 ) -> pd.DataFrame:
-    types = needed | (optional or {})
-    table = read_csv(source, text=[name for name, kind in types.items() if kind == "str"])
-    if missing := [name for name in needed if name not in table]:
+    table = upgraded(read_csv(source, text=[name for name, kind in types.items() if kind == "str"]))
+    if missing := [name for name in types if name not in table]:
         raise ValueError(f"it lacks the columns {', '.join(missing)}")
-    if optional:
-        table = table.assign(repeat=table.get("repeat", 0), chosen=table.get("chosen"))
     return _typed(table, dict.fromkeys(table.columns, "float64") | types)
 
 

@@ -8,6 +8,7 @@ import filelock
 import psutil
 
 from pcc_bench.errors import InputError, RunError
+from pcc_bench.text import clear_drafts
 
 _LOCK = ".lock"
 _NETWORK_FILE_SYSTEMS = (
@@ -29,17 +30,12 @@ def sole_use(folder: Path) -> Iterator[None]:
             f"another `pcc run` is writing to {folder}. Wait for it, or give another --out."
         ) from None
     with held:
-        _clear_drafts(folder)
+        for place in (folder, *filter(Path.is_dir, folder.iterdir())):
+            clear_drafts(place)
+        for name in ("runs", "builds", "study"):  # a writer's process id may be another's by now
+            for draft in folder.glob(f".{name}.*.draft"):
+                draft.unlink()
         yield
-
-
-def _clear_drafts(folder: Path) -> None:
-    """A draft's name ends in its writer's process id. `pcc plot` may be at work in a subfolder."""
-    for draft in (*folder.glob(".*.draft"), *folder.glob("*/.*.draft")):
-        writer = draft.stem.rpartition(".")[2]
-        is_ours = draft.parent == folder and draft.name.startswith((".runs", ".builds", ".study"))
-        if writer.isdecimal() and (is_ours or not psutil.pid_exists(int(writer))):
-            draft.unlink(missing_ok=True)
 
 
 def is_on_network(folder: Path) -> bool:

@@ -33,7 +33,7 @@ def dataset_jobs(manifest: Manifest, dataset: StoredDataset) -> Iterator[Job]:
     """Names are no part of an id, so renaming reruns nothing."""
     folds = folds_key(manifest, dataset)
     replay = manifest["replay"] and manifest["replay"]["key"]
-    repeats = range(count_repeats(manifest, dataset["folds"]))
+    repeats = range(_count_repeats(manifest, dataset))
     for repeat, fold, seed, method in itertools.product(
         repeats, range(dataset["folds"]), manifest["seeds"], manifest["methods"]
     ):
@@ -41,19 +41,22 @@ def dataset_jobs(manifest: Manifest, dataset: StoredDataset) -> Iterator[Job]:
         yield Job(dataset["name"], method["name"], method["k"], fold, seed, job_id, repeat)
 
 
-def count_repeats(manifest: Manifest, n_folds: int) -> int:
-    """A given test split is the same each time, so it is run once."""
-    return manifest["repeats"] if n_folds > 1 else 1
-
-
-def count_jobs(manifest: Manifest, n_folds: int) -> int:
-    """Of a dataset with so many folds."""
-    n_splits = count_repeats(manifest, n_folds) * n_folds
+def count_jobs(manifest: Manifest, dataset: StoredDataset) -> int:
+    n_splits = _count_repeats(manifest, dataset) * dataset["folds"]
     return n_splits * len(manifest["seeds"]) * len(manifest["methods"])
 
 
 def folds_key(manifest: Manifest, dataset: StoredDataset) -> str:
     same_data = [other for other in manifest["datasets"] if other["hash"] == dataset["hash"]]
     copy = same_data.index(dataset)  # the same data under two names is run twice
-    split = manifest["split"] if dataset["folds"] > 1 else None
+    split = manifest["split"] if _is_drawn(dataset) else None
     return digest(dataset["hash"], copy, dataset["folds"], split)
+
+
+def _count_repeats(manifest: Manifest, dataset: StoredDataset) -> int:
+    return manifest["repeats"] if _is_drawn(dataset) else 1
+
+
+def _is_drawn(dataset: StoredDataset) -> bool:
+    """A given test split is not: it is the same for every seed and repeat, so it is run once."""
+    return dataset["folds"] > 1 or "holdout" in dataset

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pcc_bench.errors import RunError
+from pcc_bench.migrations.studies import upgraded_cells
 from pcc_bench.store.folder import is_on_network
 from pcc_bench.store.predictions import Predictions, unpack
 from pcc_bench.store.records import Record
@@ -22,7 +23,7 @@ CREATE TABLE IF NOT EXISTS records (
 );
 CREATE TABLE IF NOT EXISTS predictions (number INTEGER PRIMARY KEY, packed BLOB NOT NULL);
 """
-_CHECKSUM = "#"  # a key among a record's cells; format 1 had none
+_CHECKSUM = "#"  # a key among a record's cells
 _IN_EVERY_RECORD = {"status", "started_at", "cores"}
 _OF_THE_DISK = ("BUSY", "CANTOPEN", "FULL", "IOERR", "LOCKED", "PERM", "PROTOCOL", "READONLY")
 
@@ -74,7 +75,7 @@ class Journal:
         return rows[0][0] if rows else None
 
     def _select(self, table: str, columns: str, rest: str = "", *values: object) -> list[Any]:
-        """Format 1 has no table of predictions, and a run killed at its start has left none."""
+        """A table may be missing, as after a run that was killed at its start."""
         if table not in self._tables:
             return []
         return self._connection.execute(f"SELECT {columns} FROM {table} {rest}", values).fetchall()
@@ -94,20 +95,20 @@ def _decode(job_id: str, text: str) -> dict[str, Any]:
         cells: dict[str, Any] = json.loads(text)
         stored = cells.pop(_CHECKSUM, None)
         if cells.keys() >= _IN_EVERY_RECORD and stored in (None, _checksum(job_id, cells)):
-            return cells
+            return upgraded_cells(cells)
     raise sqlite3.DatabaseError(f"the record of job {job_id!s:.20} has changed")
 
 
 @contextlib.contextmanager
 def write_journal(folder: Path) -> Iterator[Journal]:
     with _connect(folder, "rwc") as connection:
+        connection.executescript(_SCHEMA)  # first, so that the file itself shows whose it is
         # A write-ahead log commits in microseconds and readers do not hold it up, but it needs
         # memory that all readers share, which machines on a network drive do not have.
         if is_on_network(folder):
             connection.execute("PRAGMA journal_mode = DELETE")
         else:
             connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-        connection.executescript(_SCHEMA)
         try:
             yield Journal(connection)
         finally:

@@ -2,17 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NotRequired, cast
 
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from pcc_bench.errors import InputError
-from pcc_bench.store.migrations import MIGRATIONS
+from pcc_bench.migrations.studies import upgraded_manifest
 from pcc_bench.text import write_atomically
 from pcc_bench.validation import explain
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "study.json"
 
 
@@ -30,6 +30,8 @@ class StoredMethod(TypedDict):
     key: str  # a hash of all that decides the method's results
     sweep: StoredSweep | None
     code: dict[str, str]  # a hash of each of the user's own modules that it rests on
+    packages: dict[str, str]  # the version of each installed package that defines its classes
+    revision: int  # it rises when a release corrects the method's results
 
 
 class StoredDataset(TypedDict):
@@ -39,8 +41,9 @@ class StoredDataset(TypedDict):
     features: int
     labels: int
     generated: bool
-    folds: int  # 1 for a given test split
-    cardinality: float | None  # None in regression, and until a format 1 study is run again
+    folds: int  # 1 for a given test split, or a holdout
+    holdout: NotRequired[float]  # the share of its rows that each repeat holds out
+    cardinality: float | None  # None in regression, or if it was not stored
     label_names: list[str] | None
 
 
@@ -54,6 +57,7 @@ class StoredMeasure(TypedDict):
 class Split(TypedDict):
     kind: str
     seed: int
+    holdout: NotRequired[float]
 
 
 class Invocation(TypedDict):
@@ -71,6 +75,7 @@ class Manifest(TypedDict):
     format_version: int
     name: str
     config: dict[str, Any]
+    config_file: str | None  # relative to the folder, or the name of a packaged config
     methods: list[StoredMethod]
     seeds: list[int]
     split: Split
@@ -89,9 +94,9 @@ class Manifest(TypedDict):
     history: list[Invocation]
     exported: bool  # False while the journal is ahead of runs.csv and builds.csv.gz
     exported_keys: dict[str, str]  # of the measures in runs.csv as it was last written
-    # Format 1 left the user's code out of a method's key. By such a key, a hash of the code that
-    # its jobs are taken to have run: the code as this release first found it.
-    code_before_ids: dict[str, str | None]
+    # By a method's key, the packages that it stands for here. Other versions get another key.
+    first_packages: dict[str, dict[str, str]]
+    code_before_ids: dict[str, str | None]  # see `migrations.studies.ids_lack_code`
 
 
 _SCHEMA = TypeAdapter(Manifest)
@@ -118,14 +123,13 @@ def read_manifest(folder: Path) -> Manifest:
             f"{FORMAT_VERSION}. Upgrade pcc-bench."
         )
     try:
-        for earlier in range(version, FORMAT_VERSION):
-            content = MIGRATIONS[earlier](content)
+        content = upgraded_manifest(content)
         manifest = _SCHEMA.validate_python(content, strict=True)
     except ValidationError as error:
         raise _damaged(path, explain(error)) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (KeyError, TypeError) as error:
+    except (KeyError, TypeError, AttributeError) as error:
         raise _damaged(path, f"an entry is missing or of the wrong kind ({error}).") from None
     if unknown := [
         name for name in manifest["measures"] if name not in manifest["measure_details"]

@@ -1,5 +1,8 @@
 """Join studies of the same data and folds, from any machines, into a new one."""
 
+import contextlib
+import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -7,7 +10,7 @@ from typing import Any, TypeVar, cast
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import Convention, Measure, find_measure
 from pcc_bench.store import exports
-from pcc_bench.store.contents import read_contents
+from pcc_bench.store.contents import STUDY_FILES, claim_folder, read_contents
 from pcc_bench.store.folder import sole_use
 from pcc_bench.store.jobs import folds_key
 from pcc_bench.store.journal import JOURNAL, read_journal, write_journal
@@ -22,30 +25,59 @@ from pcc_bench.store.manifest import (
 )
 from pcc_bench.store.records import DNF, FAILED, OK, Record
 from pcc_bench.store.remeasure import add_measures
+from pcc_bench.system.files import replace_file
 
 Named = TypeVar("Named", StoredDataset, StoredMethod)
 
 _MUST_AGREE = ("task", "split", "repeats", "convention")
 
 
-def merge_studies(folders: Sequence[Path], out: Path) -> list[str]:
+def merge_studies(folders: Sequence[Path], out: Path, *, force: bool = False) -> list[str]:
     """Return notes on what was left out. Of a job that several have finished, the first stands."""
     manifests = {folder: read_manifest(folder) for folder in folders}
     notes: list[str] = []
     merged = _joined(manifests, out.resolve().name, notes)
-    if any((out / name).exists() for name in (MANIFEST, JOURNAL, exports.RUNS)):
-        raise InputError(f"{out} already holds a study. Give a new folder with --out.")
+    if out.resolve() in map(Path.resolve, folders):
+        raise InputError(f"{out} already holds a study to be merged. Give a new folder with --out.")
     stored = {f: read_contents(f, m["exported_keys"]).records for f, m in manifests.items()}
-    with sole_use(out), write_journal(out) as journal:
-        for folder, taken in _first_results(stored, manifests).items():
-            journal.add(_whole_records(folder, taken))
-        records = exports.current_records(journal.records(), merged)
-        add_measures(journal, records.values(), _built_in_measures(merged))
-        records = exports.current_records(journal.records(), merged)
-        notes += _keep_common_measures(merged, [r for r in records.values() if r.status == OK])
-        exports.write_exports(out, journal, records, merged)
-        write_manifest(out, merged | {"exported": True, "exported_keys": measure_keys(merged)})
+    claim_folder(out, force=force)
+    with sole_use(out), _replacing_study(out) as draft:
+        if not force:
+            _check_nothing_is_lost(out, {r.attempt for each in stored.values() for r in each})
+        with write_journal(draft) as journal:
+            for folder, taken in _first_results(stored, manifests).items():
+                journal.add(_whole_records(folder, taken))
+            add_measures(journal, merged, _built_in_measures(merged))
+            records = exports.current_records(journal.records(), merged)
+            notes += _keep_common_measures(merged, [r for r in records.values() if r.status == OK])
+            exports.write_exports(draft, journal, records, merged)
+        write_manifest(draft, merged | {"exported": True, "exported_keys": measure_keys(merged)})
     return notes
+
+
+def _check_nothing_is_lost(out: Path, offered: set[tuple[str, str]]) -> None:
+    """An earlier or interrupted merge of the same studies may be replaced."""
+    if any(record.attempt not in offered for record in read_contents(out, {}).records):
+        raise InputError(
+            f"{out} already holds a study with other results. Give a new folder with --out, or "
+            "--force to replace it."
+        )
+
+
+@contextlib.contextmanager
+def _replacing_study(folder: Path) -> Iterator[Path]:
+    """A folder to write a study to. Until its last file has moved, `folder` is no study."""
+    draft = folder / f".merge.{os.getpid()}.draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    try:
+        yield draft
+        for old in (folder / MANIFEST, *folder.glob(f"{JOURNAL}-*")):
+            old.unlink(missing_ok=True)
+        for name in STUDY_FILES:
+            replace_file(draft / name, folder / name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _first_results(
@@ -89,6 +121,7 @@ def _joined(manifests: dict[Path, Manifest], name: str, notes: list[str]) -> Man
     return every[0] | {
         "name": name,
         "config": config,
+        "config_file": None,
         "methods": methods,
         "datasets": datasets,
         "seeds": seeds,
@@ -96,6 +129,7 @@ def _joined(manifests: dict[Path, Manifest], name: str, notes: list[str]) -> Man
         "measure_details": details,
         "waiting": [name for name in waiting if name not in present | unavailable.keys()],
         "unavailable": {name: why for name, why in unavailable.items() if name not in present},
+        "first_packages": _first_of_each([m["first_packages"] for m in every]),
         "code_before_ids": _first_of_each([m["code_before_ids"] for m in every]),
         "history": history,
         "wall_s": round(sum(run["wall_s"] for run in history), 2),
@@ -134,18 +168,26 @@ def _union(
         for identity, entry in identified(manifest):
             name = entry["name"]
             earlier_identity, earlier, place = by_name.setdefault(name, (identity, entry, folder))
-            if earlier_identity != identity or dict(earlier).get("code") != dict(entry).get("code"):
-                cause = _difference(dict(earlier), dict(entry))
-                raise InputError(f"cannot merge: {name} has {cause} in {place} and in {folder}.")
-            if (kept := by_identity.setdefault(identity, entry)["name"]) != name:
-                notes.append(f"{name} of {folder} is the same as {kept}, and takes that name.")
+            kept = by_identity.setdefault(identity, entry)
+            cause = _difference(dict(earlier), dict(entry)) or _difference(dict(kept), dict(entry))
+            if cause or earlier_identity != identity:
+                raise InputError(
+                    f"cannot merge: {name} has different {cause or 'settings'} in {place} and in "
+                    f"{folder}."
+                )
+            if kept["name"] != name:
+                notes.append(
+                    f"{name} of {folder} is the same as {kept['name']}, and takes that name."
+                )
     return list(by_identity.values())
 
 
-def _difference(one: dict[str, Any], other: dict[str, Any]) -> str:
-    causes = {"hash": "different data", "folds": "different folds", "code": "different code"}
-    found = (cause for key, cause in causes.items() if one.get(key) != other.get(key))
-    return next(found, "different settings")
+def _difference(one: dict[str, Any], other: dict[str, Any]) -> str | None:
+    ours, theirs = one.get("packages", {}), other.get("packages", {})
+    causes = {"hash": "data", "folds": "folds", "code": "code", "revision": "revisions"}
+    found = [cause for key, cause in causes.items() if one.get(key) != other.get(key)]
+    found += [f"versions of {name}" for name in ours if ours[name] != theirs.get(name, ours[name])]
+    return found[0] if found else None
 
 
 def _first_of_each(mappings: list[dict[str, Any]]) -> dict[str, Any]:

@@ -1,14 +1,12 @@
 """One attempt at a job, and which of a job's attempts stands."""
 
 import math
-import re
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 OK, FAILED, DNF = "ok", "failed", "dnf"
 WITHDRAWN = "withdrawn"  # only in the journal: `--rerun` sets the job's earlier attempts aside
-
-_TIME_LIMIT = re.compile(r"time limit of ([\d.e+-]+) s")
+TIME, MEMORY = "time", "memory"  # the causes of a DNF
 
 
 class Record(NamedTuple):
@@ -41,15 +39,17 @@ class Record(NamedTuple):
         """Whether running the job again, for these measures and within this limit, is needless."""
         if self.status != DNF:
             return self.has(keys)
-        had = _TIME_LIMIT.search(self.cells["error"] or "")
-        return not had or float(f"{timeout or math.inf:g}") <= float(had[1])
+        # More memory may be free this time.
+        had_s = self.cells["limit_s"] if self.cells["dnf_cause"] == TIME else None
+        return had_s is not None and (timeout or math.inf) <= had_s
 
 
-def dnf_cause(timeout: float | None, *, out_of_memory: bool = False) -> str:
-    """The text is also how runs.csv remembers the limit."""
-    if not out_of_memory:
-        return f"past its time limit of {timeout:g} s"
-    return f"out of memory, within its time limit of {timeout:g} s" if timeout else "out of memory"
+def versions_cell(versions: dict[str, str]) -> str:
+    return " ".join(f"{name}={version}" for name, version in versions.items())
+
+
+def parse_versions(cell: str) -> dict[str, str]:
+    return dict(pair.partition("=")[::2] for pair in cell.split())
 
 
 def standing(records: Iterable[Record], keys: Collection[str]) -> dict[str, Record]:

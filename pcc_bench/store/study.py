@@ -1,5 +1,6 @@
 """A stored study, as every later stage sees it. It may still be running."""
 
+import bisect
 import functools
 import os
 from collections.abc import Iterable
@@ -15,7 +16,7 @@ from pcc_bench.store.jobs import Job, count_jobs
 from pcc_bench.store.journal import read_journal
 from pcc_bench.store.manifest import MANIFEST, Manifest, read_manifest
 from pcc_bench.store.predictions import Predictions
-from pcc_bench.store.records import DNF, FAILED, OK, Record
+from pcc_bench.store.records import DNF, FAILED, OK, Record, parse_versions
 from pcc_bench.validation import one_of
 
 
@@ -52,9 +53,23 @@ class Study:
         done = self.runs.loc[is_settled, "dataset"].value_counts()
         failed = self.runs.loc[status == FAILED, "dataset"].value_counts()
         for dataset in info["datasets"]:
-            name, total = dataset["name"], count_jobs(info, dataset["folds"])
-            reasons[name] = _gaps(total, done.get(name, 0), failed.get(name, 0))
+            name, total = dataset["name"], count_jobs(info, dataset)
+            reasons[name] = _shortfall(total, done.get(name, 0), failed.get(name, 0))
         return {name: reason for name, reason in reasons.items() if reason}
+
+    @functools.cached_property
+    def versions(self) -> dict[str, list[str]]:
+        """By package, each version with which one of the finished jobs was run."""
+        finished = self.runs[self.runs["status"] == OK]
+        found = [parse_versions(cell) for cell in finished["versions"].dropna().unique()]
+        # A job that names none has those of the run in which it started.
+        history = self.info["history"]
+        starts = [run["started_at"] for run in history]
+        unnamed = finished.loc[finished["versions"].isna(), "started_at"].dropna()
+        places = {max(bisect.bisect(starts, start) - 1, 0) for start in unnamed if history}
+        found = [*(history[place]["versions"] for place in sorted(places)), *found]
+        pairs = dict.fromkeys(p for each in found or [self.info["versions"]] for p in each.items())
+        return {name: [v for other, v in pairs if other == name] for name, _ in pairs}
 
     def without(self, names: Iterable[str]) -> "Study":
         """The study less some of its methods and datasets."""
@@ -108,7 +123,7 @@ class Study:
         return {record.job_id: record for record in kept if record.attempt in shown}
 
 
-def _gaps(total: int, done: int, failed: int) -> str:
+def _shortfall(total: int, done: int, failed: int) -> str:
     counts = {"failed": failed, "missing": total - done - failed}
     return ", ".join(f"{n} of {total} jobs {what}" for what, n in counts.items() if n > 0)
 

@@ -5,18 +5,23 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pcc_bench.config.study import Config
+import numpy as np
+
+from pcc_bench.config.datasets import source_as_json
+from pcc_bench.config.study import Config, packaged
 from pcc_bench.data.dataset import Dataset
+from pcc_bench.store.jobs import digest
 from pcc_bench.store.manifest import (
     FORMAT_VERSION,
     Invocation,
     Manifest,
+    Split,
     StoredDataset,
     StoredMeasure,
 )
 from pcc_bench.study.machine import describe_machine, package_versions
 from pcc_bench.study.method_keys import stored_methods
-from pcc_bench.study.outcome import Outcome
+from pcc_bench.study.request import Outcome
 
 
 def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Manifest:
@@ -31,7 +36,13 @@ def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Ma
         for m in config.measures
     }
     code_before_ids = dict(earlier["code_before_ids"]) if earlier else {}
+    first_packages = dict(earlier["first_packages"]) if earlier else {}
     methods = stored_methods(config, code_before_ids)
+    for method in methods:
+        method["key"] = _with_packages(method["key"], method["packages"], first_packages)
+    split: Split = {"kind": config.split, "seed": config.split_seed}
+    if config.holdout:
+        split["holdout"] = config.holdout
     # Without study.json, the columns of a runs.csv are most likely this config's.
     exported_keys = (
         earlier["exported_keys"] if earlier else {m.name: m.key for m in config.measures}
@@ -40,9 +51,10 @@ def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Ma
         "format_version": FORMAT_VERSION,
         "name": config.name,
         "config": _with_relative_paths(config.resolved(), folder),
+        "config_file": config.file and _config_file(config.file, folder),
         "methods": methods,
         "seeds": list(config.seeds),
-        "split": {"kind": config.split, "seed": config.split_seed},
+        "split": split,
         "repeats": config.repeats,
         "task": config.task,
         "convention": config.convention,
@@ -58,8 +70,16 @@ def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Ma
         "history": earlier["history"] if earlier else [],
         "exported": False,
         "exported_keys": exported_keys,
+        "first_packages": first_packages,
         "code_before_ids": code_before_ids,
     }
+
+
+def _with_packages(key: str, now: dict[str, str], first: dict[str, dict[str, str]]) -> str:
+    """A key stands for the versions with which the study first met it, as noted in `first`."""
+    if now:
+        first[key] = now | first.get(key, {})
+    return digest(key, now) if now and not now.items() <= first[key].items() else key
 
 
 def with_invocation(manifest: Manifest, started_at: str, outcome: Outcome, runner: str) -> Manifest:
@@ -83,40 +103,54 @@ def with_invocation(manifest: Manifest, started_at: str, outcome: Outcome, runne
     }
 
 
-def stored_dataset(dataset: Dataset, name: str, folds: int) -> StoredDataset:
+def stored_dataset(dataset: Dataset, name: str, config: Config) -> StoredDataset:
     has_labels = dataset.task == "classification"
-    return {
+    entry: StoredDataset = {
         "name": name,
         "hash": dataset.fingerprint,
         "rows": len(dataset.Y),
         "features": dataset.X.shape[1] + len(dataset.texts or ()),
         "labels": dataset.Y.shape[1],
         "generated": dataset.generated,
-        "folds": folds if dataset.test_rows is None else 1,
-        "cardinality": int(dataset.Y.sum()) / len(dataset.Y) if has_labels else None,
+        "folds": 1,
+        "cardinality": int(np.nansum(dataset.Y)) / len(dataset.Y) if has_labels else None,
         "label_names": list(dataset.label_names),
     }
+    return _as_split(entry, config) if dataset.test_rows is None else entry
 
 
-def unchanged_datasets(earlier: Manifest, now: Manifest) -> dict[str, StoredDataset]:
+def unchanged_datasets(earlier: Manifest, config: Config) -> dict[str, StoredDataset]:
     """The earlier entries of pinned and built-in datasets that both configs give alike."""
-    folds = {
-        source["name"]: 1 if source.get("published") else now["config"]["folds"]
-        for source in now["config"]["datasets"]
-        if "path" not in source and source in earlier["config"].get("datasets", ())
-    }
+    before = earlier["config"].get("datasets", ())
+    alike = {s.name: s for s in config.datasets if not s.path and source_as_json(s) in before}
     return {
-        entry["name"]: {**entry, "folds": folds[entry["name"]]}
+        entry["name"]: entry if alike[entry["name"]].published else _as_split(entry, config)
         for entry in earlier["datasets"]
-        if entry["name"] in folds
+        if entry["name"] in alike
     }
+
+
+def _as_split(dataset: StoredDataset, config: Config) -> StoredDataset:
+    entry = dataset | {"folds": config.folds}
+    entry.pop("holdout", None)
+    return entry | {"holdout": config.holdout} if config.holdout else entry
+
+
+def _config_file(file: Path, folder: Path) -> str:
+    is_packaged = file in map(Path.resolve, packaged("configs").values())
+    return file.stem if is_packaged else _relative(file, folder)
 
 
 def _with_relative_paths(resolved: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Relative to the study folder, so that a published study does not show the home folder."""
     for section in (resolved, *resolved["datasets"]):
         for key in section.keys() & {"path", "test", "labels", "claims"}:
             if isinstance(section[key], str) and Path(section[key]).is_absolute():
-                with contextlib.suppress(ValueError):  # on another Windows drive
-                    section[key] = os.path.relpath(section[key], folder.resolve())
+                section[key] = _relative(section[key], folder)
     return resolved
+
+
+def _relative(path: str | Path, folder: Path) -> str:
+    """To the study's folder, so that a published study does not show the home folder."""
+    with contextlib.suppress(ValueError):  # on another Windows drive
+        return os.path.relpath(path, folder.resolve())
+    return str(path)

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from pcc_bench.config.datasets import declared_shape
 from pcc_bench.data.source import DatasetUnavailableError, Source, pending_downloads
 from pcc_bench.store.journal import read_journal
-from pcc_bench.study.plan import StudyPlan
+from pcc_bench.study.plan import StoredJobs, StudyPlan
 from pcc_bench.study.request import Request
-from pcc_bench.study.stored_jobs import StoredJobs
 
 _BYTES_PER_SCORE = 8  # scores that are all distinct hardly compress
 _BYTES_PER_JOB = 1000
@@ -58,10 +57,10 @@ def dry_run(request: Request) -> DryRun:
 def _plan_dataset(
     plan: StudyPlan, source: Source, stored: StoredJobs, rerun: frozenset[str]
 ) -> Iterator[Planned]:
-    tasks, folds, seeds = plan.tasks(source), plan.n_splits(source), len(plan.config.seeds)
-    kept = (job for job in tasks if job.method not in rerun)
-    done = Counter(job.method for job in kept if stored.is_done(tasks[job]))
-    left_out = Counter(job.method for job in plan.jobs(source) if job not in tasks)
+    specs, folds, seeds = plan.specs(source), plan.config.n_splits(source), len(plan.config.seeds)
+    kept = (job for job in specs if job.method not in rerun)
+    done = Counter(job.method for job in kept if stored.is_done(specs[job]))
+    left_out = Counter(job.method for job in plan.jobs(source) if job not in specs)
     for method in (variant.name for variant in plan.config.variants()):
         to_run = folds * seeds - done[method] - left_out[method]
         yield Planned(source.name, method, folds, seeds, done[method], to_run)
@@ -72,5 +71,7 @@ def _job_bytes(plan: StudyPlan, source: Source) -> int:
     loaded = {each["name"]: (each["rows"], each["labels"]) for each in plan.manifest["datasets"]}
     rows, labels = loaded.get(source.name) or declared_shape(source) or (0, 0)
     tables = 3 if plan.config.task == "regression" else 1  # 0/1 tables take next to nothing
-    cells = tables * rows * labels // plan.config.n_folds(source)
+    cells = (
+        tables * round(rows * (plan.config.holdout or 1)) * labels // plan.config.n_folds(source)
+    )
     return _BYTES_PER_JOB + _BYTES_PER_SCORE * cells

@@ -1,6 +1,7 @@
 """What a reader needs to know of the machine and software behind a time."""
 
 import contextlib
+import functools
 import os
 import platform
 import re
@@ -32,9 +33,10 @@ def describe_machine() -> dict[str, Any]:
     }
 
 
-def package_versions() -> dict[str, str]:
+@functools.cache
+def package_versions(*others: str) -> dict[str, str]:
     versions = {"python": platform.python_version(), "pcc-bench": VERSION}
-    for name in _PACKAGES:
+    for name in (*_PACKAGES, *others):
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
     return versions

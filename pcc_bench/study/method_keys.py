@@ -3,9 +3,10 @@
 from collections import Counter
 from typing import Any, cast
 
-from pcc_bench.config.own_code import code_hashes
+from pcc_bench.config.own_code import code_hashes, package_versions_behind
 from pcc_bench.config.study import Config
 from pcc_bench.config.variant import Variant
+from pcc_bench.migrations.studies import ids_lack_code
 from pcc_bench.store.jobs import digest
 from pcc_bench.store.manifest import StoredMethod, StoredSweep
 
@@ -44,6 +45,8 @@ def stored_methods(config: Config, code_before_ids: dict[str, str | None]) -> li
                 "key": _with_code(key, code, code_before_ids),
                 "sweep": cast(StoredSweep | None, variant.sweep),
                 "code": code,
+                "packages": package_versions_behind(variant.class_paths()),
+                "revision": variant.revision,
             }
         )
         copies[recipe] += 1
@@ -51,11 +54,9 @@ def stored_methods(config: Config, code_before_ids: dict[str, str | None]) -> li
 
 
 def _with_code(key: str, code: dict[str, str], code_before_ids: dict[str, str | None]) -> str:
-    if not code:
+    if not code or ids_lack_code(code_before_ids, key, digest(code)):
         return key
-    if code_before_ids.get(key, "") is None:
-        code_before_ids[key] = digest(code)
-    return key if code_before_ids.get(key) == digest(code) else digest(key, code)
+    return digest(key, code)
 
 
 def _recipe(variant: Variant, backend: str) -> str:

@@ -1,22 +1,23 @@
 """What a study consists of and what is to be run, from its config, its folder and its datasets."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable
 
 from pcc_bench.config.study import Config
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.describe import reading_lines
-from pcc_bench.data.folds import Fold, make_folds
 from pcc_bench.data.source import DatasetUnavailableError, Source, load, pending_downloads
 from pcc_bench.errors import InputError
 from pcc_bench.store.contents import read_contents
-from pcc_bench.store.jobs import Job, count_repeats, dataset_jobs
+from pcc_bench.store.jobs import Job, dataset_jobs
 from pcc_bench.store.manifest import MANIFEST, Manifest, read_manifest
+from pcc_bench.store.records import OK, Record, standing
 from pcc_bench.study.cautions import cautions
+from pcc_bench.study.changes import changes, check_same_study
 from pcc_bench.study.describe import first_manifest, stored_dataset, unchanged_datasets
 from pcc_bench.study.replay import Replay
 from pcc_bench.study.request import Request
-from pcc_bench.study.runners.batch import Task
+from pcc_bench.study.runners.batch import JobSpec
 
 
 class StudyPlan:
@@ -40,12 +41,15 @@ class StudyPlan:
         self._replay = Replay(request.replay) if request.replay else None
         self.manifest["replay"] = self._replay.identity if self._replay else None
         self.never_run: set[Job] = set()  # eager jobs that the replayed study does not have
-        self.notes = list(_edited_code(earlier, self.manifest)) if earlier else []
-        self._entries = unchanged_datasets(earlier, self.manifest) if earlier else {}
+        self.notes: list[str] = []
+        self._entries = unchanged_datasets(earlier, whole) if earlier else {}
         self._list_datasets()
         for source in filter(self._needs_loading_now, self._sources):
             with contextlib.suppress(DatasetUnavailableError):  # reported when its turn comes
                 self._check(source, self.load(source))
+        if earlier:
+            check_same_study(earlier, self.manifest, request)
+            self.notes[:0] = changes(earlier, self.manifest, request.listed)
 
     def load(self, source: Source) -> Dataset:
         try:
@@ -59,16 +63,12 @@ class StudyPlan:
         if source in self.config.datasets:
             self.config.check_fits(dataset)
         self.manifest["unavailable"].pop(source.name, None)
-        self._entries[source.name] = stored_dataset(dataset, source.name, self.config.folds)
+        self._entries[source.name] = stored_dataset(dataset, source.name, self.config)
         self._list_datasets()
         return dataset
 
     def cautions(self, dataset: Dataset) -> list[str]:
-        return cautions(dataset, self.folds(dataset), self.config.variants())
-
-    def folds(self, dataset: Dataset, repeat: int = 0) -> list[Fold]:
-        config = self.config
-        return make_folds(dataset, config.folds, config.split_seed, config.split, repeat)
+        return cautions(dataset, self.config.splits(dataset), self.config.variants())
 
     def jobs(self, source: Source) -> list[Job]:
         """Those of the seeds that are to be run. Empty until the dataset's hash is known."""
@@ -76,34 +76,32 @@ class StudyPlan:
         jobs = dataset_jobs(self.manifest, entry) if entry else ()
         return [job for job in jobs if job.seed in seeds]
 
-    def tasks(self, source: Source) -> dict[Job, Task]:
+    def specs(self, source: Source) -> dict[Job, JobSpec]:
         """What to do for each job. A replay leaves out eager builds with no stored order."""
         variants = {variant.name: variant for variant in self.config.variants()}
         timeouts = {name: self.config.timeout_of(variant) for name, variant in variants.items()}
-        tasks = {
-            job: Task(job.job_id, variants[job.method], timeouts[job.method])
+        packages = {each["name"]: tuple(each["packages"]) for each in self.manifest["methods"]}
+        specs = {
+            job: JobSpec(
+                job.job_id, variants[job.method], timeouts[job.method], packages[job.method]
+            )
             for job in self.jobs(source)
         }
-        if not (self._replay and tasks):
-            return tasks
+        if not (self._replay and specs):
+            return specs
         orders = self._replay.finish_orders(self.manifest, self._entries[source.name])
         eager = {name for name, v in variants.items() if v.method.depends_on_timing(v.k)}
-        for job in [job for job in tasks if job.method in eager]:
+        for job in [job for job in specs if job.method in eager]:
             if order := orders.get(job.job_id):
-                tasks[job] = tasks[job]._replace(finish_order=order)
+                specs[job] = specs[job]._replace(finish_order=order)
             else:
-                del tasks[job]
+                del specs[job]
             if order is None:
                 self.never_run.add(job)
-        return tasks
-
-    def n_splits(self, source: Source) -> int:
-        """Folds, over all repeats."""
-        n_folds = self.config.n_folds(source)
-        return count_repeats(self.manifest, n_folds) * n_folds
+        return specs
 
     def n_jobs(self, source: Source) -> int:
-        return self.n_splits(source) * len(self.config.seeds) * len(self.manifest["methods"])
+        return self.config.n_splits(source) * len(self.config.seeds) * len(self.manifest["methods"])
 
     def _whole_study(self, request: Request, earlier: Manifest | None) -> Config:
         """--only and --seeds narrow what is run. What was run before stays in the study."""
@@ -145,12 +143,29 @@ class StudyPlan:
         self.manifest["waiting"] = [name for name in names if name not in settled]
 
 
-def _edited_code(earlier: Manifest, now: Manifest) -> Iterator[str]:
-    before = {method["name"]: method["code"] for method in earlier["methods"]}
-    for method in now["methods"]:
-        if (old := before.get(method["name"])) and old != method["code"]:
-            files = sorted({file for file, _ in old.items() ^ method["code"].items()})
-            yield (
-                f"{method['name']}: {', '.join(files)} changed since the last run, so its earlier "
-                "results are set aside."
-            )
+class StoredJobs:
+    def __init__(
+        self,
+        records: Iterable[Record],
+        keys: Collection[str],
+        measurable: Collection[int | None] = (),
+    ) -> None:
+        """`measurable` numbers the records whose missing measures can be computed with no refit."""
+        self._by_id, self._keys, self._measurable = standing(records, keys), keys, measurable
+
+    def __contains__(self, job_id: str) -> bool:
+        return job_id in self._by_id
+
+    @property
+    def successes(self) -> set[str]:
+        return {job_id for job_id, record in self._by_id.items() if record.status == OK}
+
+    def is_done(self, spec: JobSpec) -> bool:
+        if (record := self._by_id.get(spec.job_id)) is None:
+            return False
+        return record.number in self._measurable or record.settles(self._keys, spec.timeout)
+
+    def lacks_measures(self, spec: JobSpec) -> bool:
+        """It succeeded, but has neither all the measures nor its predictions."""
+        record = self._by_id.get(spec.job_id)
+        return record is not None and record.status == OK and not self.is_done(spec)

@@ -4,12 +4,16 @@ import contextlib
 import functools
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
+from pcc_bench.config.own_code import CodeAtStart
+from pcc_bench.config.study import Config
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.source import DatasetUnavailableError, Source
 from pcc_bench.errors import RunError
 from pcc_bench.store import exports
+from pcc_bench.store.contents import claim_folder
 from pcc_bench.store.folder import sole_use
 from pcc_bench.store.jobs import Job, digest
 from pcc_bench.store.journal import Journal, write_journal
@@ -17,20 +21,24 @@ from pcc_bench.store.manifest import measure_keys, write_manifest
 from pcc_bench.store.records import DNF, FAILED, OK, WITHDRAWN, Record
 from pcc_bench.store.remeasure import add_measures
 from pcc_bench.study.describe import with_invocation
-from pcc_bench.study.outcome import Outcome
-from pcc_bench.study.plan import StudyPlan
+from pcc_bench.study.plan import StoredJobs, StudyPlan
 from pcc_bench.study.progress import Progress
-from pcc_bench.study.request import Request
-from pcc_bench.study.runners.batch import Batch, Result, Runner, Task, Work, timestamp
-from pcc_bench.study.runners.choice import choose_runner
-from pcc_bench.study.stored_jobs import StoredJobs
+from pcc_bench.study.request import Outcome, Request
+from pcc_bench.study.runners.batch import Batch, JobSpec, Result, Runner, Work, timestamp
+from pcc_bench.study.runners.local import OneAtATime, SideBySide
 from pcc_bench.text import counted
 
 _QUICK_EXPORT_JOBS = 1000  # a larger export would hold up Ctrl-C
 
 
+def run_config(config: Config, folder: Path, *, force: bool = False) -> Outcome:
+    """As `pcc run CONFIG --out FOLDER`, with progress on stderr."""
+    return run_study(Request(config, config, folder, force=force), time.monotonic())
+
+
 def run_study(request: Request, started: float) -> Outcome:
     """`started` is when the command began, by `time.monotonic`."""
+    claim_folder(request.folder, force=request.force)
     with contextlib.ExitStack() as stack:
         # A second run is refused before it reads anything, and bad input leaves no new folder.
         if existed := request.folder.exists():
@@ -39,12 +47,34 @@ def run_study(request: Request, started: float) -> Outcome:
         progress = stack.enter_context(Progress())
         for note in plan.notes:
             progress.say(note)
-        runner = stack.enter_context(contextlib.closing(choose_runner(request, progress.say)))
+        runner = stack.enter_context(contextlib.closing(_choose_runner(request, progress.say)))
         if not existed:
             stack.enter_context(sole_use(request.folder))
         journal = stack.enter_context(write_journal(request.folder))
         plan.contents.move_into(journal, progress.say)
         return _Run(request, plan, journal, progress, started).complete(runner)
+
+
+def _choose_runner(request: Request, say: Callable[[str], None]) -> Runner:
+    isolated, code = _needs_child_process(request.config), CodeAtStart(request.config.code_paths())
+    if request.scheduler is None:
+        jobs = request.jobs
+        return OneAtATime(code, isolated=isolated) if jobs == 1 else SideBySide(code, jobs)
+    try:
+        from pcc_bench.study.runners.cluster import Cluster
+    except ImportError as error:
+        raise RunError(
+            f'--scheduler needs Dask ({error}). Install it with: pip install "pcc-bench[dask]"'
+        ) from None
+    return Cluster(request.scheduler, say, isolated, code.sources)
+
+
+def _needs_child_process(config: Config) -> bool:
+    """Only there can a job be ended at its time limit, or others' code crash without harm."""
+    return bool(config.code_paths()) or any(
+        config.timeout_of(variant) or variant.learner.is_foreign or not variant.method.takes_learner
+        for variant in config.variants()
+    )
 
 
 class _Run:
@@ -114,9 +144,8 @@ class _Run:
     def _remeasure(self) -> None:
         """Of the whole study, whatever --only and --seeds say, since it takes no refit."""
         if self._stored.successes:
-            records = self._current_records().values()
-            measures = self._request.config.measures
-            self._outcome.remeasured += add_measures(self._journal, records, measures)
+            manifest, measures = self._plan.manifest, self._request.config.measures
+            self._outcome.remeasured += add_measures(self._journal, manifest, measures)
 
     def _work(self) -> Work:
         for source in self._request.config.datasets:
@@ -133,13 +162,13 @@ class _Run:
                     self._progress.say(warning)
                 yield from ((dataset, batch) for batch in self._batches(dataset, missing))
 
-    def _begin(self, source: Source) -> dict[Job, Task]:
+    def _begin(self, source: Source) -> dict[Job, JobSpec]:
         """The dataset's missing jobs, now that its hash is known."""
-        tasks = self._plan.tasks(source)
-        missing = {job: task for job, task in tasks.items() if not self._is_done(job, task)}
-        self._outcome.left_out += self._total[source.name] - len(tasks)
-        self._total[source.name] = len(tasks)
-        self._done_before[source.name] = len(tasks) - len(missing)
+        specs = self._plan.specs(source)
+        missing = {job: spec for job, spec in specs.items() if not self._is_done(job, spec)}
+        self._outcome.left_out += self._total[source.name] - len(specs)
+        self._total[source.name] = len(specs)
+        self._done_before[source.name] = len(specs) - len(missing)
         self._save(exported=False)
         self._withdraw([job for job in missing if job.method in self._request.rerun])
         if n_lacking := sum(map(self._stored.lacks_measures, missing.values())):
@@ -157,9 +186,9 @@ class _Run:
         cells = {"status": WITHDRAWN, "started_at": self._started_at, "cores": 0}
         self._journal.add(Record(job.job_id, cells) for job in jobs if job.job_id in self._stored)
 
-    def _batches(self, dataset: Dataset, missing: dict[Job, Task]) -> Iterator[Batch]:
+    def _batches(self, dataset: Dataset, missing: dict[Job, JobSpec]) -> Iterator[Batch]:
         config = self._request.config
-        folds = functools.lru_cache(1)(lambda repeat: self._plan.folds(dataset, repeat))
+        folds = functools.lru_cache(1)(lambda repeat: config.splits(dataset, repeat))
         groups = itertools.groupby(missing, lambda job: (job.repeat, job.fold, job.seed))
         for turn, ((repeat, fold, seed), group) in enumerate(groups):
             jobs, test_rows = list(group), folds(repeat)[fold][1]
@@ -176,17 +205,15 @@ class _Run:
                 self._request.oversubscribe,
             )
 
-    def _is_done(self, job: Job, task: Task) -> bool:
-        return job.method not in self._request.rerun and self._stored.is_done(task)
+    def _is_done(self, job: Job, spec: JobSpec) -> bool:
+        return job.method not in self._request.rerun and self._stored.is_done(spec)
 
     def _count_done(self, source: Source) -> int:
-        return sum(itertools.starmap(self._is_done, self._plan.tasks(source).items()))
-
-    def _current_records(self) -> dict[Job, Record]:
-        return exports.current_records(self._journal.records(), self._plan.manifest)
+        return sum(itertools.starmap(self._is_done, self._plan.specs(source).items()))
 
     def _export(self) -> dict[Job, Record]:
-        records, manifest = self._current_records(), self._plan.manifest
+        manifest = self._plan.manifest
+        records = exports.current_records(self._journal.records(), manifest)
         exports.write_exports(self._request.folder, self._journal, records, manifest)
         manifest["exported_keys"] = measure_keys(manifest)
         self._save(exported=True)

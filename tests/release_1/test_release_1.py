@@ -9,7 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
+import yaml
 
+from pcc_bench import load_study
+from pcc_bench.config.study import load_config
+from pcc_bench.study.plan import StudyPlan
+from pcc_bench.study.request import Request
 from tests.running.harness import pcc
 
 HERE = Path(__file__).parent
@@ -43,22 +49,42 @@ def test_the_study_gives_the_same_statistics(tmp_path):
     assert_holds(found, json.loads(gzip.decompress((HERE / "stats.json.gz").read_bytes())))
 
 
+def upgraded(name, folder):
+    """The config, with the defaults of its release spelled out."""
+    config = yaml.safe_load((HERE / name).read_bytes()) | {"convention": "mulan"}
+    eager = {kind: {"method": kind, "schedule": "eager"} for kind in ("pcc", "epcc")}
+    config["methods"] = [eager.get(str(each), each) for each in config["methods"]]
+    (folder / name).write_text(yaml.safe_dump(config, sort_keys=False))
+    return folder / name
+
+
 @pytest.mark.parametrize("files", [[*EXPORTS, "journal.sqlite"], EXPORTS], ids=["all", "exports"])
-def test_the_study_resumes_without_running_a_job(files, tmp_path):
-    output = pcc("run", HERE / "study.yaml", "--out", copy_of_study(tmp_path, files)).stdout
-    assert ": 0 jobs run" in output
-    assert "68 already done" in output
+def test_with_the_upgrade_step_only_corrected_results_run_again(files, tmp_path):
+    pcc("run", upgraded("study.yaml", tmp_path), "--out", copy_of_study(tmp_path, files))
+    again = ["RAkEL"]
+    if sklearn.__version__ != load_study(HERE / "study").info["versions"]["scikit-learn"]:
+        again += ["CC-prior", "Tree"]
     for name in ("runs.csv", "builds.csv.gz"):
-        released = pd.read_csv(HERE / "study" / name)
-        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name)[released.columns], released)
+        released, found = (pd.read_csv(folder / name) for folder in (HERE / "study", tmp_path))
+        released, found = (t[~t["method"].isin(again)] for t in (released, found[released.columns]))
+        pd.testing.assert_frame_equal(found, released)
 
 
-@pytest.mark.slow
-def test_every_method_keeps_its_job_ids(tmp_path):
-    pcc("run", HERE / "ids.yaml", "--out", tmp_path)
-    runs = pd.read_csv(tmp_path / "runs.csv").query("fold == 1")
-    found = dict(zip(runs["method"], runs["job_id"], strict=True))
-    assert found == json.loads((HERE / "ids.json").read_bytes())
+def test_without_it_the_run_names_each_changed_default(tmp_path):
+    folder = copy_of_study(tmp_path, EXPORTS)
+    notes = pcc("run", HERE / "study.yaml", "--out", folder, "--dry-run").stderr
+    assert 'add "convention: mulan" to the config' in notes
+    assert 'add "schedule: eager" to the method PCC.' in notes
+    assert len(notes.splitlines()) <= 5
+
+
+def test_every_method_that_was_not_corrected_keeps_its_job_ids(tmp_path):
+    config = load_config(upgraded("ids.yaml", tmp_path))
+    plan = StudyPlan(Request(config, config, tmp_path / "out"))
+    plan.load(config.datasets[0])
+    found = {job.method: job.job_id for job in plan.jobs(config.datasets[0]) if job.fold == 1}
+    released = json.loads((HERE / "ids.json").read_bytes())
+    assert {name for name in released if found[name] != released[name]} == {"RAkEL", "rakel2"}
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -74,7 +100,6 @@ def test_a_pickled_estimator_loads_and_predicts_the_same(name):
 
 
 def test_an_option_added_later_changes_an_id_only_when_it_is_used(tmp_path, monkeypatch):
-    from pcc_bench.config.study import load_config
     from pcc_bench.methods import homer
     from pcc_bench.study.method_keys import stored_methods
 

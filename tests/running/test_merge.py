@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from pcc_bench import load_study
+from pcc_bench.store import merge
 from tests.running.harness import SONGS, pcc, ran, run, runs, scores, write_config, write_data
 from tests.systems import copy_folder
 
@@ -47,7 +48,7 @@ def test_a_study_of_three_files_merges_and_a_measure_that_it_lacks_is_left_out()
         ({"folds": 3, "datasets": [SONGS | {"name": "tunes"}]}, "2 in a, but 3 in b"),
         ({"split_seed": 1}, "split is"),
         ({"repeats": 2}, "repeats is 1 in a, but 2 in b"),
-        ({"convention": "sklearn"}, "convention is mulan in a"),
+        ({"convention": "mulan"}, "convention is sklearn in a"),
         ({"datasets": [SONGS | {"path": "other.csv"}]}, "songs has different data"),
         ({"methods": [{"method": "cc", "name": "BR"}]}, "BR has different settings"),
     ],
@@ -62,7 +63,31 @@ def test_studies_that_cannot_be_compared_are_refused(change, cause):
 
 def test_merging_overwrites_no_study():
     parts = study("a"), study("b")
-    assert "already holds a study" in pcc("merge", *parts, "--out", "a", status=2).stderr
+    assert "already holds a study" in pcc("merge", *parts, "--out", "a", "--force", status=2).stderr
+    before = runs(study("c"))
+    assert "already holds a study" in pcc("merge", *parts, "--out", "c", status=2).stderr
+    assert runs("c").equals(before)
+    pcc("merge", *parts, "--out", "c", "--force")
+    assert runs("c").equals(runs("a"))
+
+
+@pytest.mark.parametrize("step", ["add_measures", "write_manifest", "replace_file"])
+def test_a_merge_can_be_repeated_wherever_it_was_interrupted(step, monkeypatch):
+    command = "merge", study("a", methods=["br"]), study("b", methods=["cc"]), "--out", "all"
+    real = getattr(merge, step)
+
+    def interrupted(*args):
+        real(*args)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(merge, step, interrupted)
+        pcc(*command, status=130)
+    Path("all/.merge.99999999.draft/deep").mkdir(parents=True)  # of a merge that was killed
+    for _ in range(2):
+        pcc(*command)
+        assert len(runs("all")) == 8
+    assert not list(Path("all").glob("*.draft"))
 
 
 def test_the_first_result_stands_even_if_only_the_second_has_every_measure():

@@ -30,8 +30,9 @@ COLUMNS = (
     "dataset,method,k,fold,seed,job_id,status,error,host,cores,backend,started_at,timing,"
     "prepare_s,build_s,predict_s,total_s,ideal_build_s,ideal_total_s,"
     "hamming_loss,subset_accuracy,example_f1,micro_f1,macro_f1,example_f1_zero,macro_f1_zero,"
-    "repeat,chosen"
+    "repeat,chosen,dnf_cause,limit_s,versions"
 )
+EAGER = {"method": "pcc", "schedule": "eager"}
 
 
 def test_a_run_stores_a_row_per_job_and_a_row_per_label():
@@ -70,7 +71,11 @@ def test_jobs_are_measured_up_to_the_cores_and_simulated_beyond():
     }
     simulated = table["timing"] == "simulated"
     assert table.loc[simulated, ["build_s", "total_s"]].isna().all(axis=None)
-    assert table.drop(columns=["error", "chosen", "build_s", "total_s"]).notna().all(axis=None)
+    assert (
+        table.drop(columns=["error", "chosen", "dnf_cause", "limit_s", "build_s", "total_s"])
+        .notna()
+        .all(axis=None)
+    )
     for total, build in (("total_s", "build_s"), ("ideal_total_s", "ideal_build_s")):
         expected = list(table[build] + table["predict_s"])
         assert list(table[total]) == pytest.approx(expected, abs=2e-9, nan_ok=True)
@@ -194,7 +199,7 @@ def test_study_json_gives_provenance_without_this_machines_name_or_paths(monkeyp
     assert str(tmp_path) not in text
     assert (OUT / info["config"]["datasets"][0]["path"]).samefile("songs.csv")
     assert {info["machine"]["host"], *runs()["host"]} == {"published"}
-    assert info["format_version"] == 2
+    assert info["format_version"] == 3
     assert info["versions"]["pandas"] == pd.__version__
     assert info["wall_s"] == info["history"][0]["wall_s"] > 0
     assert [info["datasets"][0][key] for key in ("rows", "features", "labels")] == [90, 4, 6]
@@ -218,13 +223,13 @@ def test_a_newer_format_is_refused_naming_both_versions():
     (OUT / "study.json").write_text('{"format_version": 7}')
     for result in (run(status=2), pcc("stats", OUT, status=2)):
         assert "format 7" in result.stderr
-        assert "format 2" in result.stderr
+        assert "format 3" in result.stderr
     assert (OUT / "study.json").read_text() == '{"format_version": 7}'
 
 
 def test_replay_rebuilds_eager_models_from_the_finishing_order():
-    ensemble = {"method": "epcc", "members": 2}
-    write_config(datasets=["generated-chain"], methods=["cc", "pcc", ensemble], k=[2, 3])
+    ensemble = EAGER | {"method": "epcc", "members": 2}
+    write_config(datasets=["generated-chain"], methods=["cc", EAGER, ensemble], k=[2, 3])
     run()
     run("--replay", OUT, "--out", "again")
     assert scores("again").equals(scores())
@@ -233,7 +238,7 @@ def test_replay_rebuilds_eager_models_from_the_finishing_order():
 
 
 def test_replay_follows_the_stored_order_and_leaves_out_jobs_without_one():
-    write_config(datasets=["generated-chain"], methods=["pcc"], k=3)
+    write_config(datasets=["generated-chain"], methods=[EAGER], k=3)
     run()
     builds = pd.read_csv(OUT / "builds.csv.gz").query("seed == 0")
     builds.assign(finish_rank=builds["position"]).to_csv(OUT / "builds.csv.gz", index=False)
@@ -245,7 +250,7 @@ def test_replay_follows_the_stored_order_and_leaves_out_jobs_without_one():
 
 
 def test_replay_fails_on_jobs_that_the_study_never_ran():
-    write_config(methods=["cc", "pcc"])
+    write_config(methods=["cc", EAGER])
     run()
     write_data(seed=1)
     stderr = run("--replay", OUT, "--out", "again", status=1).stderr
@@ -254,7 +259,7 @@ def test_replay_fails_on_jobs_that_the_study_never_ran():
 
 
 def test_a_study_published_with_one_fold_of_builds_equals_its_replay():
-    write_config(methods=["cc", "pcc"])
+    write_config(methods=["cc", EAGER])
     run()
     (OUT / "journal.sqlite").unlink()
     builds = pd.read_csv(OUT / "builds.csv.gz").query("fold == 0 and seed == 0")

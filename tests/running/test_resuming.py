@@ -34,7 +34,7 @@ def test_a_finished_study_is_left_as_it_is():
         ({"datasets": [SONGS | {"name": "renamed"}]}, 0, 12),
         ({"metrics": ["macro_f1"]}, 0, 12),
         ({"metrics": ["coverage"]}, 0, 12),
-        ({"convention": "sklearn"}, 0, 12),
+        ({"convention": "mulan"}, 0, 12),
         ({"repeats": 2}, 12, 24),
         ({"keep_predictions": False}, 0, 12),
         ({"seeds": 3}, 6, 18),

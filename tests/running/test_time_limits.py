@@ -40,6 +40,7 @@ def test_only_a_longer_limit_tries_again_even_without_the_journal():
         return ran(), runs().loc[0, "status"]
 
     assert with_limit(0.3) == (1, "dnf")
+    assert runs().loc[0, ["dnf_cause", "limit_s"]].tolist() == ["time", 0.3]
     (OUT / "journal.sqlite").unlink()
     assert with_limit(0.3) == with_limit(0.1) == (0, "dnf")
     assert with_limit(60) == (1, "ok")
@@ -73,3 +74,7 @@ def test_a_process_that_the_system_kills_for_memory_is_a_dnf(monkeypatch):
     write_config(methods=[faulty("cc", "die")], **ONE_SPLIT)
     run()
     assert list(runs()["error"]) == ["out of memory"]
+    assert list(runs()["dnf_cause"]) == ["memory"]
+    Path("armed").unlink()
+    assert ran() == 1
+    assert list(runs()["status"]) == ["ok"]

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pcc_bench.measures.catalog import PAPER_MEASURES, ZERO_CONVENTION
+from pcc_bench.migrations.studies import upgraded_manifest, upgraded_runs
 from pcc_bench.stats.analysis import analyse_study
 from pcc_bench.stats.settings import AnalysisOptions
 from pcc_bench.store.manifest import write_manifest
-from pcc_bench.store.migrations import from_format_1
 from pcc_bench.store.study import Study
 from pcc_bench.text import write_csv
 
@@ -38,7 +38,7 @@ def make_study(folder, datasets=6, methods=SIX, *, metrics=METRICS, cores=2, **c
         "waiting": [], "unavailable": {}, "replay": None, "machine": MACHINE,
         "versions": {"python": "3.11"}, "wall_s": 1.0, "history": [], "exported": True,
     }  # fmt: skip
-    return Study(folder, from_format_1(info), runs.assign(repeat=0, chosen=None))
+    return Study(folder, upgraded_manifest(info), upgraded_runs(runs))
 
 
 def analysed(study, **options):

@@ -9,13 +9,14 @@ from pcc_bench.arrays import Ints
 from pcc_bench.config.variant import Variant
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.measures.catalog import Measure
-from pcc_bench.store.records import DNF, FAILED, Record, dnf_cause
+from pcc_bench.store.records import DNF, FAILED, MEMORY, TIME, Record
 
 
-class Task(NamedTuple):
+class JobSpec(NamedTuple):
     job_id: str
     variant: Variant
     timeout: float | None = None  # seconds
+    packages: tuple[str, ...] = ()  # those that define its classes
     finish_order: tuple[int, ...] | None = None  # set to replay an eager build
 
 
@@ -26,7 +27,7 @@ class Batch:
     fold_key: str  # equal for batches that can share a prepared fold
     test_rows: Ints
     seed: int
-    tasks: tuple[Task, ...]
+    specs: tuple[JobSpec, ...]
     measures: tuple[Measure, ...]
     keep_predictions: bool
     backend: str
@@ -48,7 +49,7 @@ class Runner(Protocol):
         """How many jobs it runs at once."""
 
     def run(self, work: Work) -> Iterator[list[Result]]:
-        """A result for every task, as they finish. Each list is committed as a whole."""
+        """A result for every job, as they finish. Each list is committed as a whole."""
 
     def close(self) -> None: ...
 
@@ -57,12 +58,13 @@ def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def failed(task: Task, cause: str, **cells: Any) -> Record:
+def failed(spec: JobSpec, cause: str, **cells: Any) -> Record:
     """Where no worker lived to report, `cores` is 0."""
     known = {"cores": 0, "started_at": timestamp()} | cells
-    return Record(task.job_id, known | {"status": FAILED, "error": cause})
+    return Record(spec.job_id, known | {"status": FAILED, "error": cause})
 
 
-def did_not_finish(task: Task, *, out_of_memory: bool = False, **cells: Any) -> Record:
-    record = failed(task, dnf_cause(task.timeout, out_of_memory=out_of_memory), **cells)
-    return record._replace(cells=record.cells | {"status": DNF})
+def did_not_finish(spec: JobSpec, *, out_of_memory: bool = False, **cells: Any) -> Record:
+    message = "out of memory" if out_of_memory else f"past its time limit of {spec.timeout:g} s"
+    cause = {"status": DNF, "dnf_cause": MEMORY if out_of_memory else TIME, "limit_s": spec.timeout}
+    return Record(spec.job_id, failed(spec, message, **cells).cells | cause)

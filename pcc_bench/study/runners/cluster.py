@@ -132,7 +132,7 @@ class Cluster:
             report: cluster_worker.Report = future.result(timeout=self._wait_s)
         except KilledWorker:
             cause = "the Dask workers that ran this fold and seed kept dying."
-            return [Result(failed(task, cause)) for task in sent.batch.tasks]
+            return [Result(failed(spec, cause)) for spec in sent.batch.specs]
         if not self._members.had_neighbour(report.worker, report.location, since=sent.at):
             return report.results
         return [_as_shared(result) for result in report.results]

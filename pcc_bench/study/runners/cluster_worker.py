@@ -85,7 +85,7 @@ class _RunState:
 
     def _results_of(self, process: JobProcess) -> list[Result]:
         results: list[Result] = []
-        while process.tasks:
+        while process.specs:
             if self._is_over():
                 process.close()
                 raise RunError("the run is over.")

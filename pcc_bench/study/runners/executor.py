@@ -22,10 +22,10 @@ from pcc_bench.learners.base import Form, Learner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, few_rows
 from pcc_bench.store.predictions import Predictions, pack
-from pcc_bench.store.records import OK, Record
+from pcc_bench.store.records import OK, Record, versions_cell
 from pcc_bench.store.remeasure import measure
-from pcc_bench.study.machine import host_label
-from pcc_bench.study.runners.batch import Batch, Result, Task, did_not_finish, failed, timestamp
+from pcc_bench.study.machine import host_label, package_versions
+from pcc_bench.study.runners.batch import Batch, JobSpec, Result, did_not_finish, failed, timestamp
 from pcc_bench.study.runners.fold import FoldData
 
 _LONGEST_CAUSE = 1000
@@ -39,13 +39,13 @@ class Placement(NamedTuple):
     timing: str
 
 
-def place(task: Task, batch: Batch, cores: int, alone: bool) -> Placement:
-    wanted = task.variant.method.workers_wanted(task.variant.k)
+def place(spec: JobSpec, batch: Batch, cores: int, alone: bool) -> Placement:
+    wanted = spec.variant.method.workers_wanted(spec.variant.k)
     # A replay waits for the stored finishing order, so its wall time would mean nothing.
-    if task.finish_order or (wanted > cores and not batch.oversubscribe):
+    if spec.finish_order or (wanted > cores and not batch.oversubscribe):
         return Placement("virtual", wanted, "simulated")
     timing = "measured" if alone and wanted <= cores else "shared"
-    backend = task.variant.method.backend(batch.backend) if wanted > 1 else "serial"
+    backend = spec.variant.method.backend(batch.backend) if wanted > 1 else "serial"
     return Placement(backend, wanted, timing)
 
 
@@ -54,40 +54,41 @@ class Executor:
 
     def __init__(self, cores: int) -> None:
         self._cores, self._host = cores, host_label()
-        self._fold_key = ""
+        self._fold_key, self._n_rows = "", 0
         self._folds: dict[Form, FoldData] = {}
         self._workers: dict[tuple[str, int], Workers] = {}
         self._warm: set[tuple[str, str]] = set()
 
     def run(self, dataset: Dataset, batch: Batch, *, alone: bool) -> Iterator[Result]:
-        return (self.run_job(dataset, batch, task, alone) for task in batch.tasks)
+        return (self.run_job(dataset, batch, spec, alone) for spec in batch.specs)
 
     def run_job(
         self,
         dataset: Dataset,
         batch: Batch,
-        task: Task,
+        spec: JobSpec,
         alone: bool,
         set_limit: Callable[[float], None] = lambda seconds_left: None,
     ) -> Result:
         """`set_limit` is told the seconds that the job has left, as its clock starts and stops."""
         if self._fold_key != batch.fold_key:
-            self._fold_key, self._folds = batch.fold_key, {}
-        placement = place(task, batch, self._cores, alone)
+            self._fold_key, self._folds, self._n_rows = batch.fold_key, {}, len(dataset.Y)
+        placement = place(spec, batch, self._cores, alone)
         where: dict[str, Any] = {"host": self._host, "cores": self._cores}
         where |= {"backend": placement.backend, "started_at": timestamp()}
+        where["versions"] = versions_cell(package_versions(*spec.packages))
         try:
-            fold, learner = self._get_ready(dataset, batch, task.variant)
+            fold, learner = self._get_ready(dataset, batch, spec.variant)
             start = time.perf_counter()
             try:
-                record = self._measure(fold, learner, batch, task, placement, set_limit)
+                record = self._measure(fold, learner, batch, spec, placement, set_limit)
             except WorkerDiedError:  # the pool starts afresh, and the job gets one more try
-                record = self._measure(fold, learner, batch, task, placement, set_limit)
+                record = self._measure(fold, learner, batch, spec, placement, set_limit)
         except MemoryError:
             self._folds = {}
-            return Result(did_not_finish(task, out_of_memory=True, **where))
+            return Result(did_not_finish(spec, out_of_memory=True, **where))
         except (Exception, SystemExit) as error:  # a learner may raise anything
-            return Result(failed(task, _cause(error), **where), 0, traceback.format_exc())
+            return Result(failed(spec, _cause(error), **where), 0, traceback.format_exc())
         return Result(record._replace(cells=record.cells | where), time.perf_counter() - start)
 
     def close(self) -> None:
@@ -113,40 +114,40 @@ class Executor:
         fold: FoldData,
         learner: Learner,
         batch: Batch,
-        task: Task,
+        spec: JobSpec,
         placement: Placement,
         set_limit: Callable[[float], None],
     ) -> Record:
-        if task.variant.uses_prepared_fold:
+        if spec.variant.uses_prepared_fold:
             train, prepare_s = fold.prepared(learner, self._preparing_threads(placement))
             workers = self._loaded_workers(placement, train, learner)
         else:
             train, prepare_s = fold.unprepared(), fold.words_s
             workers = self._loaded_workers(placement, few_rows(train), learner)
-        build = Build(task.variant.k, batch.seed, workers, task.finish_order)
-        seconds_left = task.timeout - prepare_s if task.timeout else math.inf
-        if task.timeout:
+        build = Build(spec.variant.k, batch.seed, workers, spec.finish_order)
+        seconds_left = spec.timeout - prepare_s if spec.timeout else math.inf
+        if spec.timeout:
             set_limit(seconds_left)
 
         start = time.perf_counter()
-        fitted = task.variant.fit(train, learner, build)
+        fitted = spec.variant.fit(train, learner, build)
         built = time.perf_counter()
         labels, scores = fitted.predict(fold.test_X)
         predict_s = time.perf_counter() - built
 
-        if task.timeout:
+        if spec.timeout:
             set_limit(math.inf)
         if built + predict_s - start > seconds_left:  # it ended before it could be stopped
-            return did_not_finish(task)
+            return did_not_finish(spec)
         build_s = None if placement.timing == "simulated" else built - start
         cells: dict[str, Any] = {"status": OK, "timing": placement.timing}
         cells |= _times(prepare_s, build_s, predict_s, fitted.ideal_s)
         if fitted.chosen:
             cells["chosen"] = json.dumps(fitted.chosen)
         predictions = Predictions(batch.test_rows, fold.test_Y, labels, scores, fold.train_means)
-        cells |= measure(predictions, batch.measures)
+        cells |= measure(predictions, batch.measures, self._n_rows)
         packed = pack(predictions) if batch.keep_predictions else b""
-        return Record(task.job_id, cells, "".join(_build_lines(fitted.logs)), packed)
+        return Record(spec.job_id, cells, "".join(_build_lines(fitted.logs)), packed)
 
     def _preparing_threads(self, placement: Placement) -> Threads:
         """A job's k workers share the sorting too. Simulated workers cannot."""

@@ -32,12 +32,12 @@ class SideBySide:
 
     def run(self, work: Work) -> Iterator[list[Result]]:
         for dataset, batch in work:
-            free = next(process for process in self._processes if not process.tasks)
+            free = next(process for process in self._processes if not process.specs)
             free.assign(dataset, batch, alone=False)
             free.start_next()
-            while all(process.tasks for process in self._processes):
+            while all(process.specs for process in self._processes):
                 yield from self._collect()
-        while any(process.tasks for process in self._processes):
+        while any(process.specs for process in self._processes):
             yield from self._collect()
 
     def close(self) -> None:

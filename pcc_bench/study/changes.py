@@ -1,0 +1,85 @@
+"""How a run's config differs from the study that its folder holds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pcc_bench.config.study import Config, packaged
+from pcc_bench.config.variant import Variant
+from pcc_bench.errors import InputError
+from pcc_bench.store.manifest import Manifest, StoredMethod
+from pcc_bench.study.request import Request
+
+_SET_ASIDE = "so its earlier results are set aside"
+
+
+def check_same_study(earlier: Manifest, now: Manifest, request: Request) -> None:
+    """A config may be edited or moved, but another one must not take over the study."""
+    file = earlier["config_file"]
+    if request.force or file == now["config_file"] or earlier["config"] == now["config"]:
+        return
+    has_own_config = file and (file in packaged("configs") or (request.folder / file).is_file())
+    listed = {source.name for source in request.listed.datasets}
+    data = _dataset_marks(earlier)
+    has_other_data = data and not data & (_dataset_marks(now) | listed)
+    if has_other_data or (has_own_config and not request.folder_given):
+        origin = f"another config ({_shown(str(file), request)})" if file else "other datasets"
+        raise InputError(
+            f'{request.folder} holds the study of {origin}. Give this config its own "name" or '
+            "--out. With --force it takes the folder, and the earlier results stay in the journal."
+        )
+
+
+def _dataset_marks(manifest: Manifest) -> set[str]:
+    return {mark for each in manifest["datasets"] for mark in (each["name"], each["hash"])}
+
+
+def _shown(file: str, request: Request) -> str:
+    return file if file in packaged("configs") else str((request.folder / file).resolve())
+
+
+def changes(earlier: Manifest, now: Manifest, config: Config) -> list[str]:
+    """What makes stored results change or run again, though the config's text does not show it."""
+    before = {method["name"]: method for method in earlier["methods"]}
+    options = {m["name"]: m.get("options", {}) for m in earlier["config"].get("methods", ())}
+    notes = []
+    if "convention" not in config.model_fields_set and now["task"] == "classification":
+        notes += _new_default("convention", earlier["convention"], now["convention"], "the config")
+    for variant, method in zip(config.variants(), now["methods"], strict=True):
+        if (old := before.get(variant.name)) and old["key"] != method["key"]:
+            notes += _method_changes(variant, old, method, options.get(variant.name, {}))
+    return [f"Note: {note}" for note in dict.fromkeys([*notes, *_data_changes(earlier, now)])]
+
+
+def _new_default(key: str, old: Any, new: Any, place: str) -> Iterator[str]:
+    if old not in (new, None):
+        yield (
+            f"{key} has changed from {old} to the default, {new}. To keep the study's earlier "
+            f'results, add "{key}: {old}" to {place}. They stay in the journal.'
+        )
+
+
+def _method_changes(
+    variant: Variant, old: StoredMethod, new: StoredMethod, old_options: dict[str, Any]
+) -> Iterator[str]:
+    name, method = variant.family, variant.method
+    for key, value in method.options.items():
+        if key not in method.model_dump(by_alias=True, exclude_unset=True):
+            yield from _new_default(key, old_options.get(key), value, f"the method {name}")
+    if old["revision"] < new["revision"]:
+        yield f"{name} has been corrected since the last run, {_SET_ASIDE}."
+    if old["code"] and (edited := {file for file, _ in old["code"].items() ^ new["code"].items()}):
+        yield f"{name}: {', '.join(sorted(edited))} changed since the last run, {_SET_ASIDE}."
+    for package, version in new["packages"].items():
+        if (was := old["packages"].get(package, version)) != version:
+            yield f"{name}: {package} has changed from {was} to {version}, {_SET_ASIDE}."
+
+
+def _data_changes(earlier: Manifest, now: Manifest) -> Iterator[str]:
+    hashes = {dataset["name"]: dataset["hash"] for dataset in earlier["datasets"]}
+    for dataset in now["datasets"]:
+        if hashes.get(dataset["name"], dataset["hash"]) != dataset["hash"]:
+            yield (
+                f"{dataset['name']}: the file, or the way that it is read, has changed since the "
+                f'last run, {_SET_ASIDE}. What is read by default is said below; "numeric", '
+                '"nominal" and "text" give a column its earlier role.'
+            )
