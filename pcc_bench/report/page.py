@@ -11,7 +11,7 @@ from pcc_bench.report.figures.plan import IN_PAPER, plan_charts
 from pcc_bench.report.provenance import describe_study
 from pcc_bench.report.tables import summaries, verdicts
 from pcc_bench.report.tables.plan import plan_tables
-from pcc_bench.report.tables.table import Strong
+from pcc_bench.report.tables.table import Strong, split_deviation
 from pcc_bench.stats.analysis import Analysis
 
 
@@ -49,6 +49,7 @@ def _template() -> jinja2.Template:
     )
     environment.filters["data_url"] = _data_url
     environment.globals |= {"describe_size": verdicts.describe_size, "in_paper": IN_PAPER}
+    environment.globals["split_deviation"] = split_deviation
     environment.tests["strong"] = lambda cell: isinstance(cell, Strong)
     return environment.get_template("page.html")
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
-from pcc_bench.report.tables.table import Strong, TextTable
+from pcc_bench.report.tables.table import Strong, TextTable, split_deviation
 
 _SYMBOLS = {
     "α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "ζ": "zeta", "η": "eta",
@@ -37,7 +37,7 @@ _CHARACTERS_IN_PROSE = 25  # in a line of a column that wraps
 _CHARACTERS_IN_A_LINE = 170  # scaled to fit, these are still legible
 _CHARACTERS_UNSCALED = 100
 _METHODS_IN_ONE_FLOAT = 10
-_DEVIATION = re.compile(r" ± [\d.]+")
+_MOST_STACKED_ROWS = 33
 # A table is scaled down only if it is wider than the text.
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
@@ -75,9 +75,9 @@ def _lines(table: TextTable, row: tuple[str, ...]) -> int:
 
 
 def _float(table: TextTable, caption: str) -> str:
-    # In a wide table, deviations go below their means if the page has room for that.
+    # In a wide table, deviations go below their means if, scaled to fit, it stays on a page.
     width = sum(max(map(len, cells)) + 2 for cells in zip(table.header, *table.rows, strict=True))
-    stacked = width > _CHARACTERS_UNSCALED and 1.7 * len(table.rows) <= _LINES_ON_A_PAGE
+    stacked = width > _CHARACTERS_UNSCALED and len(table.rows) <= min(_MOST_STACKED_ROWS, width / 5)
     rows = [_row(table, row, stacked) for row in table.rows]
     if table.n_footer:
         rows.insert(-table.n_footer, r"\midrule")
@@ -119,10 +119,9 @@ def _column_types(table: TextTable) -> str:
 def _row(table: TextTable, row: tuple[str, ...], stacked: bool = False) -> str:
     cells, below = [], []
     for column, cell in enumerate(row):
-        found = _DEVIATION.search(cell) if column and not table.prose else None
-        small = rf"{{\scriptsize{escape(found[0].replace(' ', ''))}}}" if found else ""
-        parts = cell.split(found[0], 1) if found else [cell]
-        text = ("" if stacked else small).join(map(escape, parts))
+        before, deviation, after = split_deviation(cell)
+        small = deviation and rf"{{\scriptsize{escape(deviation.replace(' ', ''))}}}"
+        text = escape(before) + ("" if stacked else small) + escape(after)
         text = rf"\textbf{{{text}}}" if isinstance(cell, Strong) else text
         cells.append(rf"\raggedright {text}" if column in table.prose else text)
         below.append(small)

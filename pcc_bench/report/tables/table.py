@@ -1,6 +1,7 @@
 """A table of plain text, which the terminal, HTML, LaTeX and Markdown each escape and set."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -73,6 +74,12 @@ class NumberFormat:
     def __call__(self, value: float, deviation: float = math.nan) -> str:
         shown = [self.unit * each for each in (value, deviation) if not math.isnan(each)]
         return " ± ".join(f"{each:.{self.decimals}f}" for each in shown).replace("-", "−")
+
+
+def split_deviation(cell: str) -> tuple[str, str, str]:
+    """For instance: `0.5`, ` ± 0.1` and ` (2)`."""
+    found = re.fullmatch(r"(−?[\d.]+)( ± [\d.]+)(.*)", cell)
+    return (found[1], found[2], found[3]) if found else (cell, "", "")
 
 
 def number_format(analysis: Analysis, scores: Scores, values: Iterable[float]) -> NumberFormat:
