@@ -87,6 +87,6 @@ def describe_dnf(scores: Scores, consequence: str = "A DNF ranks last.") -> str:
     return f"Did not finish (DNF): {', '.join(listed)}. {consequence}" if listed else ""
 
 
-def describe_gaps(scores: Scores) -> list[str]:
+def describe_left_out(scores: Scores) -> list[str]:
     left_out = [f"Left out: {wording.by_reason(scores.left_out)}."] if scores.left_out else []
     return [*left_out, *scores.notes]

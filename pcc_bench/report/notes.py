@@ -3,7 +3,7 @@
 import textwrap
 
 from pcc_bench.measures.catalog import ZERO_CONVENTION
-from pcc_bench.report.captions import TIME_LIMIT_REMARK, describe_gaps
+from pcc_bench.report.captions import TIME_LIMIT_REMARK, describe_left_out
 from pcc_bench.stats import timing, wording
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.store import records
@@ -52,7 +52,7 @@ def undrawn(analysis: Analysis) -> list[str]:
 def _measure_remarks(analysis: Analysis) -> list[str]:
     titles_for: dict[str, list[str]] = {}
     for scores in (c.scores for c in analysis.comparisons.values() if not c.scores.timing):
-        for sentence in describe_gaps(scores):
+        for sentence in describe_left_out(scores):
             titles_for.setdefault(sentence, []).append(scores.title)
     return [
         f"{', '.join(titles) if len(titles) <= _MOST_NAMED else f'{len(titles)} measures'}: {text}"
@@ -66,9 +66,7 @@ def _by_method(study: Study, status: str) -> list[str]:
         datasets, errors = jobs["dataset"].unique(), jobs["error"].dropna().unique()
         where = ", ".join(datasets) if len(datasets) <= _MOST_NAMED else f"{len(datasets)} datasets"
         cause = textwrap.shorten(errors[0], 200).rstrip(".") if len(errors) else "no cause stored"
-        others = (
-            f"; {counted(len(errors) - 1, 'other cause')} in runs.csv" if len(errors) > 1 else ""
-        )
+        others = f"; {counted(len(errors) - 1, 'other cause')} in runs.csv" * (len(errors) > 1)
         lines.append(f"{method} on {where} ({cause}{others}).")
     return lines
 
@@ -91,9 +89,8 @@ def _time_notes(analysis: Analysis) -> list[str]:
         ("shared", "Run beside other work"),
     ]:
         if methods := list(runs.loc[runs["timing"] == kind, "method"].unique()):
-            named = (
-                "all methods" if len(methods) == runs["method"].nunique() else ", ".join(methods)
-            )
+            is_all = len(methods) == runs["method"].nunique()
+            named = "all methods" if is_all else ", ".join(methods)
             notes.append(
                 f"{meaning}: {named}. The scores of those jobs are real; their times are ranked "
                 "only as projected times, which have no overhead in them."

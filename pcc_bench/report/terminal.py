@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Any
 
 import rich.box
 import rich.table
@@ -47,12 +48,10 @@ def print_analysis(analysis: Analysis) -> None:
     _print_lines(console, ["", *remarks, *verdicts.verdict_summary(analysis, full)])
     for verdict in verdicts.central_verdicts(analysis):
         size = verdicts.describe_size(analysis, verdict)
-        _print_lines(
-            console, [f"Central claim: {verdict.claim.says}: {verdicts.outcome(verdict)}."], "bold"
-        )
-        _print_lines(
-            console, [f"  Paper: {verdict.claim.paper}. Ours: {verdicts.our_value(verdict)}."]
-        )
+        claim, ours = verdict.claim, verdicts.our_value(verdict)
+        heading = f"Central claim: {claim.says}: {verdicts.outcome(verdict)}."
+        _print_lines(console, [heading], "bold")
+        _print_lines(console, [f"  Paper: {claim.paper}. Ours: {ours}."])
         _print_lines(console, [f"  Largest effect: {size}."] if size else [])
 
 
@@ -78,17 +77,10 @@ def _print_table(console: Console, table: TextTable) -> None:
         _print_lines(console, [""] if number else [])
         columns = range(len(panel.header))
         headers = [_column(panel, column) for column in columns]
-        drawn = rich.table.Table(
-            *headers,
-            box=rich.box.SIMPLE_HEAD,
-            show_edge=False,
-            padding=(0, 0, 0, 1),
-            pad_edge=False,
-        )
+        spacing: dict[str, Any] = {"show_edge": False, "padding": (0, 0, 0, 1), "pad_edge": False}
+        drawn = rich.table.Table(*headers, box=rich.box.SIMPLE_HEAD, **spacing)
         for row in panel.rows:
-            drawn.add_row(
-                *(_cell(row[c], is_number=c > 0 and c not in table.prose) for c in columns)
-            )
+            drawn.add_row(*(_cell(row[c], c > 0 and c not in table.prose) for c in columns))
         console.print(drawn)
     _print_lines(console, [table.note], "dim")
 

@@ -28,16 +28,18 @@ def timed_methods(info: Manifest) -> list[StoredMethod]:
 
 
 class FinishedJobs:
-    """A method counts on a dataset only if all its jobs there finished; `gaps` has the rest."""
+    """A method counts on a dataset only if all its jobs there finished."""
 
     def __init__(self, study: Study) -> None:
         self.study = study
         self.methods = [method["name"] for method in study.info["methods"]]
         started = set(study.runs["dataset"])
         self.datasets = [d["name"] for d in study.info["datasets"] if d["name"] in started]
-        self.gaps = _gaps(study, self.datasets, self.methods)
+        self.unfinished = _unfinished(study, self.datasets, self.methods)
         pairs = pd.MultiIndex.from_frame(study.runs[["dataset", "method"]])
-        self.runs = study.runs[~pairs.isin(list(self.gaps))] if self.gaps else study.runs
+        self.runs = (
+            study.runs[~pairs.isin(list(self.unfinished))] if self.unfinished else study.runs
+        )
 
     @property
     def tested(self) -> pd.DataFrame:
@@ -55,7 +57,7 @@ class FinishedJobs:
         blank = Scores(key, title, True, pd.DataFrame(), timing=timing)
         runs, kind = self.runs, blank.timing_title
         timed = runs[runs[key].notna() & ((runs["timing"] == "measured") | (timing == "ideal"))]
-        have = set(zip(timed["dataset"], timed["method"], strict=True)).union(self.gaps)
+        have = set(zip(timed["dataset"], timed["method"], strict=True)).union(self.unfinished)
         datasets = set(timed["dataset"])
         needed = datasets.difference(self.study.incomplete) or datasets
         methods = [method["name"] for method in timed_methods(self.study.info)]
@@ -124,25 +126,27 @@ class FinishedJobs:
             means=means.loc[tested],
             untested=means.loc[untested],
             deviations=deviations,
-            gaps=self.gaps,
+            unfinished=self.unfinished,
             resamples=resamples,
             left_out=left_out,
             notes=notes,
         )
 
 
-def _gaps(study: Study, datasets: list[str], methods: list[str]) -> dict[tuple[str, str], str]:
+def _unfinished(
+    study: Study, datasets: list[str], methods: list[str]
+) -> dict[tuple[str, str], str]:
     runs, info = study.runs, study.info
     wanted = {d["name"]: count_jobs(info, d) // len(methods) for d in info["datasets"]}
     # A job that succeeded has an error while it lacks a measure that was added later.
     settled = runs[(runs["status"] != records.OK) | runs["error"].isna()]
     counts = settled.groupby(["dataset", "method", "status"]).size().to_dict()
-    gaps = {}
+    causes = {}
     for pair in ((dataset, method) for dataset in datasets for method in methods):
         if (*pair, records.DNF) in counts:
-            gaps[pair] = DNF
+            causes[pair] = DNF
         elif (*pair, records.FAILED) in counts:
-            gaps[pair] = "failed"
+            causes[pair] = "failed"
         elif counts.get((*pair, records.OK), 0) < wanted[pair[0]]:
-            gaps[pair] = "missing"
-    return gaps
+            causes[pair] = "missing"
+    return causes

@@ -19,7 +19,7 @@ class Scores:
     left_out: dict[str, str] = field(default_factory=dict)  # dataset -> why
     notes: tuple[str, ...] = ()
     untested: pd.DataFrame = field(default_factory=pd.DataFrame)  # means of incomplete datasets
-    gaps: dict[tuple[str, str], str] = field(default_factory=dict)  # (dataset, method) -> why
+    unfinished: dict[tuple[str, str], str] = field(default_factory=dict)  # why, by dataset, method
     resamples: pd.DataFrame | None = None  # with one dataset, a row for each repeat and fold
 
     @property

@@ -12,8 +12,9 @@ from sklearn.metrics import f1_score
 
 from pcc_bench.cli import main
 from pcc_bench.migrations.reports import is_earlier_output
-from pcc_bench.report.tables import latex, markdown
+from pcc_bench.report.tables import latex
 from pcc_bench.report.tables.details import datasets_table, tuned_tables
+from pcc_bench.report.tables.plan import markdown_text, to_markdown
 from pcc_bench.report.tables.table import Strong, make_table
 from pcc_bench.store.study import load_study
 from tests.running.harness import pcc
@@ -93,7 +94,7 @@ def test_markdown_rows_keep_their_columns(folder):
 def test_the_best_cell_is_bold_in_latex_and_markdown():
     table = make_table("t", "T", ["Dataset", "A", "B"], [["x", Strong("0.5 ± 0.1"), "0.4"]])
     assert r"x & \textbf{0.5{\scriptsize$\pm$0.1}} & 0.4 \\" in latex.to_latex(table)
-    assert "| x | **0.5 ± 0.1** | 0.4 |" in markdown.to_markdown(table)
+    assert "| x | **0.5 ± 0.1** | 0.4 |" in to_markdown(table)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_the_best_cell_is_bold_in_latex_and_markdown():
     ],
 )
 def test_escapes(name, in_latex, in_markdown):
-    assert (latex.escape(name), markdown.escape(name)) == (in_latex, in_markdown)
+    assert (latex.escape(name), markdown_text(name)) == (in_latex, in_markdown)
 
 
 def test_a_study_with_nothing_complete_gets_a_page_that_says_so(tmp_path):

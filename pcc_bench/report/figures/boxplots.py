@@ -20,27 +20,37 @@ from pcc_bench.text import counted
 _LEGEND = "Boxes span the quartiles, a line marks the median and a cross the mean."
 
 
-def variation_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
-    scores, baseline = comparison.scores, analysis.settings.baseline
-    if not comparison.effects or len(scores.means) < 2:  # a box would be a single line
+def variation_chart(analysis: Analysis, *comparisons: Comparison) -> Chart | None:
+    """Of one measure, or of the build and total time side by side."""
+    scores, baseline = comparisons[0].scores, analysis.settings.baseline
+    methods = [m for m in comparisons[0].ranking.mean_ranks if scores.timing or m != baseline]
+    if not all(c.effects and c.scores.has(methods) for c in comparisons):
         return None
-    table = variations(scores, baseline).drop(columns=baseline).dropna(how="all")
-    if table.empty:
+    tables = {
+        c.scores.title: variations(c.scores, baseline)[methods].dropna(how="all")
+        for c in comparisons
+    }
+    if len(table := tables[scores.title]) < 2:  # a box would be a single line
         return None
     caption = (
         captions.describe_basis(analysis, scores, table.index),
         captions.describe_dnf(scores, "Its box leaves those out."),
         captions.describe_variation(scores, baseline),
         captions.describe_undefined(scores, baseline),
-        f"{_LEGEND} Outliers are not drawn.",
-        f"Over all {len(comparison.ranking.mean_ranks)} methods and "
-        f"{counted(comparison.ranking.n_datasets, 'dataset')}:",
-        captions.describe_test(comparison.ranking),
-        *captions.describe_gaps(scores),
+        _LEGEND if scores.timing else f"{_LEGEND} Outliers are not drawn.",
+        *(
+            f"{c.scores.title} on {counted(c.ranking.n_datasets, 'dataset')}: "
+            + captions.describe_test(c.decisive)
+            for c in comparisons
+        ),
+        *captions.describe_left_out(scores),
     )
-    title = f"{scores.title}: variation against {baseline}"
-    draw = partial(_draw_variations, {scores.title: table}, outliers=False)
-    return Chart(f"variation_{scores.key}", title, caption, _size(table), draw)
+    key, title = scores.key, scores.title
+    if scores.timing:
+        key, title = f"time_{scores.timing}", f"Run time ({scores.timing_title})"
+    title = f"{title}: variation against {baseline}"
+    draw = partial(_draw_variations, tables, outliers=bool(scores.timing))
+    return Chart(f"variation_{key}", title, caption, _size(table), draw)
 
 
 def folds_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
@@ -67,31 +77,6 @@ def folds_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
     return Chart(f"folds_{scores.key}", title, caption, _size(table), draw)
 
 
-def time_variation_chart(analysis: Analysis, build: Comparison, total: Comparison) -> Chart | None:
-    baseline, timing = analysis.settings.baseline, build.scores.timing
-    methods = list(build.ranking.mean_ranks)
-    if len(methods) < 2 or not all(c.scores.has([baseline, *methods]) for c in (build, total)):
-        return None
-    tables = {
-        c.scores.title: variations(c.scores, baseline)[methods].dropna(how="all")
-        for c in (build, total)
-    }
-    table = tables[build.scores.title]
-    if table.empty:
-        return None
-    caption = (
-        captions.describe_basis(analysis, build.scores, table.index),
-        captions.describe_dnf(build.scores, "Its box leaves those out."),
-        captions.describe_variation(build.scores, baseline),
-        _LEGEND,
-        *(f"{c.scores.title}: {captions.describe_test(c.ranking)}" for c in (build, total)),
-        *captions.describe_gaps(build.scores),
-    )
-    title = f"Run time ({build.scores.timing_title}): variation against {baseline}"
-    draw = partial(_draw_variations, tables, outliers=True)
-    return Chart(f"variation_time_{timing}", title, caption, _size(table), draw)
-
-
 def build_share_chart(analysis: Analysis, build: Comparison, total: Comparison) -> Chart | None:
     baseline, timing = analysis.settings.baseline, build.scores.timing
     if not (build.scores.has([baseline]) and total.scores.has([baseline])):
@@ -107,14 +92,8 @@ def build_share_chart(analysis: Analysis, build: Comparison, total: Comparison) 
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        _boxes(
-            axes,
-            shares.to_frame(),
-            COLOURS[0],
-            orientation="horizontal",
-            widths=0.4,
-            showfliers=False,
-        )
+        options = {"orientation": "horizontal", "widths": 0.4, "showfliers": False}
+        _boxes(axes, shares.to_frame(), COLOURS[0], **options)
         axes.plot(shares, np.full(len(shares), 0.62), "o", color=COLOURS[0], ms=3, alpha=0.6)
         axes.set(xlabel="Build time / total time (%)", yticks=[], ylim=(0.5, 1.3))
         axes.spines["left"].set_visible(False)

@@ -59,7 +59,7 @@ def _time_charts(analysis: Analysis, build_key: str, total_key: str) -> list[Cha
     return [
         rank_chart(analysis, build),
         rank_chart(analysis, total),
-        boxplots.time_variation_chart(analysis, build, total),
+        boxplots.variation_chart(analysis, build, total),
         speedup_chart(analysis, build),
         sweep_chart(analysis, total),
         boxplots.build_share_chart(analysis, build, total),

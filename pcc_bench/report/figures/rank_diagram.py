@@ -36,7 +36,7 @@ def rank_chart(analysis: Analysis, comparison: Comparison, finished: bool = Fals
         if ranking.control
         else "Rank 1 is the best; a bar joins methods that do not differ.",
         _describe_unjoined(ranking),
-        *captions.describe_gaps(scores),
+        *captions.describe_left_out(scores),
     )
     title = f"{scores.heading}: mean ranks" + " on the datasets that all finished" * finished
     width = max(WIDTH, 2 * _margin(ranking) + max(3.0, 0.2 * len(ranking.mean_ranks)))

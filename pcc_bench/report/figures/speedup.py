@@ -31,7 +31,7 @@ def speedup_chart(analysis: Analysis, build: Comparison) -> Chart | None:
         f"Speed-up is {chain}'s mean build time over the parallel chain's. Preparation and the "
         "slowest base model keep a curve below the line. No test is involved.",
         captions.describe_dnf(scores, "It has no point there."),
-        *captions.describe_gaps(scores),
+        *captions.describe_left_out(scores),
     )
     rows, _ = _grid(speedups)
     draw = partial(_draw, speedups, sorted(parallel, key=lambda entry: entry["k"]))

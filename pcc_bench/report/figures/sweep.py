@@ -37,7 +37,7 @@ def sweep_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
         "Mean ± standard deviation over folds and seeds, both averaged over the datasets.",
         f"{'Lower' if scores.lower_is_better else 'Higher'} is better. No test is involved.",
         captions.describe_dnf(scores, "A value with a DNF has no point."),
-        *captions.describe_gaps(scores),
+        *captions.describe_left_out(scores),
     )
     title = f"{scores.heading} against {', '.join(panels)}"
     measure = label(scores.title) + (" (s)" if scores.timing else "")

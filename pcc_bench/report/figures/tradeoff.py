@@ -24,9 +24,7 @@ def tradeoff_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
     if runs.empty:
         return None
     times = wall_times(runs).reindex_like(scores.means)
-    times = (
-        times.where((times > 0) & scores.means.notna()).dropna(axis="columns", how="all").dropna()
-    )
+    times = times.where((times > 0) & scores.means.notna()).dropna(axis=1, how="all").dropna()
     if times.empty or times.shape[1] < 2:
         return None
     means = scores.means.loc[times.index, times.columns]
@@ -52,9 +50,7 @@ def tradeoff_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
     )
     axis = label(scores.title) + (", mean rank" if by_rank else "")
     kind = "shared machine" if "shared" in kinds else "measured"
-    time_axis = (
-        f"Seconds a fold ({kind}, or projected)" if projected else f"Seconds a fold ({kind})"
-    )
+    time_axis = f"Seconds a fold ({kind}{', or projected' if projected else ''})"
     draw = partial(_draw, points, projected, by_rank or scores.lower_is_better, (time_axis, axis))
     size = WIDTH, _height(points)
     return Chart(f"tradeoff_{scores.key}", f"{scores.title} against time", caption, size, draw)

@@ -119,7 +119,8 @@ def _column_types(table: TextTable) -> str:
 def _row(table: TextTable, row: tuple[str, ...], stacked: bool = False) -> str:
     cells, below = [], []
     for column, cell in enumerate(row):
-        before, deviation, after = split_deviation(cell)
+        is_number = column and not table.prose
+        before, deviation, after = split_deviation(cell) if is_number else (cell, "", "")
         small = deviation and rf"{{\scriptsize{escape(deviation.replace(' ', ''))}}}"
         text = escape(before) + ("" if stacked else small) + escape(after)
         text = rf"\textbf{{{text}}}" if isinstance(cell, Strong) else text

@@ -85,7 +85,7 @@ def _means_table(analysis: Analysis, comparison: Comparison) -> TextTable:
         if 0 < ranks.shape[1] < len(methods)
         else "",
         f"DNF (did not finish) ranks last. {captions.TIME_LIMIT_REMARK}" if scores.has_dnf else "",
-        *captions.describe_gaps(scores),
+        *captions.describe_left_out(scores),
         captions.describe_test(comparison.decisive),
     ]
     title = scores.heading + (", in milliseconds" if scores.timing else "")
@@ -102,7 +102,9 @@ def _cells(analysis: Analysis, scores: Scores, dataset: str, ranks: pd.DataFrame
     best = min(known) if scores.lower_is_better else max(known)
     show, cells = number_format(analysis, scores, known), []
     for method, mean in means.items():
-        text = scores.gaps.get((dataset, method)) or show(mean, deviations.get(method, math.nan))
+        text = scores.unfinished.get((dataset, method)) or show(
+            mean, deviations.get(method, math.nan)
+        )
         rank = f" ({places[method]:g})" if method in places else ""
         cells.append(strong_if(mean == best, text + rank))
     return cells

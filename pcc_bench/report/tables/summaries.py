@@ -79,8 +79,8 @@ def _cells(analysis: Analysis, comparison: Comparison) -> dict[str, str]:
     show, cells = number_format(analysis, scores, means.values()), {}
     deviations = deviations_on(analysis, scores, table.index[0]) if len(table) == 1 else {}
     for method, mean in means.items():
-        gaps = (scores.gaps.get((dataset, method)) for dataset in table.index)
-        text = next(filter(None, gaps), None) or show(mean, deviations.get(method, math.nan))
+        causes = (scores.unfinished.get((dataset, method)) for dataset in table.index)
+        text = next(filter(None, causes), None) or show(mean, deviations.get(method, math.nan))
         if method in ranks and not analysis.settings.no_ranks:
             text += f" ({ranks[method]:{'g' if len(table) == 1 else '.2f'}})"
         cells[method] = strong_if(method in ranks and ranks[method] == min(ranks.values()), text)

@@ -101,9 +101,9 @@ class Reduction(_Near):
 
     def judge(self, evidence: Evidence) -> Finding:
         table = evidence.variations([self.method])
-        cut = -float(table[self.method].mean())
-        ours = f"by {cut:.1%}" if cut >= 0 else f"{-cut:.1%} longer"
-        return Finding(self.covers(cut), ours, list(table.index))
+        saved = -float(table[self.method].mean())
+        ours = f"by {saved:.1%}" if saved >= 0 else f"{-saved:.1%} longer"
+        return Finding(self.covers(saved), ours, list(table.index))
 
 
 class Variation(_Near):

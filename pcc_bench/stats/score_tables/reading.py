@@ -12,7 +12,7 @@ from pcc_bench.arrays import Array
 from pcc_bench.data.formats.tables.table import CellTable, read_table
 from pcc_bench.data.known.lock import read_lock
 from pcc_bench.errors import InputError
-from pcc_bench.stats.score_tables import measures, shapes, summaries
+from pcc_bench.stats.score_tables import shapes, summaries
 from pcc_bench.stats.score_tables.cells import LAYOUT, holds_scores, read_cells
 from pcc_bench.stats.scores import Scores
 from pcc_bench.stats.settings import find_name
@@ -38,7 +38,7 @@ def read_scores(path: Path, lower_is_better: bool, without: Collection[str] = ()
     unwanted = [find_name("--without", str(name), [*map(str, names)]) for name in without]
     scores, is_alone = [], len(found) == 1
     for name, (frames, notes) in found.items():
-        lower, guess = measures.direction(name, lower_is_better, is_alone)
+        lower, guess = shapes.direction(name, lower_is_better, is_alone)
         key, title = ("score", name or "Score") if is_alone else (name, name)
         blank = Scores(key, title, lower, pd.DataFrame(), notes=(*notes, *filter(None, [guess])))
         scores.append(_without_summaries(blank, *frames, unwanted, known))
@@ -48,7 +48,7 @@ def read_scores(path: Path, lower_is_better: bool, without: Collection[str] = ()
 
 
 def _by_measure(table: CellTable) -> dict[str, CellTable]:
-    if (column := measures.measure_column(table)) is None:
+    if (column := shapes.measure_column(table)) is None:
         return {"": table}
     first: dict[str, str] = {}
     names = np.array([first.setdefault(name.casefold(), name) for name in _names(table, column)])
@@ -75,9 +75,9 @@ def _without_summaries(
     rows, row_notes = summaries.summary_rows(means, steps[means.columns], known)
     left_out = dict.fromkeys(rows, _SUMMARY)
     means = means.drop(index=[*rows, *unwanted], columns=unwanted, errors="ignore")
-    for dataset, gaps in means.isna().iterrows():
-        if gaps.any():
-            left_out[str(dataset)] = f"no score for {', '.join(gaps.index[gaps])}"
+    for dataset, holes in means.isna().iterrows():
+        if holes.any():
+            left_out[str(dataset)] = f"no score for {', '.join(holes.index[holes])}"
     notes += [note for name, note in (column_notes | row_notes).items() if name not in unwanted]
     return replace(blank, means=means.dropna(), left_out=left_out, notes=tuple(notes))
 
@@ -119,7 +119,7 @@ def _read_long(
     counts, doubts = summaries.count_columns(values, are_methods=False)
     scores = values.columns.drop([*counts, *summaries.deviation_columns(values)[0]])
     shape = f'a row for each "{table.names[datasets]}" and "{table.names[methods]}"'
-    are_measures = any(measures.is_loss(name) is not None for name in scores)
+    are_measures = any(shapes.is_loss(name) is not None for name in scores)
     if len(scores) > 1 and not (are_measures or shapes.METHODS.fullmatch(table.names[methods])):
         raise InputError(
             f"{table.path}: it has {shape}, and several columns of numbers ({', '.join(scores)}). "

@@ -1,4 +1,4 @@
-"""Which cells of a score table name the datasets, and which the methods."""
+"""Which cells of a score table name the datasets, the methods and the measures."""
 
 import re
 from collections.abc import Collection
@@ -13,6 +13,16 @@ METHODS = re.compile(
     r"(method|classifier|algorithm|algo|model|learner|approach|estimator|regressor)(e?s)?"
     r"([ _.-]?(name|id))?",
     re.I,
+)
+_MEASURES = re.compile(r"(\w+[ _.-])?(measures?|metrics?|criterion|variable)([ _.-]?name)?", re.I)
+# Whole words of a name. "coverage" is a loss in multi-label work, and a gain elsewhere.
+_LOWER = re.compile(
+    r"(hamming|ranking|log|one|run|train|test)?(loss|error|err|time)s?|hl|rl|oe|r?mse|a?rrmse"
+    r"|mae|mape|coverage|cost|seconds|secs?|ms|latency|memory|brier|perplexity"
+)
+_HIGHER = re.compile(
+    r"(micro|macro)?(f1?|auc|precision|recall)|acc(uracy)?|au(roc|prc)|jaccard|specificity|ndcg"
+    r"|m?ap|mcc|kappa|r2|fscore|fmeasure"
 )
 
 
@@ -59,6 +69,37 @@ def long_columns(table: CellTable, known: Collection[str]) -> tuple[int, int] | 
             f'Head one of them "dataset" and the other "method".{LAYOUT}'
         )
     return None
+
+
+def measure_column(table: CellTable) -> int | None:
+    """One that names each row's measure, where the other names of a row occur more than once."""
+    texts = [c for c, cells in enumerate(table.cells.T) if all(cells) and not holds_scores(cells)]
+    for column in texts:
+        others = [c for c in texts if c != column] or [0]
+        names = set(table.cells[:, column])
+        repeats = len({tuple(row) for row in table.cells[:, others]}) < len(table.cells)
+        is_named = _MEASURES.fullmatch(table.names[column]) or None not in map(is_loss, names)
+        if is_named and repeats and len(names) > 1 and others != [column]:
+            return column
+    return None
+
+
+def is_loss(name: str) -> bool | None:
+    """Whether lower is better; None unless the name tells. scikit-learn's `neg_` turns it round."""
+    words = re.findall(r"[a-z]+\d*", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).lower())
+    if any(map(_LOWER.fullmatch, words)):
+        return "neg" not in words
+    return False if any(map(_HIGHER.fullmatch, words)) else None
+
+
+def direction(name: str, lower_is_better: bool, is_alone: bool) -> tuple[bool, str]:
+    """Whether lower is better, and a note on a guess. Among several measures, names come first."""
+    if is_alone and lower_is_better:
+        return True, ""
+    if (told := is_loss(name)) is not None:
+        return told, "Lower is taken to be better, going by the name." if told else ""
+    is_guess = not (is_alone or lower_is_better)
+    return lower_is_better, "Higher is taken to be better; see --lower-is-better." * is_guess
 
 
 def is_turned(corner: str, rows: list[str], columns: list[str], known: Collection[str]) -> bool:
