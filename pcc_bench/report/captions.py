@@ -33,7 +33,7 @@ def describe_cell(analysis: Analysis, scores: Scores) -> str:
     if scores.deviations is None:
         return f"Score{rank}." if rank else ""
     spread = "" if analysis.settings.no_deviations else " ± standard deviation"
-    return f"Mean{spread} over folds and seeds{rank}."
+    return f"Mean{spread} over splits and seeds{rank}."
 
 
 def describe_convention(analysis: Analysis) -> str:

@@ -13,6 +13,7 @@ from pcc_bench.report.tables import summaries, verdicts
 from pcc_bench.report.tables.plan import plan_tables
 from pcc_bench.report.tables.table import Strong, split_deviation
 from pcc_bench.stats.analysis import Analysis
+from pcc_bench.store.manifest import StoredDataset
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
@@ -66,10 +67,11 @@ def _provenance(study: Study) -> dict[str, str]:
     timings = study.runs.loc[study.runs["status"] == "ok", "timing"].value_counts().sort_index()
     machines = [invocation["machine"] for invocation in info["history"]] or [info["machine"]]
     started = study.runs["started_at"].dropna()
+    splits = dict.fromkeys(map(_split, info["datasets"]))
     facts = {
         "Methods": ", ".join(method["name"] for method in info["methods"]),
         "Learner": _learners(info["config"]),
-        "Folds": f"{info['split']['kind']}, from seed {info['split']['seed']}",
+        "Splits": f"{' or '.join(splits)} ({info['split']['kind']}, seed {info['split']['seed']})",
         "Repeats": str(info["repeats"]) if info["repeats"] > 1 else "",
         "Seeds": ", ".join(map(str, info["seeds"])),
         "Finished jobs": ", ".join(f"{n:,} {timing}" for timing, n in timings.items()),
@@ -79,15 +81,21 @@ def _provenance(study: Study) -> dict[str, str]:
         "Wall time": f"{_duration(info['wall_s'])} in {counted(len(info['history']), 'run')}",
         "Run from": "; ".join(dict.fromkeys(map(_machine, machines))),
         "Jobs ran on": ", ".join(sorted(study.runs["host"].dropna().unique())),
-        "Software": ", ".join(f"{name} {version}" for name, version in info["versions"].items()),
+        "Software": ", ".join(f"{name} {' and '.join(v)}" for name, v in study.versions.items()),
     }
     return {name: fact for name, fact in facts.items() if fact}
+
+
+def _split(dataset: StoredDataset) -> str:
+    if share := dataset.get("holdout"):
+        return f"{100 * share:g}% held out"
+    return f"{dataset['folds']} folds" if dataset["folds"] > 1 else "a given test set"
 
 
 def _learners(config: dict[str, Any]) -> str:
     users: dict[str, list[str]] = {}
     for method in config.get("methods", []):
-        if method["method"] != "custom" and method.get("learner"):  # some bring their own
+        if method.get("method") != "custom" and method.get("learner"):  # some bring their own
             params = ", ".join(f"{k}={v}" for k, v in method["learner"]["params"].items())
             users.setdefault(f"{method['learner']['class']}({params})", []).append(method["name"])
     if len(users) == 1:

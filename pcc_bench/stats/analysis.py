@@ -172,7 +172,7 @@ def _compare(scores: Scores, settings: AnalysisSettings, study: Study | None) ->
     ranking = rank_methods(means, scores.lower_is_better, settings.alpha, settings.posthoc)
     if study and scores.resamples is not None:
         (dataset,) = (d for d in study.info["datasets"] if d["name"] in means.index)
-        share = study.info["config"].get("holdout") or 1 / dataset["folds"]
+        share = dataset.get("holdout") or 1 / dataset["folds"]
         splits = scores.resamples[means.columns] * (-1 if scores.lower_is_better else 1)
         ranking = with_resampled_test(ranking, splits, share, dataset["rows"])
     bayes, finished = tuple[Chances, ...](), None

@@ -1,4 +1,4 @@
-"""From a study's jobs to scores, always over the same folds and seeds for every method."""
+"""From a study's jobs to scores, always over the same splits and seeds for every method."""
 
 from dataclasses import replace
 
@@ -78,7 +78,7 @@ class FinishedJobs:
         if len(hosts := sorted(usable["host"].dropna().unique())) > 1:
             notes.append(
                 f"Times come from {len(hosts)} machines ({', '.join(hosts)}). The methods of each "
-                "fold and seed ran on one of them, so ratios and ranks hold, but seconds mix "
+                "split and seed ran on one of them, so ratios and ranks hold, but seconds mix "
                 "machines."
             )
         blank = replace(blank, notes=tuple(notes))
@@ -109,7 +109,7 @@ class FinishedJobs:
         shown = tested + untested
         if partial := [f"{n} ({kept[n]} of {planned[n]})" for n in shown if kept[n] < planned[n]]:
             notes += (
-                "Averaged over the same part of the folds and seeds for all methods, the rest "
+                "Averaged over the same part of the splits and seeds for all methods, the rest "
                 f"being {why}: {', '.join(partial)}.",
             )
         cells = usable.groupby(["dataset", "method"])[blank.key]

@@ -45,6 +45,8 @@ class StoredDataset(TypedDict):
     holdout: NotRequired[float]  # the share of its rows that each repeat holds out
     cardinality: float | None  # None in regression, or if it was not stored
     label_names: list[str] | None
+    label_sets: NotRequired[int | None]  # distinct ones
+    imbalance: NotRequired[float | None]  # the mean of the commonest label's count over each one's
 
 
 class StoredMeasure(TypedDict):

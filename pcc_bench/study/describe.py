@@ -5,11 +5,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from pcc_bench.config.datasets import source_as_json
 from pcc_bench.config.study import Config, packaged
 from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.describe import describe_dataset
 from pcc_bench.store.jobs import digest
 from pcc_bench.store.manifest import (
     FORMAT_VERSION,
@@ -104,7 +103,7 @@ def with_invocation(manifest: Manifest, started_at: str, outcome: Outcome, runne
 
 
 def stored_dataset(dataset: Dataset, name: str, config: Config) -> StoredDataset:
-    has_labels = dataset.task == "classification"
+    figures = describe_dataset(dataset)
     entry: StoredDataset = {
         "name": name,
         "hash": dataset.fingerprint,
@@ -113,8 +112,10 @@ def stored_dataset(dataset: Dataset, name: str, config: Config) -> StoredDataset
         "labels": dataset.Y.shape[1],
         "generated": dataset.generated,
         "folds": 1,
-        "cardinality": int(np.nansum(dataset.Y)) / len(dataset.Y) if has_labels else None,
+        "cardinality": figures.cardinality,
         "label_names": list(dataset.label_names),
+        "label_sets": figures.label_sets,
+        "imbalance": figures.mean_imbalance,
     }
     return _as_split(entry, config) if dataset.test_rows is None else entry
 

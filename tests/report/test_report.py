@@ -159,6 +159,13 @@ def test_the_dataset_table_has_the_figures_that_the_study_stored(tmp_path):
     ]
 
 
+def test_the_page_names_every_version_that_ran_a_job(tmp_path):
+    study = make_study(tmp_path, 1, ("A", "B"), metrics=["micro_f1"])
+    study.runs["versions"] = study.runs["method"].map({"A": "numpy=2.1", "B": "numpy=2.3"})
+    pcc_report(save(study))
+    assert "numpy 2.1 and 2.3" in Page(tmp_path / "report.html").text
+
+
 def test_tuned_values_are_the_commonest_or_the_median(tmp_path):
     study = make_study(tmp_path, 1, ("A", "B"))
     study.runs.loc[study.runs["method"] == "B", "chosen"] = [
@@ -230,4 +237,7 @@ def test_each_labels_f_is_that_of_the_pooled_predictions(tmp_path):
     assert found["f1"].tolist() == pytest.approx(f1_score(truth, labels, average=None).tolist())
     assert found["support"].tolist() == truth.sum(axis=0).tolist()
     assert found["label"].tolist() == study.info["datasets"][0]["label_names"]
+    assert study.info["datasets"][0]["label_sets"] == len(np.unique(truth, axis=0))
+    counts = truth.sum(axis=0)
+    assert study.info["datasets"][0]["imbalance"] == pytest.approx((counts.max() / counts).mean())
     assert "F of each label of generated-chain" in Page(tmp_path / "s" / "report.html").text

@@ -39,6 +39,14 @@ def test_repeats_add_resamples_but_not_independence(tmp_path):
     assert (pair["t"] ** 2, pair["df"]) == (pytest.approx(7.5), 5)
 
 
+def test_a_holdout_corrects_by_its_own_share(tmp_path):
+    # Mean 0.02, variance 0.0001 and factor 1/3 + 0.4/0.6, so t² = 4.
+    study = study_with(tmp_path, [[0.01], [0.02], [0.03]])
+    study.info["datasets"][0]["holdout"] = 0.4
+    (pair,) = as_json(analysed(study))["micro_f1"]["resampled_t"]
+    assert (pair["t"], pair["df"]) == (pytest.approx(-2), 2)
+
+
 def test_pairs_are_adjusted_together_and_a_dnf_is_not_tested(tmp_path):
     study = study_with(tmp_path, [[0.01, 0.02, 0.03]], "ABCD")
     set_status(study, "method == 'D'", "dnf")

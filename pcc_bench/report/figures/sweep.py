@@ -34,7 +34,7 @@ def sweep_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
     points = pd.DataFrame({"mean": scores.means.mean(skipna=False), "spread": spread})
     caption = (
         captions.describe_basis(analysis, scores),
-        "Mean ± standard deviation over folds and seeds, both averaged over the datasets.",
+        "Mean ± standard deviation over splits and seeds, both averaged over the datasets.",
         f"{'Lower' if scores.lower_is_better else 'Higher'} is better. No test is involved.",
         captions.describe_dnf(scores, "A value with a DNF has no point."),
         *captions.describe_left_out(scores),

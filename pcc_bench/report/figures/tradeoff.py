@@ -36,12 +36,12 @@ def tradeoff_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
     projected = [method for method in kinds.get("simulated", []) if method in points.index]
     caption = (
         captions.describe_basis(analysis, scores, times.index),
-        "Time is the wall time to prepare, build and predict one fold, as a geometric mean over "
+        "Time is the wall time to prepare, build and predict one split, as a geometric mean over "
         "the datasets.",
         "Jobs shared the machine with other jobs, so the times are only a guide."
         if "shared" in kinds
         else "",
-        "Only folds that one machine ran for all methods count, so ratios hold."
+        "Only splits that one machine ran for all methods count, so ratios hold."
         if runs["host"].nunique() > 1
         else "",
         "A hollow point has a projected time." if projected else "",
@@ -50,7 +50,7 @@ def tradeoff_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
     )
     axis = label(scores.title) + (", mean rank" if by_rank else "")
     kind = "shared machine" if "shared" in kinds else "measured"
-    time_axis = f"Seconds a fold ({kind}{', or projected' if projected else ''})"
+    time_axis = f"Seconds to train and predict ({kind}{', or projected' if projected else ''})"
     draw = partial(_draw, points, projected, by_rank or scores.lower_is_better, (time_axis, axis))
     size = WIDTH, _height(points)
     return Chart(f"tradeoff_{scores.key}", f"{scores.title} against time", caption, size, draw)
