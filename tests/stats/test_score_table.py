@@ -228,6 +228,8 @@ def test_a_cell_with_no_digit_is_a_hole_until_its_method_is_left_out(read, hole)
         ",wer,wo,s\n0,BR,yeast,0.5\n1,BR,20ng,0.25\n2,CC,yeast,0.75\n3,CC,20ng,0.5\n",
         ",yeast,20ng\nBR,0.5,0.25\nCC,0.75,0.5\n",
         "Model,yeast,20ng,Average\nBR,0.5,0.25,0.375\nCC,0.75,0.5,0.625\n",
+        'dataset,Instances,BR,CC\nyeast,"2,417",0.5,0.75\n20ng,19k,0.25,0.5\n',
+        "Method,Wins,yeast,20ng\nBR,0,0.5,0.25\nCC,2,0.75,0.5\n",
         "Method,BR,CC\nyeast,0.5,0.75\n20ng,0.25,0.5\n",
         "dataset,domain,BR,CC,Mean\nyeast,biology,0.5,0.75,0.625\n20ng,text,0.25,0.5,0.375\n",
         "dataset,BR,sd (BR),CC,CC ±\nyeast,0.5,0.01,0.75,0.02\n20ng,0.25,0.03,0.5,0.01\n",

@@ -161,6 +161,9 @@ def _numbers(
         raise InputError(f"{table.path}: it holds no scores.{LAYOUT}")
     if skipped := [name for name in others if name not in columns]:
         notes.append(f"Columns with no scores: {', '.join(skipped)}.")
+    if 0 < len(counts := [*filter(summaries.DESCRIBES.fullmatch, columns)]) < len(columns):
+        notes.append(f"Columns of counts, left out: {', '.join(counts)}.")
+        columns = {name: column for name, column in columns.items() if name not in counts}
     cells = read_cells(table, list(columns.values()), remarks)
     notes += cells.notes
     values, steps = (pd.DataFrame(each, columns=[*columns]) for each in (cells.values, cells.steps))

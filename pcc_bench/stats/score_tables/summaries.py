@@ -22,12 +22,12 @@ _DEVIATION = re.compile(
     r"|±|σ|\+/?-",
     re.IGNORECASE,
 )
-_DESCRIBES = re.compile(
+DESCRIBES = re.compile(
     r"#.*|((n|no|nr|num|number)([ ._]of)?[ ._]*)?(label[ _])?(instances|examples|samples|rows|size"
     r"|features|attributes|labels|classes|count|cardinality|density)|lcard|ldens?",
     re.IGNORECASE,
 )
-_MAY_COUNT = re.compile(r"[ndlmqpk]|n[or]\.?|n(um)?[ _].*|id|year|(fold|seed|run|repeat)s?", re.I)
+_MAY_COUNT = re.compile(r"[ndlmqpk]|n[or]\.?|n(um)?[ _].*|id|year|(fold|seed|run|win|rank)s?", re.I)
 _LONGEST_FOOT = 12
 _MANY_METHODS = 4  # in as many columns, no dataset comes near a summary by chance
 
@@ -148,7 +148,7 @@ def deviation_columns(scores: pd.DataFrame) -> tuple[list[str], dict[str, str]]:
 
 
 def count_columns(scores: pd.DataFrame, are_methods: bool) -> tuple[list[str], list[str]]:
-    """Those that count or describe something, and notes on them and on doubtful ones."""
+    """Whole numbers that count something, and notes on them and on doubtful ones."""
     whole = [name for name in scores.columns if (scores[name].dropna() % 1 == 0).all()]
     fractions = scores.drop(columns=whole)
     # Among methods, whole numbers stand out only beside fractions.
@@ -157,8 +157,7 @@ def count_columns(scores: pd.DataFrame, are_methods: bool) -> tuple[list[str], l
     counts = [
         name
         for name in scores.columns
-        if _DESCRIBES.fullmatch(name)
-        or (name in whole and _MAY_COUNT.fullmatch(name) and (len(name) > 1 or fractions.size))
+        if (name in whole and _MAY_COUNT.fullmatch(name) and (len(name) > 1 or fractions.size))
         or (name in odd and are_shares)
     ]
     if len(counts) == scores.shape[1]:
