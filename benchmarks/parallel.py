@@ -56,6 +56,7 @@ def _measure(case: Case, pools: Mapping[str, Workers], effort: float) -> _Result
             plan = Plan(order, k=workers.size if workers else 1)
             build_s, chain = timed(partial(fit_chain, case.fold, C45Learner(), plan, workers))
             seconds[name].append(build_s)
+            assert chain.log
             gaps[name].append(1 - chain.log.ideal_s / build_s)
     ratios = {name: list(map(truediv, seconds["cc"], seconds[name])) for name in pools}
     medians = ({name: median(of[name]) for name in pools} for of in (seconds, ratios, gaps))

@@ -73,6 +73,7 @@ def race(case: Case, plan: Plan, peer: Peer, effort: float) -> Race:
         for _ in rounds(0.2 * effort, _MOST_ROUNDS):
             whole_s, chain = timed(lambda: fit_chain(case.unprepared(), C45Learner(), plan))
             log = chain.log
+            assert log
             seconds = dict(zip(log.label.tolist(), (log.end - log.start).tolist(), strict=True))
             ours.append(_weighted(seconds, sample) + whole_s - sum(seconds.values()))
             whole.append(whole_s)

@@ -14,7 +14,7 @@ from pcc_bench.chain.plan import Plan, seeded_order
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.source import Source, load
 from pcc_bench.estimators.chains import ClassifierChain
-from pcc_bench.estimators.inputs.declared import Categorical
+from pcc_bench.estimators.columns import Categorical
 from pcc_bench.learners.c45 import C45Learner
 from pcc_bench.learners.training_set import TrainingSet
 

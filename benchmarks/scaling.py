@@ -13,14 +13,14 @@ from benchmarks.tables import Target, duration, megabytes, print_section, times
 from benchmarks.timing import rounds, timed
 from pcc_bench.chain.model import Chain
 from pcc_bench.chain.plan import Plan
-from pcc_bench.data.known.generate import Recipe
+from pcc_bench.data.known.generate import Blueprint
 from pcc_bench.learners.c45 import C45Learner
 
 _BUDGET_S = 2.0
 _MOST_ROUNDS = 9
 _RECIPES = (
-    Recipe("dense", seed=11, rows=2500, numeric=40, labels=12, cardinality=2.4, skew=0.0),
-    Recipe("sparse", seed=12, rows=2500, words=500, labels=12, cardinality=1.2, skew=0.0),
+    Blueprint("dense", seed=11, rows=2500, numeric=40, labels=12, cardinality=2.4, skew=0.0),
+    Blueprint("sparse", seed=12, rows=2500, words=500, labels=12, cardinality=1.2, skew=0.0),
 )
 
 _METHOD = """
@@ -54,7 +54,7 @@ def _cost(case: Case, method: str, seconds: list[float]) -> _Cost:
     return _Cost(median(seconds), len(weights), int(weights.sum()), peak)
 
 
-def _compare(method: str, recipes: tuple[Recipe, Recipe], effort: float) -> list[_Cost]:
+def _compare(method: str, recipes: tuple[Blueprint, Blueprint], effort: float) -> list[_Cost]:
     sides: list[tuple[Case, list[float]]] = [(Case.of(r.make(r.about)), []) for r in recipes]
     for _ in rounds(_BUDGET_S * effort, _MOST_ROUNDS):
         for case, seconds in sides:
@@ -62,7 +62,7 @@ def _compare(method: str, recipes: tuple[Recipe, Recipe], effort: float) -> list
     return [_cost(case, method, seconds) for case, seconds in sides]
 
 
-def _experiments() -> Iterator[tuple[str, str, tuple[Recipe, Recipe]]]:
+def _experiments() -> Iterator[tuple[str, str, tuple[Blueprint, Blueprint]]]:
     for small in _RECIPES:
         more_rows = small._replace(rows=10 * small.rows)
         more_labels = small._replace(labels=10 * small.labels, cardinality=10 * small.cardinality)

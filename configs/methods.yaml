@@ -29,6 +29,7 @@ methods:
   - mlknn
   - clr
   - forest
+  - blend
 k: [2]
 folds: 5
 split_seed: 0

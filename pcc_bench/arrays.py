@@ -17,3 +17,13 @@ Matrix: TypeAlias = Any
 
 def has_missing_values(X: Matrix) -> bool:
     return bool(np.isnan(X if isinstance(X, np.ndarray) else X.data).any())
+
+
+def require(holds: object, what: str) -> None:
+    """For a stored model's arrays, which kernels index without checking any bound."""
+    if not holds:
+        raise ValueError(f"its {what} do not fit together")
+
+
+def are_below(indices: Array, limit: int) -> bool:
+    return indices.dtype.kind in "iu" and bool(((indices >= 0) & (indices < limit)).all())

@@ -37,15 +37,17 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     write_atomically(path, csv_text(frame))
 
 
-def csv_text(frame: pd.DataFrame) -> str:
+def csv_text(frame: pd.DataFrame, *, header: bool = True) -> str:
     """The columns of `frame`, without its index. Numbers keep every digit."""
     escaped = frame.rename(columns=escape_cell)
     for place, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             escaped.isetitem(place, frame.iloc[:, place].map(escape_cell).to_numpy())
-    content = escaped.to_csv(index=False, lineterminator="\n")
+    content = escaped.to_csv(header=header, index=False, lineterminator="\n")
     if "\r" in content:  # it ends a row for a reader, yet the writer does not quote it
-        content = escaped.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        content = escaped.to_csv(
+            header=header, index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
+        )
     return content
 
 
@@ -67,6 +69,11 @@ def read_csv(path: Path | IO[str], text: Collection[str] = ("dataset", "method")
 
 def counted(n: int, noun: str) -> str:
     return f"{n} {noun}{'' if n == 1 else 's'}"
+
+
+def printable(line: str) -> str:
+    """A name from a file must not move the terminal's cursor."""
+    return "".join(letter if letter.isprintable() else " " for letter in line)
 
 
 def listed(names: Sequence[str]) -> str:

@@ -1,5 +1,7 @@
 """Checking what users give, in a config or to an estimator, and putting a mistake into words."""
 
+import contextlib
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Self, TypeVar
 
@@ -64,6 +66,18 @@ def _parameter(value: Any) -> Any:
     if not isinstance(value, str | int | float | None):
         raise InputError(f"{value!r:.80} is not a number, text, list or mapping.")
     return None if value == "None" else value
+
+
+def number_or(word: str) -> AfterValidator:
+    def validate(value: Any) -> Any:
+        if str(value).lower() == word:
+            return word
+        with contextlib.suppress(TypeError, ValueError):
+            if not isinstance(value, bool) and 0 < float(value) < math.inf:
+                return float(value)
+        raise InputError(f'it is {value!r}; it must be "{word}" or a number above 0.')
+
+    return AfterValidator(validate)
 
 
 ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)

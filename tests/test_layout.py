@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 import pcc_bench
-from pcc_bench.old_names import MOVED
+from pcc_bench.migrations.old_names import OLD_NAMES
 
 ROOT = Path(pcc_bench.__file__).parent
 ORDER = [
-    "cli", "report", "stats", "models", "study", "store", "config", "estimators", "methods",
-    "measures", "learners", "chain", "tree", "linear", "features", "data",
+    "cli", "report", "stats", "tagging", "study", "store", "estimators", "model", "config",
+    "migrations", "methods", "measures", "learners", "chain", "tree", "linear", "features", "data",
 ]  # fmt: skip
 NODES = {
     path.relative_to(ROOT): list(ast.walk(ast.parse(path.read_bytes())))
@@ -54,7 +54,7 @@ def test_modules_beside_the_folders_import_none_of_them():
 
 
 def test_stats_and_report_fit_no_model():
-    fitting = ("models", "study", "estimators", "methods", "learners", "chain", "tree")
+    fitting = ("tagging", "model", "study", "estimators", "methods", "learners", "chain", "tree")
     assert uses(["stats", "report"], *(f"pcc_bench.{folder}." for folder in fitting)) == []
 
 
@@ -65,7 +65,7 @@ def test_the_tree_and_the_chain_are_free_of_pandas_and_scikit_learn():
 def test_only_learners_know_of_c45():
     others = set(ORDER) - {"learners", "tree"}
     found = uses(others, "pcc_bench.tree.", "pcc_bench.learners.c45")
-    assert {path for path, _ in found} == {str(Path("estimators/c45.py"))}
+    assert {path for path, _ in found} == {str(Path("estimators/learners.py"))}
 
 
 def test_a_public_class_name_names_one_class():
@@ -79,7 +79,23 @@ def test_a_folder_has_about_a_dozen_files_at_most():
     assert {str(folder): size for folder, size in sizes.items() if size > 14} == {}
 
 
-@pytest.mark.parametrize("old", MOVED)
-def test_an_old_name_leads_to_its_class(old):
-    new = pkgutil.resolve_name(f"pcc_bench.{MOVED[old]}")
-    assert pkgutil.resolve_name(f"pcc_bench.{old}") is new
+@pytest.mark.parametrize("module", OLD_NAMES)
+def test_an_old_name_leads_to_a_class(module):
+    for name in OLD_NAMES[module].split():
+        found = pkgutil.resolve_name(f"pcc_bench.{module}:{name}")
+        assert found.__name__ == name
+        assert name not in pcc_bench.__all__ or found is getattr(pcc_bench, name)
+
+
+def test_nothing_above_the_learners_asks_which_one_it_has():
+    """Not by an import, and not by the name of the learner or of its features' coding."""
+    above = ORDER[: ORDER.index("learners")]
+    asking = {
+        str(path)
+        for path, nodes in NODES.items()
+        for node in nodes
+        if path.parts[0] in above and isinstance(node, ast.Compare)
+        for part in ast.walk(node)
+        if getattr(part, "value", None) in ("c45", "codes") or "C45" in getattr(part, "id", "")
+    }
+    assert asking == set()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from pcc_bench.arrays import Array
-from pcc_bench.chain.model import Models
+from pcc_bench.chain.model import LabelModels
 from pcc_bench.chain.state import BuildState
 
 
@@ -26,7 +26,7 @@ class Builder(Protocol):
     def work(self, state: BuildState, published: Array, worker: int) -> list[Any]:
         """Fit label after label until none is left, and return the models in any pieces."""
 
-    def assemble(self, pieces: Sequence[Any], /) -> Models: ...
+    def assemble(self, pieces: Sequence[Any], /) -> LabelModels: ...
 
 
 class Assignment(NamedTuple):

@@ -12,7 +12,7 @@ from pcc_bench.arrays import Array, Floats
 _GENERATOR, _GENERATOR_LOCK = np.random.RandomState(0), threading.Lock()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
     """Position i of `order` gets max(0, i − k + 1) label inputs: k = 1 is CC, and k ≥ q is BR.
 
@@ -23,16 +23,19 @@ class Plan:
     order: tuple[int, ...]
     k: int = 1
     schedule: Literal["eager", "window"] = "eager"
-    chain_on: Literal["predictions", "truth"] = "predictions"
+    chain_on: Literal["predictions", "truth", "folds"] = "predictions"
     finish_order: tuple[int, ...] | None = None
+    parents: Array | None = None  # by label, then label: which of its inputs each one keeps
+    rows: Array | None = None  # by label, then row: which rows each one learns from
+    seed: int = 0  # of the inner folds
 
     def __post_init__(self) -> None:
         if self.k < 1:
             raise ValueError(f"k is {self.k}; it must be at least 1.")
         if self.schedule not in ("eager", "window"):
             raise ValueError(f"schedule is {self.schedule!r}; it must be 'eager' or 'window'.")
-        if self.chain_on not in ("predictions", "truth"):
-            raise ValueError(f"chain_on is {self.chain_on!r}; it must be 'predictions' or 'truth'.")
+        if self.chain_on not in ("predictions", "truth", "folds"):
+            raise ValueError(f"chain_on is {self.chain_on!r}; give predictions, truth or folds.")
         if sorted(self.order) != list(range(len(self.order))):
             raise ValueError(f"order must hold each label from 0 to {len(self.order) - 1} once.")
         if self.finish_order is not None and sorted(self.finish_order) != sorted(self.order):
@@ -42,6 +45,17 @@ class Plan:
     def independent(cls, n_labels: int) -> "Plan":
         """BR's: no label has inputs."""
         return cls(tuple(range(n_labels)), n_labels, "window")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether every label learns from all rows, and from all the inputs that it can get."""
+        return self.parents is None and self.rows is None and self.chain_on != "folds"
+
+    def allowed(self) -> Array:
+        """By label, then label: the inputs of each one under the `window` schedule."""
+        positions = np.argsort(self.order)
+        allowed: Array = positions[None, :] <= positions[:, None] - self.k
+        return allowed if self.parents is None else allowed & self.parents
 
     def input_sequence(self) -> Array | None:
         """The positions in the order that they become inputs, unless timing decides that."""

@@ -11,7 +11,18 @@ from pcc_bench.version import VERSION
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
-_COMMANDS = ("run", "stats", "plot", "report", "compare", "merge", "fit", "predict", "datasets")
+_COMMANDS = (
+    "run",
+    "stats",
+    "plot",
+    "report",
+    "compare",
+    "merge",
+    "fit",
+    "predict",
+    "explain",
+    "datasets",
+)
 
 
 class _Commands(click.Group):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,57 +13,81 @@ from pcc_bench.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-_PATH = click.Path(path_type=Path)
-_OTHER_FORMATS = {".xlsx", ".xls", ".parquet", ".tsv", ".arff", ".json", ".gz", ".zip"}
+    from pcc_bench.model.trained import TrainedModel
+    from pcc_bench.tagging.answers import AnswerTable
+
+PATH = click.Path(path_type=Path)
+trust_option = click.option(
+    "--trust",
+    is_flag=True,
+    help="Open a model that holds a class of your own, which runs its code.",
+)
+_OTHER_FORMATS = {".xlsx", ".xls", ".parquet", ".tsv", ".arff", ".json", ".jsonl", ".gz", ".zip"}
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=_PATH)
-@click.argument("file", type=_PATH)
-@click.option("--out", metavar="CSV", type=_PATH, help="The file to write.  [default: print]")
+@click.argument("model_path", metavar="MODEL", type=PATH)
+@click.argument("file", type=PATH)
+@click.option("--out", metavar="CSV", type=PATH, help="The file to write.  [default: print]")
+@click.option("--force", is_flag=True, help="Replace a file that pcc did not write.")
 @click.option("--scores", is_flag=True, help="Add each label's score, as LABEL_score.")
-def predict(model_path: Path, file: Path, out: Path | None, scores: bool) -> None:
+@click.option("--tags", is_flag=True, help="Write one column of tags, the best first.")
+@click.option("--top", metavar="K", type=click.IntRange(1), help="Give each row its K best labels.")
+@click.option("--threshold", metavar="T", type=float, help="Give the labels that score at least T.")
+@trust_option
+def predict(
+    model_path: Path,
+    file: Path,
+    out: Path | None,
+    force: bool,
+    scores: bool,
+    tags: bool,
+    top: int | None,
+    threshold: float | None,
+    trust: bool,
+) -> None:
     """Label the rows of FILE with a MODEL from `pcc fit`.
 
     FILE may have any format that a dataset can, with or without labels. Its columns are matched
-    by name. Loading a model runs code, so use only models that you trust.
+    by name, and each of its rows gets one row of output.
     """
-    import pandas as pd
+    from pcc_bench.model.file import load_model
+    from pcc_bench.outputs import Outputs
+    from pcc_bench.tagging.answers import AnswerTable
+    from pcc_bench.text import counted, csv_text
 
-    from pcc_bench.models.file import load_model
-    from pcc_bench.text import counted, csv_text, write_csv
-
+    outputs, layout, n_rows = Outputs(force), AnswerTable(scores, tags, top, threshold), 0
     if out:
         _check_out(out, [model_path, file])
-    model = load_model(model_path)
-    if scores and model.task == "regression":
-        raise InputError("a regression model has no scores; leave --scores out.")
-    rows = model._read(file)
-    for note in rows.notes:
-        click.echo(f"Note: {note}", err=True)
-    prediction, names = model._predict(rows), model.label_names
-    parts = [pd.DataFrame(rows.ignored), pd.DataFrame(prediction.labels, columns=names)]
-    if scores:
-        parts.append(pd.DataFrame(prediction.scores, columns=names).add_suffix("_score"))
-    table = pd.concat(parts, axis=1)
-    _note_repeated_names(table)
+        outputs.check(out)
+    model = load_model(model_path, trust=trust)
+    layout.check(model)
     if out is None:
-        click.echo(csv_text(table).encode(), nl=False)
+        for number, frame in enumerate(_answers(model, file, layout)):
+            click.echo(csv_text(frame, header=not number).encode(), nl=False)
         return
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_csv(table, out)
-    click.echo(f"{out}: {counted(len(table), 'row')}, predicted by {model.method}.")
+    with outputs.draft(out) as draft, draft.open("wb") as written:
+        for frame in _answers(model, file, layout):
+            written.write(csv_text(frame, header=not n_rows).encode())
+            n_rows += len(frame)
+    click.echo(f"{out}: {counted(n_rows, 'row')}, predicted by {model.method}.")
+
+
+def _answers(model: TrainedModel, file: Path, layout: AnswerTable) -> Iterator[pd.DataFrame]:
+    said = set()
+    for batch in model._batches(file):
+        for rows, prediction in model._predictions(batch.table):
+            frame = layout.frame(model, prediction, {n: c[rows] for n, c in batch.ignored.items()})
+            repeated = frame.columns[frame.columns.duplicated()]
+            for note in (*batch.notes, *(f'Two columns are called "{name}".' for name in repeated)):
+                if note not in said:
+                    said.add(note)
+                    click.echo(f"Note: {note}", err=True)
+            yield frame
 
 
 def _check_out(out: Path, inputs: list[Path]) -> None:
-    if out.is_dir():
-        raise InputError(f"--out {out} is a folder; name a file, such as {out / 'tagged.csv'}.")
     if out.exists() and any(each.exists() and out.samefile(each) for each in inputs):
         raise InputError(f"--out {out} would overwrite the input; give another name.")
     if out.suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"--out {out}: predictions are written as CSV; end the name in .csv.")
-
-
-def _note_repeated_names(table: pd.DataFrame) -> None:
-    for name in table.columns[table.columns.duplicated()]:
-        click.echo(f'Note: two columns are called "{name}", since a label has that name.', err=True)

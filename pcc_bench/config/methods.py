@@ -1,19 +1,19 @@
 """The `learner:` of a config and the entries under `methods:`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, cast
 
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from pcc_bench.config.fields import Name, WorkerCounts, as_word_list
 from pcc_bench.config.measures import parse_measure
-from pcc_bench.config.variant import DEFAULT_TUNE_FOLDS, Variant
 from pcc_bench.data.dataset import Task
 from pcc_bench.errors import InputError
 from pcc_bench.learners.spec import DEFAULT_LEARNERS, LearnerSpec, checked_spec
 from pcc_bench.measures.catalog import Convention, Measure
 from pcc_bench.methods.base import Method, Share
 from pcc_bench.methods.catalog import method_class, method_kind
+from pcc_bench.methods.recipe import DEFAULT_TUNE_FOLDS, Recipe
 from pcc_bench.validation import (
     Parameters,
     Real,
@@ -29,6 +29,20 @@ DEFAULT_TUNE_FOR = {"classification": "micro_f1", "regression": "arrmse"}
 
 Seconds = Annotated[Real, Field(gt=0, allow_inf_nan=False)]
 Grid = dict[str, list[Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variant(Recipe):
+    """A recipe at one k and one swept value: one column of a study's results."""
+
+    name: str = ""
+    family: str = ""  # the name without its k
+    timeout: float | None = None
+    sweep: dict[str, Any] | None = None  # "family", "option" and "value"
+
+    def resolved(self) -> dict[str, Any]:
+        limit = {"timeout": self.timeout} if self.timeout else {}
+        return {"name": self.name} | super().resolved() | limit
 
 
 class _LearnerEntry(Section):
@@ -82,20 +96,28 @@ class MethodEntry(Section):
     name: Name | None = None
     learner: LearnerField | None = None
     k: WorkerCounts | None = None
+    of: tuple[Any, ...] = ()  # a blend's members, as entries
     threshold: Any = None
+    at_least_one: bool = False
     tune: _Grid = Field(default_factory=dict)
     tune_for: _TuneFor = Field(None, validate_default=True)
-    tune_folds: Annotated[Whole, Field(ge=2, le=100)] = DEFAULT_TUNE_FOLDS
+    tune_folds: Annotated[Whole, Field(ge=1, le=100)] = DEFAULT_TUNE_FOLDS
     sweep: _Grid = Field(default_factory=dict)
     train_share: Share | None = None
     timeout: Seconds | None = None
 
     def variant(self, learner: LearnerSpec, train_share: float) -> Variant:
         """The method before it is given its k and its swept value, and with no name."""
-        if not self.method.takes_learner:
-            learner = DEFAULT_LEARNERS[self.task]
+        method = self.method.given_learner(self.learner or learner, is_own=self.learner is not None)
+        if self.of:
+            method = method.model_copy(update={"of": [each.member(learner) for each in self.of]})
         variant = Variant(
-            *("", "", self.kind, 1, self.method, self.learner or learner, self.tune_for),
+            kind=self.kind,
+            method=method,
+            learner=self.learner
+            or (learner if method.takes_learner else DEFAULT_LEARNERS[self.task]),
+            tune_for=self.tune_for,
+            at_least_one=self.at_least_one,
             tune=self._spelled_out(self.tune, "tune"),
             tune_folds=self.tune_folds,
             train_share=self.train_share or train_share,
@@ -104,6 +126,13 @@ class MethodEntry(Section):
         if self.threshold is not None:
             variant = variant.with_option("threshold", self.threshold)
         return variant
+
+    def member(self, learner: LearnerSpec) -> Variant:
+        """As one of a blend's."""
+        if self.sweep or len(self.k or ()) > 1 or self.timeout:
+            raise InputError("a blend's member takes no sweep, no timeout, and at most one k.")
+        (variant,) = self.swept(self.variant(learner, 1.0))
+        return replace(variant, k=(self.k or (2,))[0] if self.method.takes_k else 1)
 
     def swept(self, variant: Variant) -> list[Variant]:
         """A checked variant for each swept value, or else just this one."""
@@ -144,13 +173,15 @@ class MethodEntry(Section):
         if self.kind == "custom":
             if owner in known and not parameter:
                 return owner
+            if owner == "learner" and self.learner:
+                return f"learner.{parameter}" if parameter else owner
             return f"params.{parameter if owner in ('params', 'learner') else word}"
         if self.method.takes_learner:
             if owner == "learner" and parameter:
                 return f"learner.{parameter.removeprefix('params.')}"
             known += ["learner", "learner.PARAMETER"] if key == "sweep" else ["learner.PARAMETER"]
         # These decide the workers and a replay, which must be known before the fit.
-        fixed = {"parallel", "schedule"} if key == "tune" else set()
+        fixed = {"of", "parallel", "schedule"} if key == "tune" else {"of"}
         known += [name for name in self.method.options if name not in {*fixed, *known}]
         if owner == "learner" and "learner" not in known and self.method.takes_learner:
             raise InputError('name the parameter to tune, as in "learner.C".')
@@ -171,21 +202,35 @@ def _check_tuning(variant: Variant) -> None:
 
 
 def parse_method(value: Any, info: ValidationInfo) -> MethodEntry:
+    return method_entry(value, _task(info), info.data.get("convention", "sklearn"))
+
+
+def method_entry(value: Any, task: Task, convention: Convention) -> MethodEntry:
     """From a short name, or a mapping of `method`, its options and the keys of MethodEntry."""
-    given = plain_keys(value) if isinstance(value, dict) else {"method": value}
+    given = _keys_given(value) if isinstance(value, dict) else {"method": value}
     if "method" not in given and "class" not in given:
         raise InputError('"method" is missing; write, for instance, {method: cc, chain_on: truth}.')
-    kind = method_kind(given.pop("method", "custom"), _task(info))
-    context = {"task": _task(info), "convention": info.data.get("convention", "mulan")}
-    keys = [key for key in MethodEntry.model_fields if key not in (*context, "kind", "method")]
+    kind = method_kind(given.pop("method", "custom"), task)
+    context = {"task": task, "convention": convention}
+    unasked = (*context, "kind", "method", *["of"] * (kind != "blend"))
+    keys = [key for key in MethodEntry.model_fields if key not in unasked]
     for key in given:
         one_of("key", key, dict.fromkeys([*method_class(kind).known_keys(), *keys]))
     own = {key: given.pop(key) for key in keys if key in given}
+    if "of" in own:
+        own["of"] = [method_entry(each, task, convention) for each in as_word_list(own["of"])]
+        if not own["of"]:
+            raise InputError('"of" is empty; list the methods to blend, or leave it out.')
     method = method_class(kind).model_validate(given)
-    method.check_task(_task(info))
+    method.check_task(task)
     if "k" in own and not method.takes_k:
         raise InputError(f'{method.name} runs on one worker here; remove "k".')
-    if "learner" in own and not method.takes_learner:
-        remedy = ', or put it under "params"' if kind == "custom" else ""
-        raise InputError(f'{method.name} takes no "learner"; remove it{remedy}.')
+    if own.get("at_least_one") and task == "regression":
+        raise InputError('"at_least_one" is about labels; regression has none.')
     return MethodEntry.model_validate(context | {"kind": kind, "method": method} | own)
+
+
+def _keys_given(entry: dict[Any, Any]) -> dict[str, Any]:
+    """A key that is left empty keeps its default, but no `order` is that of the columns."""
+    is_empty = any(str(key).strip().lower() == "order" and v is None for key, v in entry.items())
+    return plain_keys(entry) | ({"order": "columns"} if is_empty else {})

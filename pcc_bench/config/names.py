@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pcc_bench.config.methods import DEFAULT_TUNE_FOR, MethodEntry
-from pcc_bench.config.variant import Variant
+from pcc_bench.config.methods import DEFAULT_TUNE_FOR, MethodEntry, Variant
 from pcc_bench.errors import InputError
 from pcc_bench.learners.spec import DEFAULT_LEARNERS, LearnerSpec
 
@@ -43,7 +42,7 @@ def named_variants(
 
 
 def _default_name(entry: MethodEntry) -> str:
-    if entry.learner and entry.learner.is_preset:
+    if entry.learner and entry.learner.names_its_method:
         return f"{entry.method.name}-{entry.learner.class_path}"
     return entry.method.name
 
@@ -74,11 +73,15 @@ def _traits(variant: Variant, configs_learner: LearnerSpec) -> list[str]:
         words += [_setting(*item) for item in learner.params.items() if item not in usual.items()]
     options = variant.method.model_dump(by_alias=True, exclude_defaults=True)
     options |= options.pop("params", {})
+    options.pop("learner_as", None)
+    if "of" in options:
+        options["of"] = [member["method"] for member in options["of"]]
     words += [_setting(option, value) for option, value in options.items()]
     words += ["tuned"] if variant.tune else []
     if variant.threshold is not None:
         is_clear = variant.threshold in ("pcut", "per_label")
         words.append(f"{'' if is_clear else 'threshold='}{variant.threshold}")
+    words += ["at_least_one"] if variant.at_least_one else []
     words += [_setting("train_share", variant.train_share)] if variant.train_share != 1 else []
     aim = variant.tune_for.name
     return words + ([] if aim == DEFAULT_TUNE_FOR[learner.task] else [f"for-{aim}"])
@@ -89,8 +92,8 @@ def _setting(option: str, value: Any) -> str:
 
 
 def _short(value: Any) -> str:
-    if isinstance(value, dict) and "class" in value:
-        return str(value["class"]).replace(":", ".").rpartition(".")[2]
+    if isinstance(value, dict) and (path := value.get("class") or value.get("function")):
+        return str(path).replace(":", ".").rpartition(".")[2]
     if isinstance(value, dict):
         text = ",".join(f"{key}:{_short(each)}" for key, each in value.items())
     elif isinstance(value, list):

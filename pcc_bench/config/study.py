@@ -24,11 +24,11 @@ from pcc_bench.config.methods import (
     LearnerField,
     MethodEntry,
     Seconds,
+    Variant,
     parse_method,
 )
 from pcc_bench.config.names import named_variants
 from pcc_bench.config.own_code import import_from
-from pcc_bench.config.variant import Variant
 from pcc_bench.config.yaml_file import read_yaml
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.folds import Fold, make_folds, make_holdout
@@ -158,6 +158,12 @@ class Config(Section):
         """The checks that have to wait for the data."""
         n_rows, n_labels = dataset.Y.shape
         self._check_shape(dataset.name, n_rows if dataset.test_rows is None else None, n_labels)
+
+        for variant in self.variants():
+            try:
+                variant.check_fits(dataset)
+            except InputError as error:
+                raise InputError(f"methods, {variant.family}, on {dataset.name}: {error}") from None
 
     def _check_shape(self, name: str, rows_to_fold: int | None, n_labels: int) -> None:
         if rows_to_fold is not None and self.folds > rows_to_fold:

@@ -1,1 +1,1 @@
-"""The methods as scikit-learn estimators, with all handling of DataFrames."""
+"""The methods and our own learners as scikit-learn estimators."""

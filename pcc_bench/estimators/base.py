@@ -1,97 +1,147 @@
-"""What the estimators share: from scikit-learn's arguments to a method's, and back."""
+"""A method as an estimator: from scikit-learn's arguments to a Recipe, and back."""
 
 from contextlib import nullcontext
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
+from sklearn.base import ClassifierMixin, is_regressor
+from sklearn.metrics import accuracy_score
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.arrays import Array, Floats
 from pcc_bench.chain.model import Prediction
 from pcc_bench.chain.workers import Threads, Workers, usable_cores
-from pcc_bench.data.dataset import Dataset
-from pcc_bench.estimators.c45 import C45Classifier
-from pcc_bench.estimators.inputs.declared import Categorical
-from pcc_bench.estimators.inputs.features import learn_features
-from pcc_bench.estimators.inputs.own_columns import OnOwnColumns, RowNumbers
-from pcc_bench.estimators.inputs.targets import plain_labels, read_labels
+from pcc_bench.config.methods import parse_learner
+from pcc_bench.data.copies import copy_groups
+from pcc_bench.data.dataset import Dataset, Task
+from pcc_bench.data.frames import as_pandas
+from pcc_bench.data.table import Schema
+from pcc_bench.estimators.columns import Categorical, TableEstimator, is_frame
+from pcc_bench.estimators.targets import plain_labels, read_labels
+from pcc_bench.features.encoder import Encoder, Form
+from pcc_bench.features.own_rows import OwnRows
 from pcc_bench.learners.base import Estimator, Learner
-from pcc_bench.learners.inspection import selects_columns
-from pcc_bench.learners.spec import learner_of
+from pcc_bench.learners.spec import LearnerSpec, spec_of
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Method
-
-RandomState = int | np.random.RandomState | None
+from pcc_bench.methods.base import Build, Model
+from pcc_bench.methods.catalog import method_class
+from pcc_bench.methods.recipe import Recipe
 
 
 @dataclass(eq=False, repr=False)
-class MethodEstimator(BaseEstimator):  # type: ignore[misc]
-    """Subclasses add their method's options as fields of the same name."""
+class MethodEstimator(TableEstimator):
+    """`class X(MethodEstimator, method="cc")` has that method's options as its parameters."""
 
-    _method: ClassVar[type[Method]]
-    _default_estimator: ClassVar[type] = C45Classifier
+    _method: ClassVar[str]
 
     estimator: Estimator | None = None
     _: KW_ONLY
     categorical_features: Categorical = None
-    random_state: RandomState = None
+    random_state: int | np.random.RandomState | None = None
 
-    def _fit(self, X: Any, Y: Array, names: list[str], sample_weight: Any) -> None:
-        self._model: Any = None  # a failed fit must not leave the old model on new columns
-        (learner, X), seed, self._target_names = self._learner_for(X), self._seed(), names
-        check_consistent_length(X, Y)
-        data = TrainingSet(X, Y, self._coding.n_values, weights=sample_weight)
-        method, workers = self._method.checked(self._options()), self._workers()
-        with workers or nullcontext():
-            build = Build(self._k(), seed, workers)
-            self._model = method.fit(data, learner.seeded(seed), build).model
-        self.backend_ = workers.backend if workers else "serial"
+    if TYPE_CHECKING:
+
+        def __init__(self, estimator: Estimator | None = None, **options: Any) -> None: ...
+
+    def __init_subclass__(cls, method: str | None = None, **options: Any) -> None:
+        if method is not None:
+            kind, cls._method = method_class(method), method
+            defaults = {name: field.default for name, field in kind.model_fields.items()}
+            defaults |= {"n_jobs": None} if defaults.pop("parallel", None) is not None else {}
+            cls.__annotations__ = dict.fromkeys(defaults, Any) | cls.__annotations__
+            for name, value in defaults.items():
+                setattr(cls, name, value)
+            if not kind.takes_learner:
+                cls.__annotations__["estimator"] = ClassVar[None]
+            dataclass(cls, eq=False, repr=False, kw_only=True)
+        super().__init_subclass__(**options)
+
+    def _fit(self, X: Any, truth: Array, names: list[str], sample_weight: Any) -> None:
+        self.__dict__.pop(
+            "_model", None
+        )  # a failed fit must not leave the old model on new columns
+        recipe, seed, X = self._recipe(), self._seed(), as_pandas(X)
+        learner, self._target_names = recipe.build_learner(seed), names
+        table, groups = self._table_and_groups(X, recipe, learner)
+        check_consistent_length(np.empty(table.shape[0]), truth)
+        others = {"groups": groups, "weights": sample_weight, "label_names": tuple(names)}
+        data = TrainingSet.of(table, truth.reshape(len(truth), -1), self._task, **others)
+        with self._workers(len(names)) or nullcontext() as workers:
+            build = Build(recipe.k, seed, workers)
+            if isinstance(table, OwnRows):
+                model: Any = Model(_UNCODED, recipe.fit(data, learner, build, fixed_cut=True).model)
+            else:
+                is_matrix = not isinstance(X, Dataset | pd.DataFrame)
+                model = recipe.fit_table(data, build, learner, keep_storage=is_matrix).model
+        self._model, self.backend_ = model, workers.backend if workers else "serial"
         self.n_workers_ = workers.size if workers else 1
 
-    def _learner_for(self, X: Any) -> tuple[Learner, Matrix]:
-        """The learner, and `X` as it takes it."""
-        estimator = self._estimator()
-        learner, categorical = learner_of(estimator, self.categorical_features)
-        is_c45 = learner.form == "as stored"
-        self._coding: Any
-        if is_c45 or not selects_columns(estimator):
-            any_storage = is_c45 and self._method.takes_learner
-            self._coding, X = learn_features(self, X, categorical, any_storage)
-            return learner, X
+    def _table_and_groups(self, X: Any, recipe: Recipe, learner: Learner) -> tuple[Any, Any]:
+        if learner.form.coding == "frame" and not isinstance(X, Dataset):
+            return self._own_rows(X, reset=True), None
+        categorical = self.categorical_features
+        if categorical is None and not recipe.learner.is_foreign:
+            categorical = getattr(self.estimator, "categorical_features", None)
+        table = self._training_table(X, categorical)
         if isinstance(X, Dataset):
-            raise ValueError("a learner that selects columns needs a frame or an array as X.")
-        self._coding, X = RowNumbers.learn(self, X)
-        return learner_of(OnOwnColumns(estimator), None)[0], X
+            return table, X.groups
+        return table, copy_groups(table) if is_frame(X) else None
 
-    def _predict(self, X: Any) -> Prediction:
-        model = self._fitted_model()
-        prediction: Prediction = model.predict(self._coding.read(self, X))
-        return prediction
+    def _model_of(self, data: TrainingSet, seed: int, learner: Learner | None) -> Any:
+        """For a config that names this class, and perhaps a learner for it."""
+        recipe, seed = self._recipe(), seed if self.random_state is None else self._seed()
+        with self._workers(data.Y.shape[1]) or nullcontext() as workers:
+            build = Build(recipe.k, seed, workers)
+            return recipe.fit_table(data, build, learner and learner.seeded(seed)).model
 
-    def _fitted_model(self) -> Any:
-        check_is_fitted(self)
-        return self._model
+    def _recipe(self) -> Recipe:
+        params, kind = self.get_params(deep=False), method_class(self._method)
+        options = {
+            name: params[name]
+            for name in (kind.model_fields.keys() - {"threshold"}).intersection(params)
+        }
+        options |= {"parallel": True} if self._n_jobs() > 1 else {}
+        method = kind.checked(options)
+        method.check_task(self._task)
+        recipe = Recipe(kind=self._method, method=method, learner=self._spec(), k=self._k())
+        if (threshold := params.get("threshold")) is not None:
+            recipe = recipe.with_option("threshold", threshold)
+        return replace(recipe, at_least_one=bool(params.get("at_least_one")))
 
-    def _estimator(self) -> Estimator:
-        if self.estimator is None:
-            return self._default_estimator()
+    def _spec(self) -> LearnerSpec:
+        if isinstance(self.estimator, str | dict | None):
+            return parse_learner(self.estimator, self._task)
         if not _is_estimator(self.estimator) or is_regressor(self.estimator) != is_regressor(self):
             kind = "regressor" if is_regressor(self) else "classifier"
             raise ValueError(f"estimator is {self.estimator!r}; it must be a {kind} object.")
-        return self.estimator
+        return spec_of(self.estimator, self._task)
 
-    def _options(self) -> dict[str, Any]:
-        params, known = self.get_params(deep=False), self._method.model_fields
-        options = {name: params[name] for name in known if name in params}
-        return options | ({"parallel": True} if self._n_jobs() > 1 else {})
+    @property
+    def _task(self) -> Task:
+        return "classification"
 
-    def _workers(self) -> Workers | None:
-        return Threads(self._n_jobs()) if self._n_jobs() > 1 else None
+    @property
+    def _predictor(self) -> Any:
+        check_is_fitted(self)
+        return self._model.predictor
+
+    def _rows(self, X: Any) -> Any:
+        """As the model's encoder takes them."""
+        check_is_fitted(self)
+        is_uncoded = self._model.encoder.schema == _UNCODED.schema
+        return self._own_rows(X, reset=False) if is_uncoded else self._new_table(X)
+
+    def _predict(self, X: Any) -> Prediction:
+        rows = self._rows(X)
+        return self._model.predict(rows)
+
+    def _workers(self, n_labels: int) -> Workers | None:
+        size = min(self._n_jobs(), int(getattr(self, "members", self._n_jobs()))) * self._k()
+        return Threads(size) if size > 1 else None
 
     def _k(self) -> int:
         k = getattr(self, "k", 1)
@@ -133,47 +183,63 @@ class MethodEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"{X.name} and the model differ in their labels: {sorted(odd)[:10]}.")
         return truth[self._target_names] if y is None else truth
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return getattr(self, "_model", None) is not None
-
     def __sklearn_tags__(self) -> Any:
-        learner = self.estimator if _is_estimator(self.estimator) else self._default_estimator()
-        tags, learners = super().__sklearn_tags__(), get_tags(learner).input_tags
-        tags.input_tags.sparse, tags.input_tags.allow_nan = learners.sparse, learners.allow_nan
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse, tags.input_tags.allow_nan = True, self._task == "classification"
+        if _is_estimator(self.estimator):
+            inner = get_tags(self.estimator).input_tags
+            tags.input_tags.sparse, tags.input_tags.allow_nan = inner.sparse, inner.allow_nan
         tags.target_tags.multi_output = True
         tags.non_deterministic = getattr(self, "schedule", None) == "eager"
         return tags
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MultiLabelClassifier(ClassifierMixin, MethodEstimator):  # type: ignore[misc]
+    threshold: float | str | None = None
+    at_least_one: bool = False
+
+    if TYPE_CHECKING:
+
+        def __init__(self, estimator: Estimator | None = None, **options: Any) -> None: ...
+
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """`y` has a column of 0 and 1 for each label, or is a single label of two classes.
+        """`y` has a column of 0, 1 and NaN for each label, or is a single label of two classes.
 
         A loaded dataset as `X` brings its own. A row of weight w counts as w rows.
         """
-        Y, targets, names = read_labels(self._y_for(X, y))
-        self._fit(X, Y, names, sample_weight)
-        self._targets, self.label_names_ = targets, names
-        self.classes_ = np.tile(targets.classes, (len(names), 1) if targets.is_table else 1)
+        truth, classes, names = read_labels(self._y_for(X, y))
+        self._fit(X, truth, names, sample_weight)
+        self._classes, self._is_table, self.label_names_ = classes, truth.ndim == 2, names
+        self.classes_ = np.tile(classes, (len(names), 1) if self._is_table else 1)
         return self
 
     def predict(self, X: Any) -> Array:
         labels = self._predict(X).labels
-        return self._targets.labels(labels)
+        return np.asarray(self._classes[labels if self._is_table else labels[:, 0]])
 
     def predict_proba(self, X: Any) -> Floats:
         """Each label's confidence; after fitting a one-dimensional y, that of each class."""
         scores = self._predict(X).scores
-        return self._targets.probabilities(scores)
+        return (
+            scores if self._is_table else np.hstack([1 - scores, scores])[:, : len(self._classes)]
+        )
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The share of the rows whose labels are all predicted right."""
-        return float(super().score(X, plain_labels(self._truth_for(X, y)), sample_weight))
+        """The share of the rows whose known labels are all predicted right."""
+        truth, predicted = plain_labels(self._truth_for(X, y)), self.predict(X)
+        if self._is_table and np.shape(truth) == predicted.shape:
+            truth = read_labels(truth)[0]
+            truth = np.where(np.isnan(truth), predicted, truth).astype(predicted.dtype)
+        return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class, tags.classifier_tags.multi_label = False, True
         return tags
+
+
+_UNCODED = Encoder(Schema((), ()), Form("table"))  # for a learner that picks the user's columns
 
 
 def _is_estimator(value: object) -> bool:

@@ -1,60 +1,92 @@
 """C4.5 as a learner."""
 
 import functools
-from typing import Annotated, ClassVar, Self
+from dataclasses import replace
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from pcc_bench.arrays import Ints, has_missing_values
+import pcc_bench
+from pcc_bench.arrays import Array, Ints, has_missing_values
 from pcc_bench.chain.workers import Threads
-from pcc_bench.learners.base import Form
+from pcc_bench.features.encoder import Form
+from pcc_bench.features.own_rows import join_columns
+from pcc_bench.learners.base import Estimator, Learner, Learnt, Lesson
 from pcc_bench.learners.c45_chain import TreeBuilder, warm_up_chain
+from pcc_bench.learners.c45_models import ChainTrees, renumbered
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.tree.columns import prepare_columns
+from pcc_bench.tree.columns import Columns, prepare_columns
 from pcc_bench.tree.fit import MOST_FAST_CLASSES, fit_tree
+from pcc_bench.tree.matrix import FeatureMatrix
 from pcc_bench.tree.model import Tree
 from pcc_bench.tree.options import KernelOptions, Options
-from pcc_bench.tree.team import ALONE, Team
+from pcc_bench.tree.team import ALONE, Team, offsets
 from pcc_bench.validation import Checked, Real, Whole
 
 
-class C45Learner(Checked):
-    """The fields are J48's -U (`prune: false`), -C, -M and -S (`subtree_raising: false`)."""
-
-    form: ClassVar[Form] = "as stored"
+class C45Learner(Checked, Learner):
+    """The fields are J48's -U (`prune: false`), -C, -M, -S (`subtree_raising: false`) and -A."""
 
     prune: bool = True
     confidence: Annotated[Real, Field(gt=0, le=0.5)] = 0.25
     min_leaf: Annotated[Whole, Field(ge=1, le=10**9)] = 2
     subtree_raising: bool = True
+    laplace: bool = False
+
+    @property
+    def form(self) -> Form:
+        return Form("codes")
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """Job ids rest on these, so a later option counts only when it is set."""
+        return self.options._asdict() | self.model_dump(exclude_defaults=True)
 
     @property
     def options(self) -> Options:
-        return Options(**vars(self))
-
-    def gives_probabilities(self) -> bool:
-        return True
-
-    def selects_columns(self) -> bool:
-        return False
-
-    def seeded(self, seed: int) -> Self:
-        return self
+        return Options(self.prune, self.confidence, self.min_leaf, self.subtree_raising)
 
     def prepare(self, data: TrainingSet, threads: Threads | None = None) -> None:
-        data.prepare_columns(Team(threads.size, threads.started()) if threads else ALONE)
+        sorted_columns(data, Team(threads.size, threads.started()) if threads else ALONE)
         self.chain_builder(data)
 
     def chain_builder(self, data: TrainingSet) -> TreeBuilder:
+        def new_builder() -> TreeBuilder:
+            options = KernelOptions.of(self.options)
+            return TreeBuilder(sorted_columns(data), data.targets, options, self.laplace)
+
         warm_up_chain(False)  # it compiles on two cores, where a first build would use one
-        return data.memo.get(
-            self.options,
-            lambda: TreeBuilder(data.columns, data.targets, KernelOptions.of(self.options)),
-        )
+        return data.memo.get((self.options, self.laplace), new_builder)
+
+    def fit_label(self, data: TrainingSet, lesson: Lesson) -> Learnt:
+        y, rows, inputs, values = lesson
+        if isinstance(rows, slice) and not len(inputs):
+            columns = sorted_columns(data)
+        else:
+            X = join_columns(data.X[rows], values[inputs][:, rows].T)
+            weights = None if data.weights is None else data.weights[rows]
+            columns = prepare_columns(X, np.append(data.n_values, [2] * len(inputs)), weights)
+        tree = fit_tree(columns, y[rows].astype(np.int64), 2, self.options)
+        nodes = renumbered(tree.nodes, data.X.shape[1], inputs)
+
+        def predict() -> Array:
+            matrix = data.feature_memo.get("matrix", lambda: FeatureMatrix.of(data.X))
+            return self.gather(data, [nodes]).answer(matrix, 0, inputs, values).labels
+
+        return Learnt(nodes, predict)
+
+    def gather(self, data: TrainingSet, by_label: list[Array]) -> ChainTrees:
+        starts = offsets(np.array([len(nodes) for nodes in by_label]))
+        spans = np.column_stack([starts[:-1], starts[1:]])
+        return ChainTrees(np.concatenate(by_label), spans, self.laplace)
 
     def fit_classifier(self, data: TrainingSet, classes: Ints, n_classes: int) -> Tree:
-        return fit_tree(data.columns, classes, n_classes, self.options)
+        tree = fit_tree(sorted_columns(data), classes, n_classes, self.options)
+        return replace(tree, laplace=True) if self.laplace else tree
+
+    def as_estimator(self) -> Estimator:
+        return pcc_bench.C45Classifier(**self.params)
 
     def warm_up(self, data: TrainingSet, *, most_classes: int = 0) -> None:
         has_fractions = data.weights is not None or has_missing_values(data.X)
@@ -64,8 +96,11 @@ class C45Learner(Checked):
         if most_classes > MOST_FAST_CLASSES:
             _warm_up_single_tree(MOST_FAST_CLASSES + 1)
 
-    def stand_in(self) -> Self:
-        return self
+
+def sorted_columns(data: TrainingSet, team: Team = ALONE) -> Columns:
+    return data.feature_memo.get(
+        "columns", lambda: prepare_columns(data.X, data.n_values, data.weights, team)
+    )
 
 
 @functools.cache

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
@@ -11,12 +10,13 @@ import numpy as np
 from pcc_bench.arrays import Array, Bits, Matrix
 from pcc_bench.chain.cursor import begin, finish, inputs_are_ready, new_cursor, ready_positions
 from pcc_bench.chain.intrinsics import wall_time
-from pcc_bench.chain.model import LabelInputs, Prediction
+from pcc_bench.chain.model import LabelInputs
 from pcc_bench.chain.plan import Plan
 from pcc_bench.chain.state import BuildState
 from pcc_bench.chain.trainer import train_chain
 from pcc_bench.jit import inner, kernel
 from pcc_bench.jit.references import by_reference
+from pcc_bench.learners.c45_models import ChainTrees
 from pcc_bench.tree.columns import Columns, prepare_columns
 from pcc_bench.tree.fast.fit import (
     add_scorers,
@@ -26,11 +26,8 @@ from pcc_bench.tree.fast.fit import (
 )
 from pcc_bench.tree.fast.histograms import add_input
 from pcc_bench.tree.fast.workspace import NoRoomError, Room, Workspace, new_workspace
-from pcc_bench.tree.matrix import FeatureMatrix
-from pcc_bench.tree.model import Tree
 from pcc_bench.tree.nodes import NODE
 from pcc_bench.tree.options import KernelOptions, Options
-from pcc_bench.tree.predict import predict_chain
 
 _SLICE_S = 0.1  # a kernel returns this often, so that Python can notice a signal
 
@@ -58,32 +55,11 @@ class TreeBlock(NamedTuple):
         return self.labels[:n_trees].tolist(), self.sizes[:n_trees].tolist(), nodes
 
 
-@dataclass(frozen=True, eq=False)
-class ChainTrees:
-    """A tree for each label: `nodes[spans[label, 0]:spans[label, 1]]`."""
-
-    nodes: Array
-    spans: Array
-
-    def model(self, label: int) -> Tree:
-        return Tree.of_two_classes(self.nodes[slice(*self.spans[label])])
-
-    tree = model
-
-    def predict(self, X: Matrix, label_inputs: LabelInputs) -> Prediction:
-        shape = X.shape[0], len(self.spans)
-        labels, scores = np.empty(shape, np.uint8), np.empty(shape)
-        nodes, spans, order = (
-            np.require(a, None, "W") for a in (self.nodes, self.spans, label_inputs.order)
-        )
-        predict_chain(nodes, spans, order, FeatureMatrix.of(X), labels, scores)
-        return Prediction(labels, scores)
-
-
 class TreeBuilder(NamedTuple):
     columns: Columns
     targets: Bits  # by label, then row
     options: KernelOptions
+    laplace: bool = False
 
     @property
     def n_features(self) -> int:
@@ -111,7 +87,7 @@ class TreeBuilder(NamedTuple):
         size, spans = np.array([*chain(*sizes)]), np.empty((len(self.targets), 2), np.int64)
         end = size.cumsum()
         spans[[*chain(*labels)]] = np.column_stack([end - size, end])
-        return ChainTrees(np.frombuffer(bytearray().join(nodes), NODE), spans)
+        return ChainTrees(np.frombuffer(bytearray().join(nodes), NODE), spans, self.laplace)
 
 
 @functools.cache
@@ -135,7 +111,7 @@ def _compile_all_but_building(builder: TreeBuilder, X: Matrix) -> None:
     block = TreeBlock.empty(0, space)
     _fill_block(space, targets, targets, BuildState.empty(0), new_cursor(0), block)
     no_labels = LabelInputs(block.labels, block.labels, 1)
-    ChainTrees(block.nodes, np.empty((0, 2), np.int64)).predict(X, no_labels)
+    ChainTrees(block.nodes, np.empty((0, 2), np.int64)).greedy(X, no_labels)
 
 
 @kernel

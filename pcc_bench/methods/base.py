@@ -1,8 +1,8 @@
 """What every method is: its typed options, what it needs, and how it is fitted."""
 
 import contextlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -13,7 +13,10 @@ from pcc_bench.chain.model import Prediction
 from pcc_bench.chain.plan import BuildLog
 from pcc_bench.chain.workers import VirtualClock, Workers
 from pcc_bench.data.dataset import Task
+from pcc_bench.errors import InputError
+from pcc_bench.features.encoder import Encoder
 from pcc_bench.learners.base import Learner
+from pcc_bench.learners.spec import LearnerSpec
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.validation import Checked, Real, Whole
 
@@ -25,8 +28,20 @@ Threshold = Annotated[Real, Field(ge=0, le=1)]
 _WARM_UP_ROWS = 32
 
 
-class Model(Protocol):
+class Predictor(Protocol):
     def predict(self, X: Matrix) -> Prediction: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A predictor with the encoder of its features, so that it predicts the rows of a Table."""
+
+    encoder: Encoder
+    predictor: Any
+
+    def predict(self, table: Matrix) -> Prediction:
+        prediction: Prediction = self.predictor.predict(self.encoder.transform(table))
+        return prediction
 
 
 class Build(NamedTuple):
@@ -40,7 +55,7 @@ class Build(NamedTuple):
 
 @dataclass(frozen=True)
 class Fitted:
-    model: Model
+    model: Predictor
     ideal_s: float
     logs: tuple[BuildLog, ...] = ()  # one for each chain, in an ensemble by member
     chosen: dict[str, Any] = field(default_factory=dict)  # by tuning, as JSON can hold it
@@ -57,6 +72,7 @@ class Method(Checked):
     # False if it prepares what it needs itself, as part of its build.
     uses_prepared_fold: ClassVar[bool] = True
     many_classes: ClassVar[bool] = False
+    takes_unknown: ClassVar[bool] = False  # whether it can leave unknown labels out
     needs_both_classes: ClassVar[bool] = False  # True if a label that never varies may fail it
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
@@ -97,12 +113,22 @@ class Method(Checked):
     def check_task(self, task: Task) -> None:
         """Raise an InputError if the options do not suit the task."""
 
+    def given_learner(self, spec: LearnerSpec, *, is_own: bool) -> Self:
+        """The method for this learner, which its own entry gives, or else the whole config."""
+        if is_own and not self.takes_learner:
+            raise InputError(f'{self.name} takes no "learner"; remove it.')
+        return self
+
     def learner(self, configured: Learner) -> Learner:
         """The learner that `fit` is to be given."""
         return configured
 
     def check_label_count(self, n_labels: int) -> None:
         """Raise an InputError if the options do not suit so many labels."""
+
+    def never_predicted(self, predictor: Predictor) -> list[int]:
+        """The labels that this fitted model has no way to predict."""
+        return []
 
     def most_classes(self, data: TrainingSet) -> int:
         """A bound on the classes of one classifier; 0 if it builds only chains."""
@@ -128,3 +154,13 @@ class ParallelMethod(Method):
 
 def few_rows(data: TrainingSet) -> TrainingSet:
     return data.take(np.arange(min(_WARM_UP_ROWS, len(data.Y))))
+
+
+def parts_in(model: Any) -> Iterator[Any]:
+    """A fitted model, and all that it is made of, from the outside in."""
+    if isinstance(model, list):
+        for member in model:
+            yield from parts_in(member)
+    elif is_dataclass(model):
+        yield model
+        yield from parts_in([getattr(model, each.name) for each in fields(model)])

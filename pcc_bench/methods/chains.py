@@ -1,24 +1,28 @@
-"""BR, CC and PCC: one chain trainer under three plans."""
+"""BR, CC and PCC: one chain trainer under three plans. On numeric targets: ST, RC and PRC."""
 
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from pcc_bench.chain.plan import Plan, seeded_order
-from pcc_bench.chain.trainer import train_chain
-from pcc_bench.chain.workers import Workers
+from pcc_bench.chain.plan import Plan
+from pcc_bench.chain.workers import Threads, Workers
+from pcc_bench.data.dataset import Task
 from pcc_bench.errors import InputError
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Count, Fitted, Method, ParallelMethod
+from pcc_bench.methods.base import Build, Fitted, Method, ParallelMethod, Size
+from pcc_bench.methods.orders import Order, check_length, most_telling, order_of
+from pcc_bench.system.clocks import cpu_clock, wall_clock
 from pcc_bench.validation import ANY_CASE
 
-ChainOn = Annotated[Literal["predictions", "truth"], ANY_CASE]
+ChainOn = Annotated[Literal["predictions", "truth", "folds"], ANY_CASE]
 Schedule = Annotated[Literal["eager", "window"], ANY_CASE]
 
 
 class BRMethod(ParallelMethod):
     title = "BR"
+    takes_unknown = True
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         return fit_plan(data, learner, Plan.independent(data.Y.shape[1]), build.workers)
@@ -27,11 +31,24 @@ class BRMethod(ParallelMethod):
 class Chained(Method):
     """A method whose labels learn from earlier ones."""
 
+    takes_unknown = True
+
     chain_on: ChainOn = "predictions"
+    parents: Size | None = None
+    beam: Size = 1
 
     @property
     def name(self) -> str:
-        return f"{self.title}-truth" if self.chain_on == "truth" else self.title
+        return self.title if self.chain_on == "predictions" else f"{self.title}-{self.chain_on}"
+
+    def check_task(self, task: Task) -> None:
+        if self.beam > 1 and task == "regression":
+            raise InputError('a "beam" searches among label sets; regression has none.')
+
+    def chained(self, data: TrainingSet, plan: Plan) -> Plan:
+        """The plan under these options."""
+        parents = None if self.parents is None else most_telling(data, plan, self.parents)
+        return replace(plan, chain_on=self.chain_on, parents=parents)
 
 
 class Scheduled(Chained):
@@ -50,31 +67,23 @@ class Scheduled(Chained):
 
 
 class _Ordered(Chained):
-    order: list[Count] | None = None  # None: drawn from the seed
+    order: Order = "random"
 
     def check_label_count(self, n_labels: int) -> None:
-        if self.order is not None and len(self.order) != n_labels:
-            raise InputError(f"order lists {len(self.order)} labels, but the data has {n_labels}.")
+        check_length(self.order, n_labels)
 
-    def _order_for(self, data: TrainingSet, seed: int) -> tuple[int, ...]:
-        self.check_label_count(data.Y.shape[1])
-        return tuple(self.order or seeded_order(data.Y.shape[1], seed))
-
-    @model_validator(mode="after")
-    def _order_is_a_permutation(self) -> Self:
-        if self.order is not None and sorted(self.order) != list(range(max(len(self.order), 1))):
-            raise InputError(
-                f"order is {self.order}; it must hold each label's number once, counting from 0."
-            )
-        return self
+    def _fit(self, data: TrainingSet, learner: Learner, plan: Plan, build: Build) -> Fitted:
+        fitted = fit_plan(data, learner, self.chained(data, plan), build.workers, self.beam)
+        is_given = self.order in ("random", "columns") or isinstance(self.order, list)
+        return fitted if is_given else replace(fitted, chosen={"order": list(plan.order)})
 
 
 class CCMethod(_Ordered, ParallelMethod):
     title = "CC"
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
-        plan = Plan(self._order_for(data, build.seed), 1, "window", self.chain_on)
-        return fit_plan(data, learner, plan, build.workers)
+        plan = Plan(order_of(self.order, data, build.seed), 1, "window", seed=build.seed)
+        return self._fit(data, learner, plan, build)
 
     @model_validator(mode="after")
     def _only_truth_is_parallel(self) -> Self:
@@ -91,13 +100,31 @@ class PCCMethod(_Ordered, Scheduled):
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         replay = None if build.finish_order is None else tuple(build.finish_order)
-        order = self._order_for(data, build.seed)
-        plan = Plan(order, build.k, self.schedule, self.chain_on, replay)
-        return fit_plan(data, learner, plan, build.workers)
+        order = order_of(self.order, data, build.seed)
+        plan = Plan(order, build.k, self.schedule, finish_order=replay, seed=build.seed)
+        return self._fit(data, learner, plan, build)
+
+
+class STMethod(BRMethod):
+    title = "ST"
+
+
+class RCMethod(CCMethod):
+    title = "RC"
+
+
+class PRCMethod(PCCMethod):
+    title = "PRC"
 
 
 def fit_plan(
-    data: TrainingSet, learner: Learner, plan: Plan, workers: Workers | None = None
+    data: TrainingSet, learner: Learner, plan: Plan, workers: Workers | None = None, beam: int = 1
 ) -> Fitted:
-    chain = train_chain(learner.chain_builder(data), plan, workers)
+    if beam > 1 and not learner.gives_probabilities:
+        raise InputError("a beam needs a learner that gives probabilities, such as linear.")
+    clock = wall_clock if isinstance(workers, Threads) else cpu_clock
+    started, chain = clock(), learner.fit_chain(data, plan, workers)
+    chain = chain if beam == 1 else replace(chain, beam=beam)
+    if chain.log is None:  # its labels were solved together, and have no times to project from
+        return Fitted(chain, clock() - started)
     return Fitted(chain, chain.log.ideal_s, (chain.log,))

@@ -5,14 +5,16 @@ from typing import cast
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Ints, Matrix
+from pcc_bench.arrays import Array, Matrix
 from pcc_bench.chain.model import Prediction
 from pcc_bench.chain.plan import Plan
-from pcc_bench.chain.trainer import train_chain
-from pcc_bench.learners.base import Classifier, Learner, features_for
+from pcc_bench.errors import InputError
+from pcc_bench.learners.base import Classifier, Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Fitted, Model
+from pcc_bench.methods.base import Build, Fitted, Predictor
 from pcc_bench.methods.parts import MethodOfParts, timed
+
+MOST_PAIRS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +24,10 @@ class Duels:
     label: int
     classifiers: dict[int, Classifier]  # by the other label
     sure_votes: Array  # by label: from the pairs whose training rows all favour one side
-    n_values: Ints
 
     def predict(self, X: Matrix) -> Prediction:
         """The scores are votes."""
         votes = np.tile(self.sure_votes[:, None], X.shape[0])
-        if self.classifiers:
-            X = features_for(next(iter(self.classifiers.values())), X, self.n_values)
         for other, classifier in self.classifiers.items():
             wins = _says_one(classifier, X)
             votes[self.label] += wins
@@ -38,7 +37,7 @@ class Duels:
 
 @dataclass(frozen=True, eq=False)
 class CalibratedRanking:
-    relevance: Model  # BR: each label against the calibration label
+    relevance: Predictor  # BR: each label against the calibration label
     duels: list[Duels]
 
     def predict(self, X: Matrix) -> Prediction:
@@ -52,6 +51,13 @@ class CalibratedRanking:
 class CLRMethod(MethodOfParts):
     title = "CLR"
 
+    def check_label_count(self, n_labels: int) -> None:
+        if (n_pairs := n_labels * (n_labels - 1) // 2) > MOST_PAIRS:
+            raise InputError(
+                f"{n_labels:,} labels make {n_pairs:,} pairs, each with a model of its own; the "
+                f"limit is {MOST_PAIRS:,}. Drop rare labels with `min_positives`, or use BR."
+            )
+
     def most_classes(self, data: TrainingSet) -> int:
         return 2
 
@@ -61,10 +67,10 @@ class CLRMethod(MethodOfParts):
         def fit_part(label: int | None) -> Fitted:
             if label is None:
                 plan = Plan.independent(n_labels)
-                return timed(lambda: train_chain(learner.chain_builder(data), plan))
+                return timed(lambda: learner.fit_chain(data, plan))
             return timed(lambda: _fit_duels(data, learner, label))
 
-        def combine(parts: list[Model]) -> CalibratedRanking:
+        def combine(parts: list[Predictor]) -> CalibratedRanking:
             return CalibratedRanking(parts[0], cast(list[Duels], parts[1:]))
 
         return self.build_parts(fit_part, [None, *range(n_labels - 1)], combine, build)
@@ -81,7 +87,7 @@ def _fit_duels(data: TrainingSet, learner: Learner, label: int) -> Duels:
             classifiers[other] = learner.fit_classifier(data.take(rows), classes, 2)
         elif len(rows):
             sure_votes[label if classes[0] else other] += 1
-    return Duels(label, classifiers, sure_votes, data.n_values)
+    return Duels(label, classifiers, sure_votes)
 
 
 def _says_one(classifier: Classifier, X: Matrix) -> Array:

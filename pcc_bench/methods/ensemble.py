@@ -1,18 +1,20 @@
-"""EBR, ECC and EPCC: chains on samples of the rows, and their vote."""
+"""EBR, ECC, EPCC and ERC: chains on samples of the rows, and their vote."""
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, cast
 
 import numpy as np
 
-from pcc_bench.arrays import Ints, Matrix
+from pcc_bench.arrays import Array, Ints, Matrix
 from pcc_bench.chain.model import Prediction
 from pcc_bench.chain.plan import Plan
 from pcc_bench.chain.workers import Threads, VirtualClock, Workers
+from pcc_bench.errors import InputError
+from pcc_bench.features.own_rows import OwnRows
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Fitted, Model, Share, Size, Threshold
+from pcc_bench.methods.base import Build, Fitted, Predictor, Share, Size, Threshold
 from pcc_bench.methods.chains import Chained, Scheduled, fit_plan
 from pcc_bench.methods.parts import MethodOfParts
 from pcc_bench.system.clocks import cpu_clock
@@ -31,15 +33,26 @@ class Draw(NamedTuple):
 
 @dataclass(frozen=True)
 class Ensemble:
-    members: list[Model]
+    members: list[Predictor]
     hard: bool
-    threshold: float
+    threshold: float | None  # None: the targets are numeric
 
     def predict(self, X: Matrix) -> Prediction:
         predictions = (member.predict(X) for member in self.members)
         votes = (each.labels.astype(float) if self.hard else each.scores for each in predictions)
         scores = np.asarray(sum(votes)) / len(self.members)
+        if self.threshold is None:
+            return Prediction(scores, scores)
         return Prediction((scores >= self.threshold).astype(np.uint8), scores)
+
+
+@dataclass(frozen=True, eq=False)
+class OnColumns:
+    model: Predictor
+    columns: Ints
+
+    def predict(self, X: Matrix) -> Prediction:
+        return self.model.predict(X[:, self.columns])
 
 
 class EnsembleMethod(MethodOfParts):
@@ -73,30 +86,70 @@ class EnsembleMethod(MethodOfParts):
         return draws
 
 
-class EBRMethod(EnsembleMethod):
+class _OfChains(EnsembleMethod):
+    takes_unknown = True
+
+    feature_share: Share = 1.0
+    undersample: bool = False
+
+    def plan(self, sample: TrainingSet, draw: Draw, build: Build) -> Plan:
+        raise NotImplementedError
+
+    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
+        return self._fit_chain(data, learner, draw, build, None)
+
+    def _fit_chain(
+        self, data: TrainingSet, learner: Learner, draw: Draw, build: Build, workers: Workers | None
+    ) -> Fitted:
+        """A member prepares its own sample, on one worker, and that is part of its time."""
+        started, sample, columns = cpu_clock(), data.take(draw.rows), None
+        if sample.groups is None and self.replacement:
+            sample.groups = draw.rows  # a row's copies stay in one inner fold
+        if self.feature_share < 1:
+            columns = _some_columns(data, self.feature_share, _generator(draw, build))
+            sample = replace(sample, X=sample.X[:, columns], n_values=sample.n_values[columns])
+        plan = self.plan(sample, draw, build)
+        if self.undersample:
+            plan = replace(plan, rows=_balanced_rows(sample, _generator(draw, build)))
+        learner.prepare(sample)
+        prepare_s = cpu_clock() - started
+        fitted = fit_plan(sample, learner, plan, workers, getattr(self, "beam", 1))
+        model = fitted.model if columns is None else OnColumns(fitted.model, columns)
+        return replace(fitted, model=model, ideal_s=prepare_s + fitted.ideal_s)
+
+
+class EBRMethod(_OfChains):
     title = "EBR"
 
-    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
-        return _fit_chain(data, learner, draw, Plan.independent(len(draw.order)), None)
+    def plan(self, sample: TrainingSet, draw: Draw, build: Build) -> Plan:
+        return Plan.independent(len(draw.order))
 
 
-class ECCMethod(Chained, EnsembleMethod):
+class ECCMethod(Chained, _OfChains):
     title = "ECC"
 
-    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
-        return _fit_chain(data, learner, draw, Plan(draw.order, 1, "window", self.chain_on), None)
+    @property
+    def name(self) -> str:
+        return super().name.replace("ECC", "ECCRU") if self.undersample else super().name
+
+    def plan(self, sample: TrainingSet, draw: Draw, build: Build) -> Plan:
+        return self.chained(sample, Plan(draw.order, 1, "window", seed=build.seed))
 
 
-class EPCCMethod(Scheduled, EnsembleMethod):
+class EPCCMethod(Scheduled, _OfChains):
     """A parallel one builds k members at once, each on k workers."""
 
     title = "EPCC"
 
+    def plan(self, sample: TrainingSet, draw: Draw, build: Build) -> Plan:
+        own = slice(draw.number * len(draw.order), (draw.number + 1) * len(draw.order))
+        replay = None if build.finish_order is None else tuple(build.finish_order[own])
+        plan = Plan(draw.order, build.k, self.schedule, finish_order=replay, seed=build.seed)
+        return self.chained(sample, plan)
+
     def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
-        replay = _finish_order_of(draw, build)
-        plan = Plan(draw.order, build.k, self.schedule, self.chain_on, replay)
         with self._workers_of_one_member(build) as workers:
-            return _fit_chain(data, learner, draw, plan, workers)
+            return self._fit_chain(data, learner, draw, build, workers)
 
     def parts_at_once(self, build: Build) -> int:
         return max(1, super().parts_at_once(build) // build.k)
@@ -107,20 +160,39 @@ class EPCCMethod(Scheduled, EnsembleMethod):
         return VirtualClock(build.k) if build.workers.backend == "virtual" else Threads(build.k)
 
 
-def _fit_chain(
-    data: TrainingSet, learner: Learner, draw: Draw, plan: Plan, workers: Workers | None
-) -> Fitted:
-    """A member prepares its own sample, on one worker, and that is part of its time."""
-    started = cpu_clock()
-    sample = data.take(draw.rows)
-    learner.prepare(sample)
-    prepare_s = cpu_clock() - started
-    fitted = fit_plan(sample, learner, plan, workers)
-    return replace(fitted, ideal_s=prepare_s + fitted.ideal_s)
+class ERCMethod(Chained, MethodOfParts):
+    """ECC on numeric targets, without its vote (Spyromitros-Xioufis et al. 2016)."""
+
+    title = "ERC"
+    uses_prepared_fold = False
+
+    members: Size = 10
+    sample_share: Share = 1.0
+    replacement: bool = True
+    feature_share: Share = 1.0
+
+    def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
+        fitted = ECCMethod(**self.options).fit(data, learner, build)
+        return replace(fitted, model=Ensemble(cast(Ensemble, fitted.model).members, False, None))
 
 
-def _finish_order_of(draw: Draw, build: Build) -> tuple[int, ...] | None:
-    if build.finish_order is None:
-        return None
-    n_labels = len(draw.order)
-    return tuple(build.finish_order[draw.number * n_labels : (draw.number + 1) * n_labels])
+def _generator(draw: Draw, build: Build) -> np.random.RandomState:
+    """Not that of the samples and orders, which these options must not change."""
+    return np.random.RandomState([build.seed, 2, draw.number])
+
+
+def _some_columns(data: TrainingSet, share: float, generator: np.random.RandomState) -> Ints:
+    if isinstance(data.X, OwnRows):
+        raise InputError("feature_share would take away columns that the learner picks itself.")
+    width = data.X.shape[1]
+    return np.sort(generator.permutation(width)[: max(1, round(share * width))])
+
+
+def _balanced_rows(data: TrainingSet, generator: np.random.RandomState) -> Array:
+    """For each label, the rows of its rarer class and as many of the other (Liu and Tsoumakas)."""
+    chosen = np.ones(data.targets.shape, bool) if data.known is None else data.known.T.copy()
+    for own, y in zip(chosen, data.targets, strict=True):
+        rare, common = sorted((np.flatnonzero(own & (y == value)) for value in (0, 1)), key=len)
+        if len(rare):
+            own[generator.permutation(common)[len(rare) :]] = False
+    return chosen

@@ -1,19 +1,15 @@
 """One random forest whose trees each predict all labels, as RF-PCT's do (Kocev et al. 2013)."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import AfterValidator
-from sklearn.ensemble import RandomForestRegressor
 
-from pcc_bench.arrays import Matrix
-from pcc_bench.chain.model import Prediction
 from pcc_bench.errors import InputError
+from pcc_bench.features.encoder import Form
 from pcc_bench.learners.base import Learner
-from pcc_bench.learners.sklearn_learner import SklearnLearner
+from pcc_bench.learners.forest import LabelForest
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Fitted, Method, Model, Size
+from pcc_bench.methods.base import Build, Fitted, Method, Size, few_rows
 from pcc_bench.methods.parts import timed
 
 
@@ -25,36 +21,28 @@ def _feature_share(value: Any) -> Literal["sqrt", "log2"] | float:
     return float(value)
 
 
-@dataclass(frozen=True)
-class LabelForest:
-    means: Model
-
-    def predict(self, X: Matrix) -> Prediction:
-        scores = self.means.predict(X).scores
-        return Prediction((scores >= 0.5).astype(np.uint8), scores)
+class _Indicators(Learner):
+    @property
+    def form(self) -> Form:
+        return Form("indicators", "sparse")
 
 
 class ForestMethod(Method):
-    """On 0/1 labels the variance is half the Gini index, so scikit-learn's regressor judges a
-    split as its classifier does, in about half the time and memory."""
-
     title = "Forest"
     takes_learner = False
     uses_prepared_fold = False
+    takes_unknown = True
 
     trees: Size = 100
     max_features: Annotated[Any, AfterValidator(_feature_share)] = "sqrt"
     min_leaf: Size = 1
 
-    def learner(self, configured: Learner) -> SklearnLearner:
-        forest = RandomForestRegressor(
-            self.trees, max_features=self.max_features, min_samples_leaf=self.min_leaf
-        )
-        return SklearnLearner(forest, "filled")
+    def learner(self, configured: Learner) -> Learner:
+        return _Indicators()
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
-        forest, numeric = self.learner(learner).seeded(build.seed), data.Y.astype(float)
-        return timed(lambda: LabelForest(forest.fit_all_labels(data.with_labels(numeric))))
+        params = {"max_features": self.max_features, "min_samples_leaf": self.min_leaf}
+        return timed(lambda: LabelForest.fit(data, self.trees, build.seed, **params))
 
     def warm_up(self, data: TrainingSet, learner: Learner, k: int) -> None:
-        """It has no kernels."""
+        LabelForest.fit(sample := few_rows(data), 1, 0).predict(sample.X)

@@ -12,7 +12,6 @@ from scipy import sparse
 from pcc_bench.arrays import Bits, Floats, Ints, Matrix
 from pcc_bench.chain.model import Chain, Prediction
 from pcc_bench.chain.plan import Plan
-from pcc_bench.chain.trainer import train_chain
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Fitted, Method
@@ -58,7 +57,7 @@ def _fit_node(
 ) -> Homer:
     groups = balanced_k_means(data.Y, n_clusters, generator, data.weights)
     routes = data.with_labels(np.column_stack([data.Y[:, group].max(axis=1) for group in groups]))
-    router = train_chain(learner.chain_builder(routes), Plan.independent(len(groups)))
+    router = learner.fit_chain(routes, Plan.independent(len(groups)))
     children: list[Homer | None] = []
     for group, enters in zip(groups, routes.Y.T, strict=True):
         if len(group) > 1 and enters.any():

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from pcc_bench.chain.workers import VirtualClock
-from pcc_bench.methods.base import Build, Fitted, Model, ParallelMethod
+from pcc_bench.methods.base import Build, Fitted, ParallelMethod, Predictor
 from pcc_bench.system.clocks import cpu_clock
 
 Spec = TypeVar("Spec")
 
 
-def timed(fit: Callable[[], Model]) -> Fitted:
+def timed(fit: Callable[[], Predictor]) -> Fitted:
     """Fit a model that needs one worker, so that its ideal time is its CPU time."""
     started = cpu_clock()
     model = fit()
@@ -32,7 +32,7 @@ class MethodOfParts(ParallelMethod):
         self,
         fit_part: Callable[[Spec], Fitted],
         specs: Sequence[Spec],
-        combine: Callable[[list[Model]], Model],
+        combine: Callable[[list[Predictor]], Predictor],
         build: Build,
     ) -> Fitted:
         """All that is random is in `specs`, so the model is the same however it is built."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pcc_bench.config.methods import Variant
 from pcc_bench.config.study import Config, packaged
-from pcc_bench.config.variant import Variant
 from pcc_bench.errors import InputError
 from pcc_bench.store.manifest import Manifest, StoredMethod
 from pcc_bench.study.request import Request
@@ -65,6 +65,8 @@ def _method_changes(
     for key, value in method.options.items():
         if key not in method.model_dump(by_alias=True, exclude_unset=True):
             yield from _new_default(key, old_options.get(key), value, f"the method {name}")
+    if old_options.get("order", "") is None and method.options.get("order") == "columns":
+        yield f'{name}: "order: null" is that of the columns. For a random one, leave it out.'
     if old["revision"] < new["revision"]:
         yield f"{name} has been corrected since the last run, {_SET_ASIDE}."
     if old["code"] and (edited := {file for file, _ in old["code"].items() ^ new["code"].items()}):

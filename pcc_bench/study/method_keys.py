@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from pcc_bench.config.own_code import code_hashes, package_versions_behind
 from pcc_bench.config.study import Config
-from pcc_bench.config.variant import Variant
+from pcc_bench.methods.recipe import Recipe
 from pcc_bench.migrations.studies import ids_lack_code
 from pcc_bench.store.jobs import digest
 from pcc_bench.store.manifest import StoredMethod, StoredSweep
@@ -59,7 +59,7 @@ def _with_code(key: str, code: dict[str, str], code_before_ids: dict[str, str | 
     return digest(key, code)
 
 
-def _recipe(variant: Variant, backend: str) -> str:
+def _recipe(variant: Recipe, backend: str) -> str:
     is_parallel = variant.method.workers_wanted(variant.k) > 1
     options, learner = _hashed_options(variant), variant.learner.resolved()
     parts = variant.kind, variant.k, options, learner, backend if is_parallel else None
@@ -67,11 +67,15 @@ def _recipe(variant: Variant, backend: str) -> str:
     return digest(*parts, protocol) if protocol else digest(*parts)
 
 
-def _hashed_options(variant: Variant) -> dict[str, Any]:
+def _hashed_options(variant: Recipe) -> dict[str, Any]:
     method, always = variant.method, _ALWAYS_HASHED.get(variant.kind, ())
     options, first = method.options, method.model_construct().options | _FIRST_DEFAULTS
     if "schedule" in options.keys() - method.model_fields_set and variant.k == 1:
         options["schedule"] = first["schedule"]  # one worker gives one model under either
+    if options.get("order") == "random":
+        options["order"] = first["order"] = None  # as it was first spelt
+    if options.get("of"):
+        options["of"] = [_recipe(member, "threads") for member in vars(method)["of"]]
     return {
         name: value for name, value in options.items() if name in always or value != first[name]
     }

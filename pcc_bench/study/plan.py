@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable
 from pcc_bench.config.study import Config
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.describe import reading_lines
+from pcc_bench.data.folds import rare_label_warning
 from pcc_bench.data.source import DatasetUnavailableError, Source, load, pending_downloads
 from pcc_bench.errors import InputError
 from pcc_bench.store.contents import read_contents
 from pcc_bench.store.jobs import Job, dataset_jobs
 from pcc_bench.store.manifest import MANIFEST, Manifest, read_manifest
 from pcc_bench.store.records import OK, Record, standing
-from pcc_bench.study.cautions import cautions
 from pcc_bench.study.changes import changes, check_same_study
 from pcc_bench.study.describe import first_manifest, stored_dataset, unchanged_datasets
 from pcc_bench.study.replay import Replay
@@ -68,7 +68,8 @@ class StudyPlan:
         return dataset
 
     def cautions(self, dataset: Dataset) -> list[str]:
-        return cautions(dataset, self.config.splits(dataset), self.config.variants())
+        warning = rare_label_warning(dataset, self.config.splits(dataset))
+        return [warning] if warning else []
 
     def jobs(self, source: Source) -> list[Job]:
         """Those of the seeds that are to be run. Empty until the dataset's hash is known."""
@@ -126,7 +127,9 @@ class StudyPlan:
             return True
         if source not in self.config.datasets:  # its turn will not come
             return source.name not in self._entries
-        ordered = any(variant.method.options.get("order") for variant in self.config.variants())
+        ordered = any(
+            isinstance(v.method.options.get("order"), list) for v in self.config.variants()
+        )
         could_misfit = ordered or source.nominal or source.ignore or source.groups or source.text
         return bool(could_misfit) and not pending_downloads(source)
 

@@ -1,13 +1,13 @@
 """A fitted tree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Floats, Matrix
-from pcc_bench.old_names import renaming
+from pcc_bench.arrays import Array, Floats, Matrix, are_below, require
 from pcc_bench.tree.matrix import FeatureMatrix
+from pcc_bench.tree.nodes import NODE
 from pcc_bench.tree.predict import ClassWeights, predict_classes
 from pcc_bench.tree.rules import EPSILON
 
@@ -21,8 +21,7 @@ class Tree:
     nodes: Array
     class_weights: ClassWeights
     n_classes: int
-
-    __setstate__ = renaming(answers="class_weights")
+    laplace: bool = False
 
     @classmethod
     def of(cls, nodes: Array, weights: Floats) -> "Tree":
@@ -60,8 +59,16 @@ class Tree:
         if (column := self.nodes["column"].max()) >= X.shape[1]:
             raise ValueError(f"the tree tests column {column}, but X has only {X.shape[1]}.")
         best = np.empty(X.shape[0], np.int64)
-        predict_classes(self.nodes, self.class_weights, FeatureMatrix.of(X), probabilities, best)
+        added, matrix = float(self.laplace), FeatureMatrix.of(X)
+        predict_classes(self.nodes, self.class_weights, added, matrix, probabilities, best)
         return best
+
+    def check(self) -> None:
+        check_nodes(self.nodes, np.array([[0, self.n_nodes]]))
+        start, end, label, weight = self.class_weights
+        require(len(start) == len(end) == self.n_nodes and len(label) == len(weight), "leaves")
+        require(self.n_classes > 0 and are_below(label, self.n_classes), "classes")
+        require(are_below(np.append(start, end), len(label) + 1), "leaves")
 
     def to_text(
         self, feature_names: Sequence[str], categories: Categories, class_names: Sequence[object]
@@ -79,6 +86,18 @@ class Tree:
             pending += below
         return "\n".join(lines)
 
+    def path(self, values: Floats, names: Sequence[str], categories: Categories) -> Iterator[str]:
+        """The tests that a row passes. After a missing value, all branches have a say."""
+        index = 0
+        while (node := self.nodes[index])["n_branches"]:
+            value, threshold = values[node["column"]], node["threshold"]
+            if np.isnan(value) or (np.isnan(threshold) and not 0 <= value < node["n_branches"]):
+                yield f"{names[node['column']]} is missing"
+                return
+            branch = int(value if np.isnan(threshold) else value - threshold >= EPSILON)
+            yield self._test_text(index, branch, names, categories)
+            index = int(node["first_child"]) + branch
+
     def _branches_backwards(self, index: int) -> range:
         return range(self.nodes[index]["n_branches"])[::-1]
 
@@ -95,3 +114,17 @@ class Tree:
         held = slice(self.class_weights.start[source], self.class_weights.end[source])
         name = class_names[self.class_weights.label[held][self.class_weights.weight[held].argmax()]]
         return f": {name} ({weight}/{errors})" if errors else f": {name} ({weight})"
+
+
+def check_nodes(nodes: Array, spans: Array) -> None:
+    """Each span must be a tree: its nodes have one parent each, which comes before them."""
+    require(nodes.dtype == NODE and nodes.ndim == 1, "nodes")
+    require(spans.shape[1:] == (2,) and are_below(spans, len(nodes) + 1), "spans")
+    for start, end in spans.tolist():
+        places = np.flatnonzero(nodes["n_branches"][start:end])
+        tests = nodes[start:end][places]
+        first, n_branches = tests["first_child"], tests["n_branches"].astype(np.int64)
+        is_test = (tests["column"] >= 0) & (np.isnan(tests["threshold"]) | (n_branches == 2))
+        is_inside = (places < first) & (n_branches > 0) & (first <= end - start - n_branches)
+        are_apart = np.sort(first)[1:] >= (first + n_branches)[first.argsort()][:-1]
+        require(start < end and (is_test & is_inside).all() and are_apart.all(), "nodes")

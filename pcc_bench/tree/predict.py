@@ -70,9 +70,17 @@ def _find_stops(nodes: Array, values: Floats, stops: Stops) -> int:
 
 @kernel
 def predict_classes(
-    nodes: Array, classes: ClassWeights, matrix: FeatureMatrix, probabilities: Floats, best: Array
+    nodes: Array,
+    classes: ClassWeights,
+    added: float,
+    matrix: FeatureMatrix,
+    probabilities: Floats,
+    best: Array,
 ) -> None:
-    """Fill `best` with each row's class. `probabilities` has a row for each, or one to reuse."""
+    """Fill `best` with each row's class. `probabilities` has a row for each, or one to reuse.
+
+    Each class of a leaf counts `added` more rows than it has: 1 is Laplace's smoothing.
+    """
     values, stops = np.zeros(matrix.n_features), _new_stops(len(nodes))
     for row in range(matrix.n_rows):
         load_row(matrix, row, values)
@@ -80,8 +88,11 @@ def predict_classes(
         out[:] = 0
         for i in range(_find_stops(nodes, values, stops)):
             index = stops.node[i]
+            total = nodes[index].weight + added * len(out)
+            for label in range(len(out) if added else 0):
+                out[label] += stops.share[i] * added / total
             for at in range(classes.start[index], classes.end[index]):
-                out[classes.label[at]] += stops.share[i] * classes.weight[at] / nodes[index].weight
+                out[classes.label[at]] += stops.share[i] * classes.weight[at] / total
         best[row] = 0
         for label in range(len(out)):
             if exceeds(out[label], out[best[row]]):
@@ -89,35 +100,65 @@ def predict_classes(
 
 
 @inline
-def _predict_label(nodes: Array, values: Floats, stops: Stops) -> tuple[bool, float]:
+def _answer(nodes: Array, added: float, values: Floats, stops: Stops) -> tuple[bool, float]:
     """A two-class tree's decision, which is 1 on a tie, and its probability of 1."""
     index, has_stopped = _descend(nodes, 0, values)
     if has_stopped:
         node = nodes[np.uint64(index)]
-        return 2 * node.positives >= node.weight, node.positives / node.weight
+        total = node.weight + 2 * added
+        return 2 * node.positives >= node.weight, (node.positives + added) / total
     zero, one = 0.0, 0.0
     for i in range(_find_stops(nodes, values, stops)):
         node = nodes[stops.node[i]]
-        zero += stops.share[i] * (node.weight - node.positives) / node.weight
-        one += stops.share[i] * node.positives / node.weight
+        total = node.weight + 2 * added
+        zero += stops.share[i] * (node.weight - node.positives + added) / total
+        one += stops.share[i] * (node.positives + added) / total
     return one >= zero, one
 
 
 @kernel
+def predict_label(
+    nodes: Array,
+    added: float,
+    matrix: FeatureMatrix,
+    used: Array,
+    given: Bits,
+    labels: Bits,
+    scores: Floats,
+) -> None:
+    """Answer each column of `given`, which has the labels' values; a row may have several."""
+    values, stops = np.zeros(matrix.n_features + len(given)), _new_stops(len(nodes))
+    width = len(labels) // matrix.n_rows
+    for row in range(matrix.n_rows):
+        load_row(matrix, row, values)
+        for case in range(row * width, (row + 1) * width):
+            for label in used:
+                values[matrix.n_features + label] = given[label, case]
+            labels[case], scores[case] = _answer(nodes, added, values, stops)
+
+
+@kernel
 def predict_chain(
-    nodes: Array, spans: Array, order: Array, matrix: FeatureMatrix, labels: Bits, scores: Floats
+    nodes: Array,
+    spans: Array,
+    added: float,
+    order: Array,
+    matrix: FeatureMatrix,
+    labels: Bits,
+    scores: Floats,
 ) -> None:
     """Predict label after label, each tree `nodes[spans[label]]` seeing the decisions so far."""
     values, stops = np.zeros(matrix.n_features + len(order)), _new_stops(len(nodes))
     for row in range(matrix.n_rows):
         load_row(matrix, row, values)
-        _predict_row(nodes, spans, order, values, stops, labels[row], scores[row])
+        _predict_row(nodes, spans, added, order, values, stops, labels[row], scores[row])
 
 
 @inner
 def _predict_row(
     nodes: Array,
     spans: Array,
+    added: float,
     order: Array,
     values: Floats,
     stops: Stops,
@@ -126,5 +167,5 @@ def _predict_row(
 ) -> None:
     decisions = values[len(values) - len(order) :]
     for label in order:
-        decision, scores[label] = _predict_label(nodes[spans[label, 0] :], values, stops)
+        decision, scores[label] = _answer(nodes[spans[label, 0] :], added, values, stops)
         labels[label] = decisions[label] = decision

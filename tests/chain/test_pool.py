@@ -74,7 +74,7 @@ from pcc_bench.chain.pool import Processes
 from pcc_bench.chain.plan import Plan
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.chain.trainer import train_chain
-from pcc_bench.learners.sklearn_learner import SklearnLearner
+from pcc_bench.learners.scikit.learner import SklearnLearner
 
 class Endless(DummyClassifier):
     def fit(self, X, y):

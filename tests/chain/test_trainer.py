@@ -2,15 +2,13 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy import sparse
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import LinearSVC
 
 from pcc_bench.chain.plan import Plan, seeded_order
 from pcc_bench.chain.pool import Processes
 from pcc_bench.chain.workers import Threads, VirtualClock
-from pcc_bench.learners.c45 import C45Learner
-from pcc_bench.learners.encoding import encode_features
+from pcc_bench.learners.c45 import C45Learner, sorted_columns
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree
@@ -62,7 +60,7 @@ def test_pcc_with_a_worker_for_each_label_equals_br(k):
     with Threads(k) as threads:
         scores = fit_chain(data, C45, Plan(ORDER, k), threads).predict(data.X).scores
     for label, y in enumerate(data.Y.T):
-        alone = fit_tree(data.columns, y, 2, C45.options).predict_proba(data.X)[:, 1]
+        alone = fit_tree(sorted_columns(data), y, 2, C45.options).predict_proba(data.X)[:, 1]
         assert scores[:, label] == pytest.approx(alone)
 
 
@@ -175,14 +173,6 @@ def test_a_chain_survives_pickling_and_a_later_build(problem, workers):
     copy = pickle.loads(pickle.dumps(chain))
     fit_chain(data, learner, Plan(ORDER[::-1], K), workers)
     assert same(chain, copy, data)
-
-
-@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_nominal_columns_of_over_two_values_become_indicators(form):
-    encoded = encode_features(form([[2, 1, 0.5], [0, 0, 7], [np.nan, 1, 0]]), [3, 2, 0])
-    assert sparse.issparse(encoded) == (form is sparse.csr_array)
-    expected = [[1, 0.5, 0, 0, 1], [0, 7, 1, 0, 0], [1, 0, np.nan, 0, 0]]
-    np.testing.assert_array_equal(sparse.csr_array(encoded).toarray(), expected)
 
 
 def test_a_seed_always_gives_the_same_order():

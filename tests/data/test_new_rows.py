@@ -6,10 +6,8 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
-from pcc_bench.data import words
-from pcc_bench.data.schema import ModelSchema, read_new_rows
+from pcc_bench.data import new_rows
 from pcc_bench.data.source import load_dataset
-from pcc_bench.data.words import BagOfWords, with_words
 from pcc_bench.errors import InputError
 
 TICKETS = """\
@@ -22,6 +20,15 @@ id,size,shop,paid,zip,body,tags
 """
 
 
+def columns_of(dataset):
+    return dataset.table.schema, new_rows.OtherColumns.of(dataset)
+
+
+def read_new_rows(path, columns):
+    (batch,) = new_rows.read_new_rows(path, *columns)
+    return batch
+
+
 @pytest.fixture
 def tickets(write):
     path = write("a.csv", TICKETS)
@@ -30,7 +37,7 @@ def tickets(write):
 
 @pytest.fixture
 def schema(tickets):
-    return pickle.loads(pickle.dumps(ModelSchema.of(tickets)))
+    return pickle.loads(pickle.dumps(columns_of(tickets)))
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -44,16 +51,16 @@ def test_a_row_reads_alike_among_any_rows_in_any_column_order(tickets, schema, t
     ]
     save(tmp_path / f"new.{suffix}", index=False)
     new = read_new_rows(tmp_path / f"new.{suffix}", schema)
-    np.testing.assert_array_equal(new.X, tickets.X[rows])
-    assert new.texts["body"].tolist() == tickets.texts["body"][rows].tolist()
+    np.testing.assert_array_equal(new.table.X, tickets.X[rows])
+    assert new.table.texts["body"].tolist() == tickets.texts["body"][rows].tolist()
     assert (new.ignored["id"].tolist(), new.notes) == (frame["id"].tolist(), [])
 
 
 def test_types_come_from_the_schema(schema, write):
     text = "SIZE;shop;paid;zip;body;more\n1;North;yes;9,0;12;x\n0;7;2;001234;NA;y\n"
     new = read_new_rows(write("new.csv", text), schema)
-    np.testing.assert_array_equal(new.X, [[1, 1, 1, 0], [0, np.nan, np.nan, np.nan]])
-    assert new.texts["body"].tolist() == ["12", "NA"]
+    np.testing.assert_array_equal(new.table.X, [[1, 1, 1, 0], [0, np.nan, np.nan, np.nan]])
+    assert new.table.texts["body"].tolist() == ["12", "NA"]
     unused, absent, *unseen = new.notes
     assert unused.endswith(": more.") and absent.endswith(": id.")
     assert [note.rpartition(": ")[2] for note in unseen] == ["7.", "2.", "001234."]
@@ -73,40 +80,26 @@ def test_arff_rows_are_recoded_by_their_values(schema, write):
     header = "@relation r\n" + "".join(f"@attribute {line}\n" for line in declared)
     path = write("new.arff", header + "@data\n'a b',north,007,1.5,1,01234\n{4 0,5 9}\n")
     new = read_new_rows(path, schema)
-    assert new.X.tolist() == [[1.5, 1, 1, 1], [0, 2, 0, 0]]
-    assert (new.texts["body"].tolist(), new.ignored["id"].tolist()) == (["a b", ""], ["007", "0"])
+    assert new.table.X.toarray().tolist() == [[1.5, 1, 1, 1], [0, 2, 0, 0]]
+    assert (new.table.texts["body"].tolist(), new.ignored["id"].tolist()) == (
+        ["a b", ""],
+        ["007", "0"],
+    )
 
 
 def test_a_file_may_have_just_a_text_column(write):
     dataset = load_dataset(write("a.csv", "body,tags\nx,a;b\ny,a\n"), labels=-1, text="body")
-    new = read_new_rows(write("b.csv", 'body\nlate, torn\n"a;b"\n'), ModelSchema.of(dataset))
-    assert (new.X.shape, new.texts["body"].tolist()) == ((2, 0), ["late, torn", "a;b"])
+    new = read_new_rows(write("b.csv", 'body\nlate, torn\n"a;b"\n'), columns_of(dataset))
+    assert (new.table.X.shape, new.table.texts["body"].tolist()) == ((2, 0), ["late, torn", "a;b"])
 
 
 def test_libsvm_and_matlab_rows_keep_their_columns_and_storage(write, tmp_path):
-    schema = ModelSchema.of(load_dataset(write("a.svm", "0 1:2\n1 4:1\n")))
+    schema = columns_of(load_dataset(write("a.svm", "0 1:2\n1 4:1\n")))
     new = read_new_rows(write("b.svm", "1:3 2:1 9:5\n"), schema)
-    assert sparse.issparse(new.X) and new.X.toarray().tolist() == [[3, 1, 0, 0]]
+    assert sparse.issparse(new.table.X) and new.table.X.toarray().tolist() == [[3, 1, 0, 0]]
     assert new.notes[0].endswith(": 9.")
     X = np.arange(6.0).reshape(3, 2)
     savemat(tmp_path / "a.mat", {"data": X, "target": np.eye(3)[:2]})
     savemat(tmp_path / "b.mat", {"data": X[:1]})
-    schema = ModelSchema.of(load_dataset(tmp_path / "a.mat"))
-    assert read_new_rows(tmp_path / "b.mat", schema).X.tolist() == [[0, 1]]
-
-
-def test_words_come_from_the_training_rows_alone(tickets):
-    dataset, bag = with_words(tickets, np.array([0, 1]))
-    assert dataset.feature_names == (*tickets.feature_names, "late")
-    dataset, bag = with_words(tickets)
-    assert dataset.feature_names[4:] == ("late", "body:size", "torn")
-    assert dataset.X[:3, 4:].toarray().tolist() == [[1, 0, 1], [1, 0, 0], [0, 1, 1]]
-    assert dataset.n_values.tolist() == bag.n_values(tickets.n_values).tolist()
-    again = pickle.loads(pickle.dumps(bag)).transform(tickets.X, tickets.texts)
-    np.testing.assert_array_equal(again.toarray(), dataset.X.toarray())
-
-
-def test_the_commonest_words_are_kept_with_ties_by_alphabet(monkeypatch):
-    monkeypatch.setattr(words, "MAX_WORDS", 2)
-    assert BagOfWords.fit({"t": ["c b z", "z b c", "z"]}).words == {"t": ("b", "z")}
-    assert BagOfWords.fit({"t": ["", "?"]}).words == {"t": ()}
+    schema = columns_of(load_dataset(tmp_path / "a.mat"))
+    assert read_new_rows(tmp_path / "b.mat", schema).table.X.toarray().tolist() == [[0, 1]]

@@ -64,7 +64,7 @@ def test_declared_values_get_a_branch_each_in_their_order():
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array, pd.DataFrame])
-@pytest.mark.parametrize(("values", "absent"), [([0, 1], 2), ([1, 2], 0), (["0", "1", "2"], 0)])
+@pytest.mark.parametrize(("values", "absent"), [([0, 1], 2), ([1, 2], 0), (["1", "2"], 0)])
 def test_training_value_that_was_not_declared_is_refused(form, values, absent):
     X = form(np.array([[0], [1], [2]] * 8))
     with pytest.raises(ValueError, match=f'0" has the value {absent}, which categorical_features'):

@@ -46,10 +46,9 @@ def test_another_file_is_matched_by_names_and_values(loaded):
     later = ROWS.query("sky != 'fog' and floor < 5").iloc[:, ::-1]
     assert (chain.predict(loaded(later)) == later[LABELS].to_numpy()).all()
     assert chain.score(loaded(later)) == 1
-    with pytest.raises(ValueError, match=r"lacks columns that the model needs: \['floor'\]"):
+    with pytest.raises(ValueError, match="needs 1 column that the rows lack: floor"):
         chain.predict(loaded(ROWS.drop(columns="floor")))
-    with pytest.raises(ValueError, match="Read these rows with load_dataset too"):
-        chain.predict(ROWS.drop(columns=LABELS))
+    assert (chain.predict(later) == later[LABELS].to_numpy()).all()
 
 
 def test_single_tree_and_regression_take_a_dataset(loaded):

@@ -1,4 +1,5 @@
 import datetime
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,8 @@ import pytest
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
-from pcc_bench import C45Classifier, ClassifierChain, ParallelRegressorChain
-from pcc_bench.estimators.inputs.coding import Coding
+from pcc_bench import C45Classifier, ClassifierChain, DataWarning, ParallelRegressorChain
+from pcc_bench.data.formats.values import number_text
 
 CELLS = {
     "zone": ["10", "20", "30", "20", None, "10"] * 6,
@@ -40,7 +41,7 @@ def test_any_frame_gives_what_pandas_gives(kind, learner):
     expected = ClassifierChain(learner, random_state=0).fit(X, Y)
     chain = ClassifierChain(learner, random_state=0).fit(other_X, other_Y)
     assert (chain.label_names_, list(chain.feature_names_in_)) == (list(LABELS), list(CELLS))
-    assert chain._coding == expected._coding
+    assert chain._model.encoder.features == expected._model.encoder.features
     for model, rows in ((chain, other_X), (chain, X), (expected, other_X)):
         assert (model.predict_proba(rows) == expected.predict_proba(X)).all()
     assert chain.score(other_X, other_Y) == expected.score(X, Y)
@@ -67,13 +68,22 @@ def test_regression_takes_any_frame():
         X.assign(day=pd.date_range("2020", periods=36)),
         X.assign(day=pd.date_range("2020", periods=36, tz="UTC")),
         X.assign(day=datetime.date(2020, 1, 1)),
-        X.assign(day=pd.Timedelta(days=1)),
+        X.assign(day=pd.Timedelta(days=2)),
         pl.DataFrame({"day": [datetime.date(2020, 1, 1)] * 36}),
     ],
 )
-def test_dates_are_refused_with_the_remedy(dates):
-    with pytest.raises(ValueError, match=r'column "day" holds dates or times.*into numbers'):
-        ClassifierChain().fit(dates, Y)
+def test_dates_become_days(dates):
+    encoder = ClassifierChain().fit(dates, Y)._model.encoder
+    assert encoder.features[-1] == ("day", "day", None)
+
+
+def test_later_dates_lie_beyond_the_earlier_ones():
+    days = pd.DataFrame({"day": pd.date_range("2020", periods=40)})
+    for form in (days, days.astype(str)):
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            tree = C45Classifier().fit(form[:36], np.arange(36) >= 20)
+        assert tree.to_text().startswith("day <= 18281: False")
+        assert tree.predict(form[36:]).all()
 
 
 def test_dates_are_no_numeric_target():
@@ -109,7 +119,7 @@ def test_minus_one_is_a_class_of_one_label_but_not_of_a_table():
 @pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame])
 def test_text_for_codes_and_codes_for_text_are_refused(form):
     codes, text = form({"sky": [0, 1, 2] * 12}), form({"sky": ["fog", "sun", "hail"] * 12})
-    with pytest.raises(ValueError, match="\"sky\" has 'fog', but the model was fitted on values"):
+    with pytest.raises(ValueError, match='"sky" has fog, but the model was fitted on values'):
         ClassifierChain(categorical_features=["sky"]).fit(codes, Y).predict(text)
     with pytest.raises(ValueError, match='"sky" has 0, but the model was fitted on values'):
         ClassifierChain().fit(text, Y).predict(codes)
@@ -135,6 +145,7 @@ def test_coding_all_columns_at_once_is_coding_each_cell(seed):
     seen = {
         j: given or sorted(set(train[:, j][~np.isnan(train[:, j])])) for j, given in named.items()
     }
+    seen |= {j: [0, 1] for j, values in seen.items() if set(values) <= {0, 1}}
     categories = [seen.get(column) for column in range(6)]
 
     def mixed_frame(cells):
@@ -142,9 +153,13 @@ def test_coding_all_columns_at_once_is_coding_each_cell(seed):
 
     for form in (np.array, np.asfortranarray, sparse.csr_array, pd.DataFrame, mixed_frame):
         given = form(train)
-        coding, coded = Coding.learn(given, named, any_storage=seed % 2)
-        assert coding.categories == categories
-        for found, cells in ((coded, train), (coding.apply(form(later)), later)):
+        estimator = C45Classifier(categorical_features=named | {1: (), 4: ()})
+        estimator.fit(given, np.zeros(len(train)))
+        assert estimator._model.encoder.schema.categories == tuple(
+            values and tuple(map(number_text, values)) for values in categories
+        )
+        for cells in (train, later):
+            found = estimator._features(form(cells))
             found = found.toarray() if sparse.issparse(found) else found
             np.testing.assert_array_equal(found, coded_cell_by_cell(cells, categories))
         untouched = given.toarray() if sparse.issparse(given) else np.asarray(given, float)

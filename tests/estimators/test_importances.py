@@ -22,7 +22,7 @@ def test_gains_add_up_to_the_entropy_that_the_leaves_remove(n_classes):
     y = (X[:, 0] * X[:, 1] + generator.integers(2, size=400) * X[:, 2]) % n_classes
     tree = C45Classifier(categorical_features=[1]).fit(X, y)
     removed = entropy(np.bincount(y), base=2) - entropy(tree.predict_proba(X).T, base=2).mean()
-    assert information_gains(tree._tree, 4).sum() == pytest.approx(removed)
+    assert information_gains(tree._classifier, 4).sum() == pytest.approx(removed)
 
 
 def test_chain_adds_up_its_trees_and_can_select_features():

@@ -64,9 +64,14 @@ def test_earlier_labels_pass_the_transformer():
     assert (len(weights), weights.argmax()) == (3 + 2 + 1, 5)
 
 
-def test_transformer_that_drops_the_earlier_labels_is_warned_of():
-    with pytest.warns(UserWarning, match="drops the chain's earlier labels"):
-        ClassifierChain(GridSearchCV(selecting(LogisticRegression()), {}, cv=2)).fit(X, Y)
+def test_earlier_labels_pass_a_transformer_inside_a_search():
+    noise, search = (
+        GENERATOR.integers(2, size=200),
+        GridSearchCV(selecting(LogisticRegression()), {}),
+    )
+    chain = ClassifierChain(search, order=None, chain_on="truth")
+    labels = np.column_stack([noise, noise])
+    assert chain.fit(X, labels).conditional_proba(X, labels)[:, 1] == pytest.approx(noise, abs=0.1)
 
 
 def test_regressors_get_their_own_columns_too():

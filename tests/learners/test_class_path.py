@@ -4,7 +4,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils._param_validation import InvalidParameterError
 
 from pcc_bench.errors import InputError
-from pcc_bench.learners.class_path import build_estimator
+from pcc_bench.learners.scikit.class_path import build_estimator
 
 
 class Booster(LogisticRegression):

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from pcc_bench.learners.naive_bayes import MixedNaiveBayes
-from pcc_bench.learners.presets import PRESETS
+from pcc_bench.learners.spec import PRESETS
 from pcc_bench.learners.training_set import TrainingSet
 from tests.fitting import fit_entry, variants
 
@@ -26,7 +26,7 @@ def untidy(X):
 
 def stored_for(preset, X, **keys):
     (variant,) = variants("rc" if keys else "cc", learner=preset, **keys)
-    return [X] if variant.build_learner(0).form == "dense" else [X, sparse.csr_matrix(X)]
+    return [X] if variant.build_learner(0).form.storage == "dense" else [X, sparse.csr_matrix(X)]
 
 
 @pytest.mark.parametrize("method", ["cc", "lp"])
@@ -62,7 +62,7 @@ def test_sparse_features_stay_sparse(problem):
     X, n_values = untidy(problem[0])
     (variant,) = variants("br", learner="svm")
     data = TrainingSet(sparse.csr_matrix(X), problem[1], n_values)
-    assert sparse.issparse(variant.build_learner(0).chain_builder(data).X)
+    assert sparse.issparse(variant.build_learner(0)._features(data)[0])
 
 
 def test_naive_bayes_is_gaussian_or_bernoulli_as_the_columns_are(problem):

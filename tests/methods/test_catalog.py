@@ -50,7 +50,8 @@ def test_labels_that_never_vary_are_predicted_as_they_are(method, learner, fold)
     Y = np.tile(np.array([1, 0, 0, 0, 1], np.uint8), (len(fold.Y), 1))
     labels, scores = fit_method(method, {}, fold.with_labels(Y), learner).predict(fold.X)
     assert (labels == Y).all()
-    assert method in ("mlknn", "clr") or (scores == Y).all()  # those smooth, or count votes
+    if method not in ("mlknn", "clr"):  # those smooth, or count votes
+        assert scores == pytest.approx(Y, abs=0.01 if method == "blend" else 0)
 
 
 @pytest.mark.parametrize(

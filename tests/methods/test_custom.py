@@ -103,7 +103,7 @@ def test_answer_that_is_no_table_of_labels_is_refused(constant, fold, row, messa
         ({"class": "collections.Counter"}, "not a scikit-learn estimator"),
         (FOREST | {"params": {"n_estimator": 3}}, 'did you mean "n_estimators"'),
         (FOREST | {"params": {"n_estimators": 0}}, "'n_estimators' parameter of RandomForest"),
-        ({"class": "sklearn.multiclass.OneVsRestClassifier"}, "missing .* 'estimator'"),
+        ({"class": "sklearn.pipeline.Pipeline"}, "missing .* 'steps'"),
     ],
 )
 def test_mistake_in_the_class_is_caught_with_the_options(options, message):

@@ -5,7 +5,7 @@ import pytest
 
 from pcc_bench.chain.pool import Processes
 from pcc_bench.chain.workers import Threads, VirtualClock
-from pcc_bench.learners import training_set
+from pcc_bench.learners import c45
 from pcc_bench.methods.ensemble import EnsembleMethod
 from pcc_bench.methods.parts import makespan
 from tests.fitting import C45, fit_method
@@ -70,13 +70,13 @@ def test_epcc_builds_its_members_on_a_process_pool(fold):
 
 
 def test_members_prepare_their_samples_at_the_same_time(fold, monkeypatch):
-    prepare, both = training_set.prepare_columns, threading.Barrier(2, timeout=30)
+    prepare, both = c45.prepare_columns, threading.Barrier(2, timeout=30)
 
     def prepare_together(*args):
         both.wait()
         return prepare(*args)
 
-    monkeypatch.setattr(training_set, "prepare_columns", prepare_together)
+    monkeypatch.setattr(c45, "prepare_columns", prepare_together)
     with Threads(2) as workers:
         fitted = fit_method("ecc", {"parallel": True}, fold, k=2, workers=workers)
     assert len(fitted.logs) == 10

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from pcc_bench.methods import powerset
-from pcc_bench.methods.pruned_sets import PSMethod, prune_sets
-from pcc_bench.methods.rakel import RakelMethod
+from pcc_bench.methods.label_sets import powerset
+from pcc_bench.methods.label_sets.pruned_sets import PSMethod, prune_sets
+from pcc_bench.methods.label_sets.rakel import RakelMethod
 from tests.fitting import C45, fit_method
 
 

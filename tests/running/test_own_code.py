@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from pcc_bench.config.own_code import own_sources
-from pcc_bench.learners.multi_output import MultiOutputModel
+from pcc_bench.learners.scikit.multi_output import MultiOutputModel
 from tests.running.harness import OUT, SONGS, finish, ran, run, runs, start, write_config
 
 METHOD = """
@@ -113,7 +113,7 @@ def test_a_method_that_changes_the_test_rows_leaves_them_whole_for_the_next():
         return X
 
     rows, careless = np.ones((3, 2)), SimpleNamespace(predict=wipe, predict_proba=wipe)
-    MultiOutputModel(careless, np.zeros(2, int), 2).predict(rows)
+    MultiOutputModel(careless, 2).predict(rows)
     assert rows.all()
 
 

@@ -21,7 +21,7 @@ _WORDS_PER_ROW = 25
 _LETTERS = "abcdef"
 
 
-class Recipe(NamedTuple):
+class Blueprint(NamedTuple):
     about: str
     seed: int
     rows: int
@@ -73,7 +73,7 @@ def _highest(score: Floats, count: int) -> Bits:
 
 
 def _features(
-    recipe: Recipe, topics: Floats, random: RandomState
+    recipe: Blueprint, topics: Floats, random: RandomState
 ) -> tuple[Floats, tuple[Categories, ...]]:
     X = np.empty((recipe.rows, recipe.features))
     categories: list[Categories] = []
@@ -96,7 +96,7 @@ def _features(
     return X, tuple(categories)
 
 
-def _labels(recipe: Recipe, topics: Floats, random: RandomState) -> Bits:
+def _labels(recipe: Blueprint, topics: Floats, random: RandomState) -> Bits:
     counts = _falling_counts(
         recipe.rows, recipe.labels, recipe.cardinality, recipe.skew, recipe.tail
     )
@@ -113,7 +113,7 @@ def _labels(recipe: Recipe, topics: Floats, random: RandomState) -> Bits:
     return Y
 
 
-def _targets(recipe: Recipe, topics: Floats, random: RandomState) -> Floats:
+def _targets(recipe: Blueprint, topics: Floats, random: RandomState) -> Floats:
     """Each target leans on the one before it, and has a scale and a mean of its own."""
     scores = [_signal(topics, _LABEL_NOISE, random)]
     for _ in range(1, recipe.labels):

@@ -6,12 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix
+from pcc_bench.arrays import Array, Floats, Ints, Matrix
 from pcc_bench.chain.model import Prediction
 from pcc_bench.measures.catalog import Measure
 from pcc_bench.measures.evaluation import evaluate
+from pcc_bench.measures.regression import known_means
 from pcc_bench.measures.sets import SET_MEASURES, Counts, apply_rule
-from pcc_bench.methods.base import Model
+from pcc_bench.methods.base import Predictor
 
 CutRule = Literal["pcut", "tuned", "per_label"]
 
@@ -22,7 +23,7 @@ _USUAL_CUT = 0.5
 
 @dataclass(frozen=True)
 class FixedCut:
-    model: Model
+    model: Predictor
     cut: float | Floats  # one for all labels, or one each
 
     def predict(self, X: Matrix) -> Prediction:
@@ -33,12 +34,28 @@ class FixedCut:
 class ProportionalCut:
     """pcut (Read et al. 2011). The cut depends on all the rows that are predicted together."""
 
-    model: Model
+    model: Predictor
     cardinality: float
 
     def predict(self, X: Matrix) -> Prediction:
         scores = self.model.predict(X).scores
         return cut_at(scores, proportional_cut(scores, self.cardinality))
+
+
+@dataclass(frozen=True)
+class AtLeastOne:
+    model: Predictor
+
+    def predict(self, X: Matrix) -> Prediction:
+        return at_least_one(self.model.predict(X))
+
+
+def at_least_one(prediction: Prediction) -> Prediction:
+    """A row with no label gets the one with its highest score; of several, the first."""
+    labels, scores = prediction.labels.copy(), prediction.scores
+    empty = np.flatnonzero(~labels.any(axis=1))
+    labels[empty, scores[empty].argmax(axis=1)] = 1
+    return Prediction(labels, scores)
 
 
 def cut_at(scores: Floats, cut: float | Floats) -> Prediction:
@@ -47,7 +64,7 @@ def cut_at(scores: Floats, cut: float | Floats) -> Prediction:
 
 def merit(measure: Measure, truth: Array, prediction: Prediction) -> float:
     """Higher is better, and an undefined value is worst."""
-    (value,) = evaluate(truth, *prediction, [measure], truth.mean(axis=0)).values()
+    (value,) = evaluate(truth, *prediction, [measure], known_means(truth)).values()
     return -np.inf if np.isnan(value) else -value if measure.lower_is_better else value
 
 
@@ -57,11 +74,17 @@ def proportional_cut(scores: Floats, cardinality: float) -> float:
     return float(cuts[np.abs(n_predicted - cardinality * len(scores)).argmin()])
 
 
-def best_cut(measure: Measure, truth: Bits, scores: Floats) -> float:
-    return _search(scores, lambda cut: merit(measure, truth, cut_at(scores, cut)))
+def best_cut(measure: Measure, truth: Array, scores: Floats, *, fills: bool = False) -> float:
+    """With `fills`, a cut is judged with every row getting at least one label."""
+
+    def merit_of(cut: float) -> float:
+        prediction = cut_at(scores, cut)
+        return merit(measure, truth, at_least_one(prediction) if fills else prediction)
+
+    return _search(scores, merit_of)
 
 
-def best_cut_per_label(measure: Measure, truth: Bits, scores: Floats) -> Floats:
+def best_cut_per_label(measure: Measure, truth: Array, scores: Floats) -> Floats:
     """From the best shared cut, move each label's in turn, for as long as that helps."""
     cuts = np.full(truth.shape[1], best_cut(measure, truth, scores))
     improve = _improve_by_trial if measure.function_path else _improve_by_counting
@@ -96,7 +119,7 @@ def _search(scores: Floats, merit_of: Callable[[float], float]) -> float:
     return float(cuts[max(sorted(merits), key=merits.__getitem__)])
 
 
-def _improve_by_trial(measure: Measure, truth: Bits, scores: Floats, cuts: Floats) -> None:
+def _improve_by_trial(measure: Measure, truth: Array, scores: Floats, cuts: Floats) -> None:
     for label in range(len(cuts)):
 
         def merit_of(cut: float, label: int = label) -> float:
@@ -108,9 +131,9 @@ def _improve_by_trial(measure: Measure, truth: Bits, scores: Floats, cuts: Float
             cuts[label] = found
 
 
-def _improve_by_counting(measure: Measure, truth: Bits, scores: Floats, cuts: Floats) -> None:
+def _improve_by_counting(measure: Measure, truth: Array, scores: Floats, cuts: Floats) -> None:
     """A built-in measure follows from counts, so all of a label's cuts can be judged at once."""
-    columns = list(zip(truth.T != 0, scores.T, strict=True))
+    columns = list(zip(truth.T, scores.T, strict=True))
     by_row = sum(_cells(y, own >= cut) for (y, own), cut in zip(columns, cuts, strict=True))
     for label, (y, own) in enumerate(columns):
         others = by_row - _cells(y, own >= cuts[label])
@@ -130,7 +153,7 @@ def _merits_of_top_rows(measure: Measure, y: Array, order: Ints, others: Ints) -
         return -values if measure.lower_is_better else values
 
     scope = SET_MEASURES[measure.name][0]
-    on, off = _cells(y, np.ones_like(y)), _cells(y, np.zeros_like(y))
+    on, off = _cells(y, np.ones(len(y), bool)), _cells(y, np.zeros(len(y), bool))
     if scope == "rows":
         return np.append(0, (rule(others + on) - rule(others + off))[order].cumsum())
     start = (off + others if scope == "pooled" else off).sum(axis=1, keepdims=True)
@@ -138,5 +161,6 @@ def _merits_of_top_rows(measure: Measure, y: Array, order: Ints, others: Ints) -
 
 
 def _cells(y: Array, predicted: Array) -> Ints:
-    """One label's tp, fp, fn and tn, for each row."""
-    return np.array([y & predicted, ~y & predicted, y & ~predicted, ~y & ~predicted], np.int64)
+    """One label's tp, fp, fn and tn, for each row. An unknown value is none of them."""
+    yes, no = y == 1, y == 0
+    return np.array([yes & predicted, no & predicted, yes & ~predicted, no & ~predicted], np.int64)

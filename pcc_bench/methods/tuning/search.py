@@ -13,10 +13,12 @@ from pcc_bench.errors import RunError
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.measures.catalog import Measure
-from pcc_bench.methods.base import Build, Fitted, Method, Model
+from pcc_bench.methods.base import Build, Fitted, Method, Predictor
 from pcc_bench.methods.tuning import cuts
 from pcc_bench.methods.tuning.cuts import CutRule
 from pcc_bench.system.clocks import cpu_clock
+
+_HELD_OUT = 5  # one part in so many, if there is a single inner fold
 
 
 class Candidate(NamedTuple):
@@ -41,6 +43,7 @@ class Search:
     n_folds: int
     train_share: float = 1.0
     fixed_cut: bool = False  # pcut's too comes from the inner folds
+    at_least_one: bool = False
 
     def fit(self, data: TrainingSet, build: Build) -> Fitted:
         clock = _IdealClock()
@@ -50,30 +53,35 @@ class Search:
         if others or is_learnt or best.threshold in ("tuned", "per_label"):
             best, _, cut = self._best_trial(data, build._replace(finish_order=None), clock)
         fitted = clock.fit(best.method, data, best.learner, build)
-        model: Model = fitted.model
-        chosen = dict(best.values)
+        model: Predictor = fitted.model
+        chosen = best.values | fitted.chosen
         if best.threshold == "pcut" and not self.fixed_cut:
-            model = cuts.ProportionalCut(model, _cardinality(data.Y))
+            model = cuts.ProportionalCut(model, _cardinality(data))
         elif cut is not None:
             model = cuts.FixedCut(model, cut)
             if isinstance(best.threshold, str):
                 chosen["cut" if "threshold" in chosen else "threshold"] = np.asarray(cut).tolist()
+        model = cuts.AtLeastOne(model) if self.at_least_one else model
         return replace(fitted, model=model, ideal_s=clock.seconds(), chosen=chosen)
 
     def _best_trial(self, data: TrainingSet, build: Build, clock: "_IdealClock") -> _Trial:
         """The folds' predictions are judged together, as one fold may lack a rare label."""
-        folds = inner_folds(data.Y, self.n_folds, build.seed, data.groups)
-        if self.candidates[0].method.needs_both_classes and data.Y.dtype.kind != "f":
+        if self.n_folds == 1:
+            folds = data.random_folds(_HELD_OUT, build.seed)[:1]
+        else:
+            folds = inner_folds(data.Y, self.n_folds, build.seed, data.groups)
+        if self.candidates[0].method.needs_both_classes and not data.is_numeric:
             folds = _with_both_classes(folds, data)
         parts = [(data.take(train), data.X[test]) for train, test in folds]
-        truth = data.Y[np.concatenate([test for _, test in folds])]
+        truth = data.truth[np.concatenate([test for _, test in folds])]
         trials = []
         for each in self.candidates:
             method = each.method.repeatable()
             found = [clock.fit(method, part, each.learner, build).predict(X) for part, X in parts]
             pooled = Prediction(*map(np.concatenate, zip(*found, strict=True)))
-            cut = self._cut(each.threshold, truth, pooled.scores, _cardinality(data.Y))
+            cut = self._cut(each.threshold, truth, pooled.scores, _cardinality(data))
             judged = pooled if cut is None else cuts.cut_at(pooled.scores, cut)
+            judged = cuts.at_least_one(judged) if self.at_least_one else judged
             trials.append(_Trial(each, cuts.merit(self.measure, truth, judged), cut))
         best = max(trials, key=lambda trial: trial.merit)  # of equals, the first
         if best.merit == -np.inf:
@@ -89,7 +97,7 @@ class Search:
         if rule == "pcut":
             return cuts.proportional_cut(scores, cardinality)
         if rule == "tuned":
-            return cuts.best_cut(self.measure, truth, scores)
+            return cuts.best_cut(self.measure, truth, scores, fills=self.at_least_one)
         if rule == "per_label":
             return cuts.best_cut_per_label(self.measure, truth, scores)
         return rule
@@ -121,8 +129,8 @@ def _share_of(data: TrainingSet, share: float, seed: int) -> TrainingSet:
     return data.take(np.sort(shuffled[: max(1, round(share * len(shuffled)))]))
 
 
-def _cardinality(Y: Array) -> float:
-    return float(Y.sum() / len(Y))
+def _cardinality(data: TrainingSet) -> float:
+    return float(data.Y.sum() / len(data.Y) if data.known is None else data.means.sum())
 
 
 def _with_both_classes(folds: list[Fold], data: TrainingSet) -> list[Fold]:

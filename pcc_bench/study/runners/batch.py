@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple, Protocol
 
 from pcc_bench.arrays import Ints
-from pcc_bench.config.variant import Variant
+from pcc_bench.config.methods import Variant
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.measures.catalog import Measure
 from pcc_bench.store.records import DNF, FAILED, MEMORY, TIME, Record

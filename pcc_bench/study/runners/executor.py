@@ -15,10 +15,11 @@ from threadpoolctl import threadpool_limits
 from pcc_bench.chain.plan import BuildLog
 from pcc_bench.chain.pool import BACKENDS
 from pcc_bench.chain.workers import Threads, Workers
-from pcc_bench.config.variant import Variant
+from pcc_bench.config.methods import Variant
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.errors import RunError, WorkerDiedError
-from pcc_bench.learners.base import Form, Learner
+from pcc_bench.features.encoder import Form
+from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, few_rows
 from pcc_bench.store.predictions import Predictions, pack
@@ -45,7 +46,7 @@ def place(spec: JobSpec, batch: Batch, cores: int, alone: bool) -> Placement:
     if spec.finish_order or (wanted > cores and not batch.oversubscribe):
         return Placement("virtual", wanted, "simulated")
     timing = "measured" if alone and wanted <= cores else "shared"
-    backend = spec.variant.method.backend(batch.backend) if wanted > 1 else "serial"
+    backend = spec.variant.backend(batch.backend) if wanted > 1 else "serial"
     return Placement(backend, wanted, timing)
 
 

@@ -1,0 +1,179 @@
+"""An array, a sparse matrix or a frame of any library as a Table."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.data.formats.values import NO_VALUE, as_nominal, in_order, number_text
+from pcc_bench.data.matching import matched
+from pcc_bench.data.table import BINARY, Categories, Schema, Table
+
+# By position: a nominal column's values, None if they are to be found, or () for a number.
+Declared = dict[int, Iterable[Any] | None]
+
+_MOMENTS, _SPANS = {"date", "datetime", "datetime64", "period"}, {"timedelta", "timedelta64"}
+_TRUTH = ("False", "True")
+
+
+def as_pandas(value: Any) -> Any:
+    """A frame or series of another library as pandas holds it. Anything else is left alone."""
+    if isinstance(value, np.ndarray | pd.DataFrame | pd.Series):
+        return value
+    found = nw.from_native(value, pass_through=True, allow_series=True)
+    if isinstance(found, nw.LazyFrame):
+        raise ValueError("a lazy frame has no rows yet; collect it first.")
+    if isinstance(found, nw.DataFrame):
+        return pd.DataFrame({each.name: _pandas_column(each) for each in found.iter_columns()})
+    return _pandas_column(found) if isinstance(found, nw.Series) else value
+
+
+def as_given(X: Any, names: Sequence[str], nominal: Collection[int] = ()) -> Table:
+    """Numbers and dates as numbers, and all else as categories in no set order.
+
+    An array holds text only in its `nominal` columns. `X` itself is left as it is.
+    """
+    if not isinstance(X, pd.DataFrame) and X.dtype.kind in "biuf":
+        return _finite(Table(Schema(tuple(names), (None,) * len(names)), _as_floats(X)))
+    frame = pd.DataFrame(X)
+    kinds = [kind.kind if isinstance(kind, np.dtype) else "O" for kind in frame.dtypes]
+    others, dates = set(kinds) - set("biuf"), {}
+    categories: list[Categories] = [_TRUTH if kind == "b" else None for kind in kinds]
+    cells = np.empty(frame.shape, order="F") if others else frame.to_numpy(float)
+    for place, (_, column) in enumerate(frame.items()) if others else ():
+        if kinds[place] in "biuf":
+            cells[:, place] = column.to_numpy()
+        elif holds_times(column):
+            cells[:, place], dates[names[place]] = _days(column), "month first"
+        else:
+            may_be_text = isinstance(X, pd.DataFrame) or place in nominal
+            cells[:, place], categories[place] = _column(column, names[place], may_be_text)
+    return _finite(Table(Schema(tuple(names), tuple(categories), dates=dates), cells))
+
+
+def typed(table: Table, declared: Declared, *, bits_are_nominal: bool) -> Table:
+    """A table from `as_given`, with the categories that a file of the same cells would have."""
+    names, found = table.schema.names, table.schema.categories
+    categories = [values and _in_order(values) for values in found]
+    if bits_are_nominal or declared:
+        is_bits = _holds_bits(table.X) & (table.schema.n_values == 0)
+        for column in np.flatnonzero(is_bits).tolist():
+            categories[column] = BINARY if bits_are_nominal or column in declared else None
+    for column, values in declared.items():
+        if values is not None:
+            categories[column] = tuple(dict.fromkeys(map(value_text, values))) or None
+        elif categories[column] is None:
+            cells = table.X[:, [column]]
+            categories[column] = as_nominal(cells.toarray() if sparse.issparse(cells) else cells)[1]
+    as_written = tuple(names[column] for column in declared if categories[column])
+    schema = replace(table.schema, categories=tuple(categories), as_written=as_written)
+    result, misfits = matched(table, schema)
+    for each in misfits:  # the value would count as missing, and its column be lost unnoticed
+        raise ValueError(
+            f'column "{each.column}" has the value {each.values[0]}, which categorical_features '
+            "does not list."
+        )
+    return result
+
+
+def own_categories(X: Any) -> Declared:
+    """A frame's columns of the category type, with their values if someone chose their order."""
+    declared: dict[int, Any] = {}
+    for place, kind in enumerate(X.dtypes) if isinstance(X, pd.DataFrame) else ():
+        if isinstance(kind, pd.CategoricalDtype):
+            declared[place] = None if kind.categories.is_monotonic_increasing else kind.categories
+    return declared
+
+
+def value_text(value: Any) -> str:
+    return number_text(float(value)) if isinstance(value, float | np.floating) else str(value)
+
+
+def holds_times(cells: Array | pd.Series) -> bool:
+    return cells.dtype.kind in "mM" or pd.api.types.infer_dtype(cells) in _MOMENTS | _SPANS
+
+
+def _pandas_column(column: Any) -> pd.Series:
+    """Not `to_pandas`, for which polars needs pyarrow."""
+    if column.dtype.is_numeric():
+        return pd.Series(column.to_numpy(), name=column.name)
+    if column.dtype not in (nw.Categorical, nw.Enum):
+        return pd.Series(column.to_list(), name=column.name)
+    # The categories of polars are shared by all of a program's columns.
+    is_shared = column.dtype == nw.Categorical and column.implementation.is_polars()
+    values = None if is_shared else column.cat.get_categories().to_list()
+    return pd.Series(pd.Categorical(column.to_list(), values), name=column.name)
+
+
+def _column(column: pd.Series, name: str, may_be_text: bool) -> tuple[Floats, Categories]:
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(float, na_value=np.nan), None
+    if column.dtype.kind == "c":
+        raise ValueError(f'column "{name}": Complex data not supported.')
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.cat.codes.to_numpy(), column.cat.categories
+        return np.where(codes < 0, np.nan, codes), tuple(map(value_text, values))
+    cells = column.to_numpy(object, na_value=np.nan)
+    kind = pd.api.types.infer_dtype(cells)
+    if not may_be_text or kind in ("integer", "floating", "mixed-integer-float", "decimal"):
+        return _numbers(cells, name), None
+    if kind == "mixed":  # such as lists of values
+        cells = np.array([c if c != c else _cell_text(c) for c in column.tolist()], object)
+    codes, distinct = pd.factorize(cells)
+    return np.where(codes < 0, np.nan, codes), tuple(map(value_text, distinct)) or None
+
+
+def _cell_text(cell: Any) -> str | None:
+    if pd.api.types.is_list_like(cell):
+        return repr(list(map(value_text, cell)))
+    return None if cell is None else value_text(cell)
+
+
+def _days(column: pd.Series) -> Array:
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    if column.dtype.kind != "m" and pd.api.types.infer_dtype(column) not in _SPANS:
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    return (pd.to_timedelta(column) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+
+
+def _numbers(cells: Array, name: str) -> Floats:
+    try:
+        return cells.astype(float)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f'column "{name}" should hold numbers ({error}). If it is nominal, name it in '
+            "categorical_features when you fit."
+        ) from None
+
+
+def _as_floats(X: Matrix) -> Matrix:
+    if not sparse.issparse(X):
+        return X.astype(float, copy=False)
+    X = sparse.csr_matrix(X, dtype=float, copy=not X.has_canonical_format)
+    X.sum_duplicates()
+    return X
+
+
+def _finite(table: Table) -> Table:
+    if np.isinf(table.X.data if sparse.issparse(table.X) else table.X).any():
+        raise ValueError("Input X contains infinity, which no learner can take.")
+    return table
+
+
+def _holds_bits(X: Matrix) -> Array:
+    """By column, whether all its known cells are 0 or 1."""
+    cells = X.data if sparse.issparse(X) else X
+    is_other = (cells != 0) & (cells != 1) & (cells == cells)
+    if sparse.issparse(X):
+        return np.asarray(np.bincount(X.indices[is_other], minlength=X.shape[1]) == 0)
+    return np.asarray(~is_other.any(axis=0))
+
+
+def _in_order(values: tuple[str, ...]) -> tuple[str, ...]:
+    return in_order({value.strip() for value in values}.difference(NO_VALUE))

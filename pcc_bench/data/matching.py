@@ -1,0 +1,176 @@
+"""Give a table the columns and codes of another: by name and by value, never by position."""
+
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.data.formats.labels import label_value
+from pcc_bench.data.formats.roles import folded
+from pcc_bench.data.formats.sparse_rows import with_columns
+from pcc_bench.data.formats.values import MISSING, NO_VALUE, TRUTH_WORDS, as_number, number_text
+from pcc_bench.data.kinds import days
+from pcc_bench.data.table import BINARY, Categories, Schema, Table
+from pcc_bench.errors import InputError
+from pcc_bench.text import counted, listed
+
+
+class Misfit(NamedTuple):
+    """Values that a column cannot have, and that therefore count as missing."""
+
+    column: str
+    known: Categories
+    values: list[str]
+    n_rows: int
+
+    @property
+    def note(self) -> str:
+        kind = "that the model has not seen" if self.known else "that are not numbers"
+        return (
+            f'Column "{self.column}" has values {kind}, which count as missing in '
+            f"{counted(self.n_rows, 'row')}: {listed(self.values)}."
+        )
+
+
+class _Change(NamedTuple):
+    """What is to be done to a column. Wide tables have many columns and few changes."""
+
+    found: Categories
+    known: Categories
+    as_written: bool
+    date_order: str | None
+
+    def texts(self, cells: Floats) -> list[str]:
+        return [self.found[int(cell)] if self.found else number_text(cell) for cell in cells]
+
+    def new_cells(self, texts: list[str]) -> Floats:
+        if self.known is not None:
+            return value_codes(texts, self.known, self.as_written)
+        if self.date_order:
+            return days(np.array([text.strip() for text in texts], object), self.date_order)
+        numbers = np.array([TRUTH_WORDS.get(t.lower(), as_number(t)) for t in texts], float)
+        return np.where(np.isinf(numbers), np.nan, numbers)
+
+
+def matched(table: Table, schema: Schema) -> tuple[Table, list[Misfit]]:
+    """`table` may have other columns too, in any order."""
+    if table.schema == schema:
+        return table, []
+    places = _places([*table.schema.names, *table.texts], [*schema.names, *schema.text])
+    columns = places[: len(schema.names)]
+    texts = dict(zip(schema.text, (_cells(table, p) for p in places[len(columns) :]), strict=True))
+    if max(columns, default=-1) >= table.X.shape[1]:
+        table = _with_texts_as_categories(table)
+    X = table.X if columns == list(range(table.X.shape[1])) else table.X[:, columns]
+    changes, as_written = defaultdict[_Change, list[int]](list), set(schema.as_written)
+    for column, (name, known) in enumerate(zip(schema.names, schema.categories, strict=True)):
+        found = table.schema.categories[columns[column]]
+        # A column that only happened to hold 0 and 1 may go on to other numbers.
+        if found != known and (found or known != BINARY or name in as_written):
+            changes[_Change(found, known, name in as_written, schema.dates.get(name))] += [column]
+    X, misfits = X.copy() if changes else X, list[Misfit]()
+    for change, alike in changes.items():
+        X = _changed(X, change, alike, schema.names, misfits)
+    return Table(schema, X.sorted_indices() if sparse.issparse(X) else X, texts), misfits
+
+
+def value_codes(texts: Sequence[str], values: tuple[str, ...], as_written: bool) -> Floats:
+    """Each text's index among the values, by its spelling or else its meaning; NaN for none."""
+    exact = _code_by_key(values, str)
+    codes = np.array([exact.get(text, np.nan) for text in texts], float)
+    if np.isnan(codes).any():
+        are_bits = set(values) == set(BINARY) or all(v.lower() in TRUTH_WORDS for v in values)
+        key = label_value if are_bits else _plain_number if as_written else _plain_text
+        loose = _code_by_key(values, key)
+        for place in np.flatnonzero(np.isnan(codes)).tolist():
+            codes[place] = loose.get(key(texts[place]), np.nan)
+    return codes
+
+
+@functools.lru_cache(256)
+def _code_by_key(values: tuple[str, ...], key: Callable[[str], object]) -> dict[object, float]:
+    codes: dict[object, float] = {}
+    for code, meaning in enumerate(map(key, values)):
+        codes[meaning] = np.nan if meaning in codes else code
+    return codes
+
+
+def _plain_number(text: str) -> str:
+    """Spreadsheets and pandas write 3 as 3.0, and 1.5 as 1,5. They do not write 1.1 as 1.10."""
+    if not re.fullmatch(r"[+−-]?\d+([.,]\d+)?", text := text.strip()):
+        return text
+    return re.sub(r"\.0+$", "", text.replace(",", ".").replace("−", "-"))
+
+
+def _plain_text(text: str) -> str:
+    return folded(_plain_number(text))
+
+
+def _places(names: list[str], wanted: list[str]) -> list[int]:
+    if names == wanted:
+        return list(range(len(names)))
+    exact = {name: place for place, name in enumerate(names)}
+    loose = {} if exact.keys() >= set(wanted) else {folded(n): p for n, p in exact.items()}
+    if absent := [name for name in wanted if name not in exact and folded(name) not in loose]:
+        raise InputError(
+            f"the model needs {counted(len(absent), 'column')} that the rows lack: "
+            f"{listed(absent)}. They have {listed(names)}."
+        )
+    return [exact[name] if name in exact else loose[folded(name)] for name in wanted]
+
+
+def _cells(table: Table, place: int) -> Array:
+    """Any column as text."""
+    if place >= table.X.shape[1]:
+        return table.texts[list(table.texts)[place - table.X.shape[1]]]
+    rows, distinct = pd.factorize(_dense(table.X[:, [place]]).ravel())
+    texts = _Change(table.schema.categories[place], None, False, None).texts(distinct)
+    return np.asarray(np.array([*texts, ""], object)[rows])
+
+
+def _with_texts_as_categories(table: Table) -> Table:
+    codes, values = zip(*map(pd.factorize, table.texts.values()), strict=True)
+    names, categories = table.schema.names, table.schema.categories
+    schema = Schema((*names, *table.texts), (*categories, *map(tuple, values)))
+    X = sparse.hstack([sparse.csr_matrix(part) for part in (table.X, np.transpose(codes))], "csr")
+    return replace(table, schema=schema, X=X.astype(float), texts={})
+
+
+def _changed(
+    X: Matrix, change: _Change, columns: list[int], names: Sequence[str], misfits: list[Misfit]
+) -> Matrix:
+    """In place, unless a sparse matrix must store cells that were 0."""
+
+    def converted(cells: Floats, column_of: Array) -> Floats:
+        which, distinct = pd.factorize(cells.ravel())  # -1 for a missing cell
+        texts, missing = change.texts(distinct), NO_VALUE if change.as_written else MISSING
+        new = np.append(change.new_cells(texts), np.nan)
+        is_odd = np.isnan(new) & [*(t.strip().lower() not in missing for t in texts), False]
+        if is_odd.any():
+            column_of = np.broadcast_to(column_of, cells.shape).ravel()
+            for column in np.unique(column_of[is_odd[which]]):
+                odd = which[is_odd[which] & (column_of == column)]
+                values = [texts[each] for each in pd.unique(odd)]
+                misfits.append(Misfit(names[column], change.known, values, len(odd)))
+        return np.asarray(new[which]).reshape(cells.shape)
+
+    if not sparse.issparse(X):
+        X[:, columns] = converted(X[:, columns], np.array(columns))
+    elif change.new_cells(change.texts(np.zeros(1)))[0] == 0:
+        stored = np.flatnonzero(np.isin(X.indices, columns))
+        X.data[stored] = converted(X.data[stored], X.indices[stored])
+    else:
+        block = converted(X[:, columns].toarray(), np.array(columns))
+        X = with_columns(X, dict(zip(columns, block.T, strict=True)))
+    return X
+
+
+def _dense(X: Matrix) -> Floats:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X)

@@ -1,0 +1,166 @@
+"""From a Table to the matrix that a learner takes: in a study, in `pcc fit` and in Python."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from pcc_bench.arrays import Array, Ints, Matrix, has_missing_values
+from pcc_bench.data.dataset import stored
+from pcc_bench.data.table import BINARY, Categories, Schema, Table
+from pcc_bench.errors import InputError
+from pcc_bench.features.own_rows import OwnRows, join_columns
+from pcc_bench.features.tfidf import TfIdf
+from pcc_bench.features.words import MAX_WORDS, BagOfWords
+
+# codes: a nominal cell is an index, and a word is 0 or 1.
+# indicators: nominal columns of over two values are one-hot encoded, after all the others.
+# tf-idf: as indicators, but words are weighted, and come with character n-grams.
+# frame: a DataFrame, for a learner that picks columns. table: the Table itself.
+Coding = Literal["codes", "indicators", "tf-idf", "frame", "table"]
+Storage = Literal["as given", "sparse", "sparse if complete", "dense"]
+
+WEIGHTED = -1  # among `n_values`: a column of TF-IDF
+_MOST_DENSE_INDICATORS = 1 << 23  # cells
+
+
+class Form(NamedTuple):
+    """How a learner takes its features. Learners of one form share a fold's."""
+
+    coding: Coding
+    storage: Storage = "as given"
+
+
+class Feature(NamedTuple):
+    """A column of the matrix."""
+
+    source: str  # the table's column
+    name: str
+    values: Categories
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """All that it knows comes from training rows."""
+
+    schema: Schema
+    form: Form
+    is_sparse: bool | None = None  # None: as the rows come
+    vocabularies: dict[str, BagOfWords | TfIdf] = field(default_factory=dict)
+    kept: Ints | None = None  # the commonest indicators, where a dense learner cannot take all
+
+    @classmethod
+    def fit(cls, table: Table, form: Form, *, keep_storage: bool = False) -> tuple[Self, Matrix]:
+        """With `keep_storage`, a matrix stays dense or sparse, as its user made it."""
+        encoder = cls(table.schema, form)
+        if form.coding in ("frame", "table"):
+            return encoder, encoder.transform(table)
+        bags = []
+        for name, texts in table.texts.items():
+            separator, is_linear = table.schema.lists.get(name), form.coding == "tf-idf"
+            encoder.vocabularies[name], bag = (
+                TfIdf.fit(texts)
+                if is_linear and not separator
+                else BagOfWords.fit(texts, separator, None if is_linear else MAX_WORDS)
+            )
+            bags.append(bag)
+        X = _with_words(table.X, bags)
+        if X.shape[1] == 0:
+            raise InputError(f"the training rows have no words in {', '.join(table.texts)}.")
+        encoder = encoder._for_storage(X, keep_storage)
+        return encoder, encoder._finished(X)
+
+    def transform(self, table: Table) -> Matrix:
+        """`table` must have this schema; `data.matching` gives it that."""
+        if self.form.coding in ("frame", "table"):
+            return OwnRows.of(table) if self.form.coding == "frame" else table
+        bags = [each.transform(table.texts[name]) for name, each in self.vocabularies.items()]
+        return self._finished(_with_words(table.X, bags))
+
+    @cached_property
+    def n_values(self) -> Ints:
+        """For each column of the matrix: its number of values, 0 if numeric, or WEIGHTED."""
+        if self.form.coding == "frame":
+            return np.zeros(len(self.schema.names) + len(self.schema.text), np.int32)
+        words = [
+            np.full(len(each.names), WEIGHTED if isinstance(each, TfIdf) else 2)
+            for each in self.vocabularies.values()
+        ]
+        n_indicators = self._widths.sum() if self.kept is None else len(self.kept)
+        parts = self.schema.n_values[~self._is_wide], *words, np.full(n_indicators, 2)
+        return np.concatenate(parts).astype(np.int32)
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        """A word is called `column:word` where the word alone is ambiguous."""
+        columns = list(map(Feature, self.schema.names, self.schema.names, self.schema.categories))
+        taken, has_several = set(self.schema.names), len(self.vocabularies) > 1
+        words = [
+            Feature(name, f"{name}:{word}" if has_several or word in taken else word, BINARY)
+            for name, vocabulary in self.vocabularies.items()
+            for word in vocabulary.names
+        ]
+        indicators = [
+            Feature(columns[wide].name, f"{columns[wide].name} = {value}", BINARY)
+            for wide in np.flatnonzero(self._is_wide)
+            for value in columns[wide].values or ()
+        ]
+        indicators = indicators if self.kept is None else [indicators[j] for j in self.kept]
+        return [*(columns[j] for j in np.flatnonzero(~self._is_wide)), *words, *indicators]
+
+    @cached_property
+    def _is_wide(self) -> Array:
+        return (self.schema.n_values > 2) & (self.form.coding in ("indicators", "tf-idf"))
+
+    @property
+    def _widths(self) -> Ints:
+        return self.schema.n_values[self._is_wide]
+
+    def _for_storage(self, X: Matrix, keep_storage: bool) -> Self:
+        """A result can depend on storage, so the content decides that, and not the file."""
+        most = max(_MOST_DENSE_INDICATORS // X.shape[0], 2 * X.shape[1], 100)
+        are_many, may_be_sparse = self._widths.sum() > most, self._may_be_sparse(X)
+        if are_many and not may_be_sparse:
+            counts = np.ravel((self._indicators(X) == 1).sum(axis=0))
+            kept = np.sort(np.argsort(-counts, kind="stable")[:most])
+            return replace(self, is_sparse=False, kept=kept)
+        if self.form.storage == "as given" or (keep_storage and not are_many):
+            return self
+        is_worth_it = are_many or bool(self.vocabularies) or sparse.issparse(stored(X))
+        return replace(self, is_sparse=bool(may_be_sparse and is_worth_it))
+
+    def _may_be_sparse(self, X: Matrix) -> bool:
+        """Few estimators take NaN in a sparse matrix."""
+        if self.form.storage == "sparse if complete":
+            return not has_missing_values(X)
+        return self.form.storage != "dense"
+
+    def _finished(self, X: Matrix) -> Matrix:
+        if self.is_sparse is not None:
+            is_sparse = self.is_sparse and self._may_be_sparse(X)
+            if is_sparse != sparse.issparse(X):
+                X = sparse.csr_matrix(X) if is_sparse else X.toarray()
+        if not self._is_wide.any():
+            return X
+        others = np.delete(np.arange(X.shape[1]), np.flatnonzero(self._is_wide))
+        return join_columns(X[:, others], self._indicators(X))
+
+    def _indicators(self, X: Matrix) -> Matrix:
+        """As CSR. A missing value stays NaN, in its column's first indicator."""
+        codes, widths = X[:, np.flatnonzero(self._is_wide)], self._widths
+        codes = codes.toarray() if sparse.issparse(codes) else codes
+        is_known = (codes >= 0) & (codes < widths)
+        columns = np.cumsum(widths) - widths + np.where(is_known, codes, 0)
+        starts = np.arange(0, codes.size + 1, len(widths), dtype=np.int32)
+        entries = np.where(is_known, 1, np.nan).ravel(), columns.ravel().astype(np.int32), starts
+        matrix = sparse.csr_matrix(entries, (len(codes), widths.sum()))
+        return matrix if self.kept is None else matrix[:, self.kept]
+
+
+def _with_words(X: Matrix, bags: list[Matrix]) -> Matrix:
+    if not bags:
+        return X
+    parts = [sparse.csr_matrix(X), *bags] if X.shape[1] else bags
+    return parts[0] if len(parts) == 1 else sparse.hstack(parts, "csr")

@@ -1,0 +1,1 @@
+"""The methods that learn whole sets of labels as classes."""

@@ -1,0 +1,1 @@
+"""A fitted encoder and predictor as plain data, and its file."""
