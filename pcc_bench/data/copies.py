@@ -54,8 +54,11 @@ def _expected_repeats(table: Table) -> float:
     for start, end in zip(X.indptr, X.indptr[1:], strict=False):
         if chance * n_rows**2 < 1e-3:
             return 0
-        counts = np.r_[np.unique(X.data[start:end], return_counts=True)[1], n_rows - end + start]
-        chance *= _agreement(counts)
+        values, counts = np.unique(X.data[start:end], return_counts=True)
+        steps = np.diff(values[~np.isnan(values)])
+        if len(steps) >= _MANY and _MANY * steps.min() < np.median(steps):
+            counts = np.ones(end - start, int)  # measured too finely to tie by chance
+        chance *= _agreement(np.r_[counts, n_rows - end + start])
     return float(n_rows + np.expm1(-n_rows * chance) / chance) if chance else 0
 
 

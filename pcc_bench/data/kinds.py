@@ -3,15 +3,16 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.arrays import Array, Floats, Ints, Matrix
 from pcc_bench.data.copies import copy_groups
 from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.formats.sparse_rows import with_columns
@@ -30,6 +31,7 @@ _ID_NAME = re.compile(r"id( .*)?|(.* )?(id|uu?id|guid|pk|identifier|(row|user|it
 _NUMBERING_NAME = re.compile(r"(.* )?(no|nr|num|number|serial|ref|key)|#|index|idx|row|unnamed \d+")
 _QUANTITY_NAME = re.compile(
     r"\b(price|cost|amount|total|count|quantity|salary|income|revenue|budget|sale|view|vote|score"
+    r"|value|fee|rent|balance|usd|eur|cent|distance|mileage|byte"
     r"|age|size|length|weight|height|area|population|duration|year|date|time|timestamp)s?\b"
 )
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|[{(]?[\da-fA-F-]{8,}[})]?")  # an e-mail, UUID or hash
@@ -66,7 +68,10 @@ def settle(table: Table, meant: Collection[str] = (), n_training: int | None = N
     """
     schema, meant = table.schema, set(meant)
     training = table if n_training is None else table[:n_training]
-    ids = [column for column in _numeric_ids(training) if schema.names[column] not in meant]
+    originals = cache(lambda: _original_rows(training))
+    ids = [
+        column for column in _numeric_ids(training, originals) if schema.names[column] not in meant
+    ]
     as_written = set(schema.as_written)
     texts, lists, dates = dict(table.texts), dict(schema.lists), dict(schema.dates)
     categories, recoded, notes = list(schema.categories), dict[int, Floats](), list[str]()
@@ -80,15 +85,18 @@ def settle(table: Table, meant: Collection[str] = (), n_training: int | None = N
         sample = used[:: len(used) // _SAMPLE + 1].tolist()
         if not sample:
             continue
+        distinct = len(used) / counts.sum()
+        if distinct < 0.5 and len(used) >= _MANY:
+            distinct = len(used) / np.sum(codes[originals()] < len(values))
         if how := _date_order(sample, used):
             recoded[column], categories[column], dates[name] = days(cells, how)[codes], None, how
             notes.append(_date_note(name, how, used))
         elif separator := _list_separator(sample):
             texts[name], lists[name] = cells[codes], separator
             notes.append(f'Column "{name}" was read as lists of values, split at "{separator}".')
-        elif _are_ids(name, sample, len(used) / counts.sum()):
+        elif _are_ids(name, sample, distinct):
             ids.append(column)
-        elif _are_texts(sample, len(used) / counts.sum()):
+        elif _are_texts(sample, distinct):
             texts[name] = cells[codes]
             notes.append(f'Column "{name}" was read as text; `nominal` would make it categories.')
         elif name not in as_written and (twins := _commonest_spellings(values, counts)):
@@ -162,19 +170,23 @@ def misfit(values: Sequence[str]) -> str | None:
     return next((what for what, share in shares.items() if share >= _NEARLY_ALL), None)
 
 
-def _numeric_ids(table: Table) -> Iterator[int]:
+def _original_rows(table: Table) -> Ints:
+    """Those that copy no earlier one. A copied row repeats its id."""
+    groups = copy_groups(table)
+    return np.arange(table.shape[0]) if groups is None else np.unique(groups, return_index=True)[1]
+
+
+def _numeric_ids(table: Table, originals: Callable[[], Ints]) -> Iterator[int]:
     # The first rows rule out nearly every column, which keeps a wide table cheap.
     head = table.X[:_MANY]
     is_filled = 2 * np.ravel((head != 0).sum(axis=0)) >= head.shape[0]
     columns = np.flatnonzero(is_filled & (table.schema.n_values == 0))
     head = np.sort(_dense(head[:, columns]), axis=0)
-    is_varied = 3 * (np.diff(head, axis=0) > 0).sum(axis=0) >= len(head)
+    is_varied = 4 * (np.diff(head, axis=0) > 0).sum(axis=0) >= len(head)
     columns = columns[is_varied & ~(head % 1 > 0).any(axis=0)]
     if not len(columns):
         return
-    block = _dense(table.X[:, columns])
-    if (groups := copy_groups(table)) is not None:  # a copied row repeats its id
-        block = block[np.unique(groups, return_index=True)[1]]
+    block = _dense(table.X[:, columns])[originals()]
     n_distinct = 1 + (np.diff(np.sort(block, axis=0), axis=0) > 0).sum(axis=0)
     for place in np.flatnonzero(2 * n_distinct >= len(block)):
         name, cells = table.schema.names[columns[place]], block[:, place]

@@ -140,7 +140,7 @@ def test_values_that_differ_in_case_are_one(load):
 @pytest.mark.parametrize(
     "once",
     [
-        {"a": RNG.random(N), "b": RNG.random(N), "n": np.arange(N)},
+        {"a": RNG.random(N), "n": np.arange(N), "s": COLUMNS["id"]["ticket"]},
         {"body": joined(WORDS, " ", 8, 12)},
         dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", RNG.integers(2, size=(26, N)), strict=True)),
     ],
@@ -148,9 +148,9 @@ def test_values_that_differ_in_case_are_one(load):
 )
 def test_copies_stay_in_one_fold(load, once):
     assert load(once).groups is None
-    dataset = load(pd.concat([pd.DataFrame(once)] * 2))
-    assert "n" not in dataset.feature_names
-    assert f"features: {N}." in dataset.reading.notes[-1]
+    dataset = load(pd.concat([pd.DataFrame(once)] * 3))
+    assert not {"n", "s"} & set(dataset.feature_names)
+    assert f"features: {2 * N}." in dataset.reading.notes[-1]
     for train, test in make_folds(dataset, 5, 0) + inner_folds(dataset.Y, 3, 0, dataset.groups):
         assert not set(train % N) & set(test % N)
 
