@@ -1,32 +1,38 @@
-"""Reading a file of new rows by a model's columns."""
+"""Reading a file of new rows by a model's columns, and their true labels if it has them."""
 
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from pcc_bench.arrays import Array, Floats, Matrix
-from pcc_bench.data.dataset import Dataset, Reading, Task
+from pcc_bench.arrays import Array, Floats
+from pcc_bench.data.dataset import Dataset, Reading, Task, stored
 from pcc_bench.data.formats.arff.reader import arff_columns
 from pcc_bench.data.formats.detect import format_of
-from pcc_bench.data.formats.libsvm import libsvm_columns
-from pcc_bench.data.formats.matlab import matlab_columns
-from pcc_bench.data.formats.number_table import NumberTable
-from pcc_bench.data.formats.roles import find_columns, folded
-from pcc_bench.data.formats.sparse_rows import inferred_categories, with_columns
-from pcc_bench.data.formats.tables.reader import table_columns
-from pcc_bench.data.formats.tables.table import CellTable
+from pcc_bench.data.formats.libsvm import libsvm_columns, read_libsvm
+from pcc_bench.data.formats.matlab import matlab_columns, read_matlab
+from pcc_bench.data.formats.number_table import NumberTable, outputs
+from pcc_bench.data.formats.roles import Choices, find_columns, folded
+from pcc_bench.data.formats.tables.features import CellColumn
+from pcc_bench.data.formats.tables.reader import UNNAMED, label_columns
+from pcc_bench.data.formats.tables.table import CellTable, are_positions, open_grid, read_batches
+from pcc_bench.data.formats.tables.tags import tag_bits
 from pcc_bench.data.formats.values import MISSING, NO_VALUE
-from pcc_bench.data.matching import Misfit, value_codes
-from pcc_bench.data.table import BINARY, Categories, Schema, Table, Texts
+from pcc_bench.data.kinds import days
+from pcc_bench.data.matching import matched, value_codes
+from pcc_bench.data.table import BINARY, Schema, Table, Texts
 from pcc_bench.errors import InputError
 from pcc_bench.text import counted, listed
 
-_ASKER = "the model"
+_BATCH_CELLS = 200_000
+_SHOWN = 8  # of a column's bad cells
+
+_Part = CellTable | NumberTable
 
 
 @dataclass(frozen=True)
@@ -36,14 +42,16 @@ class OtherColumns:
     label_names: tuple[str, ...]
     task: Task = "classification"
     ignored: tuple[str, ...] = ()
-    label_columns: tuple[str, ...] = ()  # one column, if the labels came from lists of tags
+    label_columns: tuple[str, ...] = ()  # not the labels' names, if they held tags
     group_column: str | None = None
+    positions: tuple[str, ...] = ()  # all the columns, if they were named by position
 
     @classmethod
     def of(cls, dataset: Dataset) -> "OtherColumns":
         reading = dataset.reading or Reading(label_columns=list(dataset.label_names))
         others = tuple(reading.ignored), tuple(reading.label_columns), reading.group_column
-        return cls(dataset.label_names, dataset.task, *others)
+        positions = tuple(reading.columns) if are_positions(reading.columns) else ()
+        return cls(dataset.label_names, dataset.task, *others, positions)
 
 
 class NewRows(NamedTuple):
@@ -52,42 +60,106 @@ class NewRows(NamedTuple):
     notes: list[str]
 
 
+class Truth(NamedTuple):
+    Y: Array  # as a dataset's, with the model's labels
+    notes: list[str]
+
+
 def read_new_rows(path: Path, schema: Schema, others: OtherColumns) -> Iterator[NewRows]:
-    """In batches. Columns are matched by name and typed by the schema; labels are not read."""
-    yield _match_rows(_columns(path, schema, others), schema, others)
+    """Every row, in batches. Columns are matched by name and typed by the schema."""
+    bad, parts = _BadCells(), _parts(path, schema, others)
+    first = part = next(parts)
+    notes = _column_notes(first.names, schema, others)
+    ignored = [name for name in others.ignored if folded(name) in set(map(folded, first.names))]
+    for following in itertools.chain(parts, [None]):
+        columns = _places(part, [*schema.names, *schema.text])[: len(schema.names)]
+        if isinstance(part, NumberTable):
+            found = Schema(schema.names, tuple(part.values[column] for column in columns))
+            table, misfits = matched(Table(found, part.cells[:, columns]), replace(schema, text=()))
+            X = table.X
+            notes += [misfit.note for misfit in misfits]
+        else:
+            cells = [_feature(part, c, schema, j, bad) for j, c in enumerate(columns)]
+            X = np.column_stack([np.empty((len(part.rows), 0)), *cells])
+        notes += [*part.notes, *(() if following else bad.notes())]
+        table = Table(schema, stored(X), _texts(part, schema.text))
+        yield NewRows(table, _texts(part, ignored), notes)
+        part, notes = following or part, []
 
 
-def _match_rows(table: CellTable | NumberTable, schema: Schema, others: OtherColumns) -> NewRows:
-    path, needed = table.path, (*schema.names, *schema.text)
-    present = set(map(folded, table.names))
-    if absent := [name for name in needed if folded(name) not in present]:
-        raise InputError(
-            f"{path}: the model needs {counted(len(absent), 'column')} that the file lacks: "
-            f"{listed(absent)}. The file's columns are {listed(table.names)}."
+def read_truth(path: Path, schema: Schema, others: OtherColumns) -> Truth:
+    """The labels or targets of the rows that `read_new_rows` gives."""
+    names, notes = others.label_names, list[str]()
+    if (kind := format_of(path, has_text=bool(schema.text))) in ("libsvm", "matlab"):
+        read = read_libsvm if kind == "libsvm" else read_matlab
+        dataset = read("", [path], Choices(task=others.task))
+        if new := [name for name in dataset.label_names if name not in names]:
+            notes.append(f"Labels that the model does not know are not scored: {listed(new)}.")
+        frame = pd.DataFrame(dataset.Y, columns=list(dataset.label_names))
+        return Truth(
+            frame.reindex(columns=list(names), fill_value=0).to_numpy(dataset.Y.dtype), notes
         )
+    if kind == "arff":
+        table = arff_columns(path, names, ())
+        return Truth(outputs(table, _places(table, names), others.task, notes), notes)
+    are_tags = not set(names) <= set(others.label_columns or names)
+    wanted = others.label_columns if are_tags else names
+    tables = [
+        replace(part, names=list(wanted), cells=part.cells[:, _places(part, wanted)])
+        for part in _cell_tables(path, schema, others)
+    ]
+    columns = [CellColumn(tables, column) for column in range(len(wanted))]
+    if are_tags:
+        return Truth(tag_bits(columns, Reading(notes=notes), 0, names)[0], notes)
+    return Truth(label_columns(columns, others.task, notes), notes)
 
-    def texts(names: Sequence[str]) -> Texts:
-        columns = find_columns(path, table.names, names, _ASKER)
-        return {name: table.texts(column) for name, column in zip(names, columns, strict=True)}
 
-    notes = [*table.notes, *_column_notes(table.names, schema, others)]
-    X = _features(table, schema, notes)
-    ignored = texts([name for name in others.ignored if folded(name) in present])
-    return NewRows(Table(schema, X, texts(schema.text)), ignored, notes)
-
-
-def _columns(path: Path, schema: Schema, others: OtherColumns) -> CellTable | NumberTable:
-    needed = (*schema.names, *schema.text)
-    wanted = (*needed, *others.ignored)
-    match format_of(path):
+def _parts(path: Path, schema: Schema, others: OtherColumns) -> Iterator[_Part]:
+    wanted = (*schema.names, *schema.text, *others.ignored)
+    match format_of(path, has_text=bool(schema.text)):
         case "arff":
-            return arff_columns(path, wanted, (*schema.text, *others.ignored, *schema.as_written))
+            yield arff_columns(path, wanted, (*schema.text, *others.ignored, *schema.as_written))
         case "libsvm":
-            return libsvm_columns(path, wanted)
+            yield libsvm_columns(path, wanted)
         case "matlab":
-            return matlab_columns(path, wanted)
+            yield matlab_columns(path, wanted)
         case "table":
-            return table_columns(path, needed)
+            yield from _cell_tables(path, schema, others)
+
+
+def _cell_tables(path: Path, schema: Schema, others: OtherColumns) -> Iterator[CellTable]:
+    needed = (*schema.names, *schema.text)
+    only_text = needed[0] if len(needed) == len(schema.text) == 1 else None
+    grid = open_grid(path, needed, others.label_columns, only_text)
+    top = list(itertools.islice(grid.rows, 1))
+    has_names = any(set(map(folded, needed)) <= set(map(folded, row)) for row in top)
+    grid = grid._replace(rows=itertools.chain(top, grid.rows))
+    header = False if others.positions and not has_names else None
+    for table in read_batches(path, grid, needed, header, _BATCH_CELLS):
+        names = [table.names[0] or UNNAMED, *table.names[1:]]
+        if table.is_headless and len(names) < len(others.positions):
+            unlabelled = [name for name in others.positions if name not in others.label_columns]
+            fitting = (unlabelled, [name for name in unlabelled if name in needed])
+            if not (names := next((each for each in fitting if len(each) == len(names)), [])):
+                raise InputError(
+                    f"{path}: with no header, it needs the {len(others.positions)} columns of the "
+                    "training file, or those without the labels, or just the features."
+                )
+        yield replace(table, names=names)
+
+
+def _places(part: _Part, names: Sequence[str]) -> list[int]:
+    present = set(map(folded, part.names))
+    if absent := [name for name in names if folded(name) not in present]:
+        raise InputError(
+            f"{part.path}: the model needs {counted(len(absent), 'column')} that the file lacks: "
+            f"{listed(absent)}. The file's columns are {listed(part.names)}."
+        )
+    return find_columns(part.path, part.names, names, "the model")
+
+
+def _texts(part: _Part, names: Sequence[str]) -> Texts:
+    return dict(zip(names, map(part.texts, _places(part, names)), strict=True))
 
 
 def _column_notes(names: Sequence[str], schema: Schema, others: OtherColumns) -> list[str]:
@@ -105,46 +177,47 @@ def _column_notes(names: Sequence[str], schema: Schema, others: OtherColumns) ->
     return [f"{remark}: {listed(columns)}." for remark, columns in remarks.items() if columns]
 
 
-def _features(table: CellTable | NumberTable, schema: Schema, notes: list[str]) -> Matrix:
-    columns = find_columns(table.path, table.names, schema.names, _ASKER)
-    if isinstance(table, NumberTable):
-        X = table.cells[:, columns]
-        is_ready = _coded_alike(X, [table.values[column] for column in columns], schema)
+class _BadCells:
+    """The cells that count as missing though they are filled, gathered over all the batches."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[str]()
+        self._shown = defaultdict[str, list[str]](list)
+
+    def add(self, subject: str, table: CellTable, column: int, rows: Array) -> None:
+        self._counts[subject] += len(rows)
+        shown = self._shown[subject]
+        for row in rows[: _SHOWN - len(shown)]:
+            shown.append(f'"{table.cells[row, column][:40]}" in row {table.rows[row]}')
+
+    def notes(self) -> list[str]:
+        return [
+            f"{subject}, which count as missing in {counted(count, 'row')}: "
+            f"{', '.join(self._shown[subject])}{', ..' * (count > _SHOWN)}."
+            for subject, count in self._counts.items()
+        ]
+
+
+def _feature(table: CellTable, column: int, schema: Schema, feature: int, bad: _BadCells) -> Floats:
+    name, values = schema.names[feature], schema.categories[feature]
+    as_written = values is not None and name in schema.as_written
+    codes, texts = pd.factorize(table.texts(column))
+    if values is not None:
+        cells, fault = value_codes(list(texts), values, as_written)[codes], "the model has not seen"
+        if values == BINARY and not as_written and np.isnan(cells).any():
+            # A column that only happened to hold 0 and 1 may go on to other numbers.
+            cells = np.where(np.isnan(cells), table.parsed(column)[0], cells)
+    elif name in schema.dates:
+        cells, fault = days(texts, schema.dates[name])[codes], "are not dates"
     else:
-        X, is_ready = sparse.csr_matrix((len(table.rows), len(columns))), [False] * len(columns)
-    recoded = {}
-    for feature, (name, values) in enumerate(zip(schema.names, schema.categories, strict=True)):
-        if is_ready[feature]:
-            continue
-        if values is None:
-            advice = " The model was trained on numbers in this column."
-            recoded[feature] = table.numbers(columns[feature], advice)
-        else:
-            cells = table.texts(columns[feature])
-            recoded[feature] = _codes(name, cells, values, name in schema.as_written, notes)
-    X = with_columns(X, recoded)
-    return X.sorted_indices() if isinstance(table, NumberTable) else X.toarray(order="C")
-
-
-def _coded_alike(X: Matrix, declared: list[Categories], schema: Schema) -> list[bool]:
-    """The columns that need no recoding, which keeps a wide sparse file sparse."""
-    return [
-        ours == theirs or (ours is None and theirs == found == BINARY)
-        for ours, theirs, found in zip(
-            declared, schema.categories, inferred_categories(X), strict=True
-        )
-    ]
-
-
-def _codes(
-    name: str, cells: Array, values: tuple[str, ...], as_written: bool, notes: list[str]
-) -> Floats:
-    rows, texts = pd.factorize(cells)
-    codes, missing = (
-        value_codes(list(texts), values, as_written),
-        NO_VALUE if as_written else MISSING,
-    )
-    is_unseen = np.isnan(codes) & np.array([text.lower() not in missing for text in texts])
-    if is_unseen.any():
-        notes.append(Misfit(name, values, list(texts[is_unseen]), int(is_unseen[rows].sum())).note)
-    return np.asarray(codes[rows])
+        cells, fault = table.parsed(column)[0], "are not plain numbers"
+    missing = NO_VALUE if as_written else MISSING
+    is_filled = np.array([text.lower() not in missing for text in texts])[codes]
+    if len(rows := np.flatnonzero(is_filled & np.isnan(cells))):
+        if values is None and table.first_batch is None and len(rows) > max(1, is_filled.sum() / 2):
+            raise InputError(
+                f'{table.place(rows[0])}: column "{name}" is "{table.cells[rows[0], column][:40]}"'
+                f". Most of its cells {fault}, but the model was trained on such."
+            )
+        bad.add(f'Column "{name}" has values that {fault}', table, column, rows)
+    return cells

@@ -17,7 +17,7 @@ _SUFFIXES: dict[Format, tuple[str, ...]] = {
 }
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path, has_text: bool = False) -> Format:
     """By the file's extension or, for one such as .txt that names no format, by its first lines."""
     suffix = format_suffix(path)
     for name, suffixes in _SUFFIXES.items():
@@ -28,4 +28,4 @@ def format_of(path: Path) -> Format:
     if re.search(r"(?im)^[ \t]*@relation\b", start):
         return "arff"
     is_libsvm = re.search(r"(?m)^([\d,]*|[+-]1)[ \t]\d+:[\d.eE+-]+(\s|$)", start)
-    return "libsvm" if is_libsvm else "table"
+    return "libsvm" if is_libsvm and not has_text else "table"

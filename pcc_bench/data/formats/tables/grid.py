@@ -50,7 +50,7 @@ def delimited_grid(path: Path, text: TextIO, known: Sequence[str]) -> Grid:
     return Grid(without_blank_end(rows), encoding_notes(path, text), separator, not is_plain)
 
 
-def lines_grid(path: Path, text: TextIO, names: list[str] = FASTTEXT_COLUMNS) -> Grid:
+def lines_grid(path: Path, text: TextIO, names: list[str]) -> Grid:
     """Each line is a text, among whose words fastText's __label__NAME marks a tag."""
 
     def row(line: str) -> list[str]:
@@ -58,7 +58,8 @@ def lines_grid(path: Path, text: TextIO, names: list[str] = FASTTEXT_COLUMNS) ->
         return [tidy(tags), tidy(FASTTEXT_TAG.sub("", line))][-len(names) :] if line.strip() else []
 
     rows = itertools.chain([names], without_blank_end(map(row, text)))
-    return Grid(rows, encoding_notes(path, text), has_names=True, is_lines=True)
+    notes = [f'{path.name}: read each line as a "{names[0]}".'] if len(names) == 1 else []
+    return Grid(rows, [*encoding_notes(path, text), *notes], has_names=True, is_lines=True)
 
 
 def without_blank_end(rows: Iterable[list[str]]) -> Iterator[list[str]]:

@@ -1,6 +1,5 @@
 """Table files as a dataset."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,14 +15,14 @@ from pcc_bench.data.formats.roles import Choices, assign_roles, find_columns
 from pcc_bench.data.formats.tables.features import CellColumn, read_feature
 from pcc_bench.data.formats.tables.grid import FASTTEXT_COLUMNS
 from pcc_bench.data.formats.tables.layout import is_number, n_known
-from pcc_bench.data.formats.tables.table import CellTable, NoHeaderError, read_table
+from pcc_bench.data.formats.tables.table import CellTable, NoHeaderError, are_positions, read_table
 from pcc_bench.data.formats.tables.tags import hold_tags, tag_bits
 from pcc_bench.data.formats.values import group_numbers
 from pcc_bench.errors import InputError
 from pcc_bench.text import listed
 
-_UNNAMED = "Unnamed: 0"
-_ROW_NAMES = ("", _UNNAMED, "__index_level_0__")  # how R and pandas head a column of row names
+UNNAMED = "Unnamed: 0"
+_ROW_NAMES = ("", UNNAMED, "__index_level_0__")  # how R and pandas head a column of row names
 
 
 def read_tables(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
@@ -40,7 +39,7 @@ def read_tables(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
     tables = [first, *(_aligned(table, first) for table in others)]
     roles = assign_roles(first.path, first.names, choices._replace(ignore=ignore))
     reading = roles.reading(paths, first.names)
-    reading.ignored[:0] = [_UNNAMED] * (ignore != choices.ignore)
+    reading.ignored[:0] = [UNNAMED] * (ignore != choices.ignore)
     reading.as_written += [
         first.names[c] for c in roles.features if first.names[c] in first.strings
     ]
@@ -87,16 +86,6 @@ def _first_table(path: Path, known: Sequence[str], header: bool | None) -> CellT
         return read_table(path, header=False)
 
 
-def are_positions(names: Sequence[str]) -> bool:
-    return bool(names) and all(re.fullmatch(r"(?i)column\d+", name) for name in names)
-
-
-def table_columns(path: Path, needed: Sequence[str]) -> CellTable:
-    """A table whose row names, if it has them, go by pandas' name."""
-    table = read_table(path, needed)
-    return replace(table, names=[table.names[0] or _UNNAMED, *table.names[1:]])
-
-
 def _without_row_names(table: CellTable) -> CellTable:
     if table.names[0] in _ROW_NAMES:
         return replace(table, names=table.names[1:], cells=table.cells[:, 1:])
@@ -113,7 +102,7 @@ def _aligned(table: CellTable, first: CellTable) -> CellTable:
 def _remark_on_layout(tables: list[CellTable], reading: Reading, header_is_sure: bool) -> None:
     for table in tables:
         reading.notes += table.notes
-        if table.names[0] in _ROW_NAMES and _UNNAMED not in reading.ignored:
+        if table.names[0] in _ROW_NAMES and UNNAMED not in reading.ignored:
             cells = table.texts(0)
             has_fractions = any(is_number(cell) and not cell.isdecimal() for cell in cells)
             is_doubtful = has_fractions or len(set(cells)) < len(cells)

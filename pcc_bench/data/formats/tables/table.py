@@ -14,8 +14,20 @@ import pandas as pd
 from pcc_bench.arrays import Array, Floats, Ints
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.files import format_suffix, open_text
-from pcc_bench.data.formats.tables.grid import FASTTEXT_TAG, Grid, delimited_grid, lines_grid
-from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, find_header, is_number
+from pcc_bench.data.formats.tables.grid import (
+    FASTTEXT_COLUMNS,
+    FASTTEXT_TAG,
+    Grid,
+    delimited_grid,
+    lines_grid,
+)
+from pcc_bench.data.formats.tables.layout import (
+    SAMPLE_ROWS,
+    find_header,
+    find_separator,
+    is_number,
+    n_known,
+)
 from pcc_bench.data.formats.tables.quotes import check_quotes
 from pcc_bench.data.formats.tables.typed import json_grid, parquet_grid, workbook_grid
 from pcc_bench.data.formats.values import MISSING as MISSING
@@ -113,19 +125,39 @@ def read_table(path: Path, known: Sequence[str] = (), header: bool | None = None
     return next(read_batches(path, open_grid(path, known), known, header))
 
 
-def open_grid(path: Path, known: Sequence[str]) -> Grid:
+def open_grid(
+    path: Path, known: Sequence[str], labels: Sequence[str] = (), only_text: str | None = None
+) -> Grid:
+    """`labels` are columns that it may lack. If `only_text` is needed, each line may be one."""
     if (suffix := format_suffix(path)) in PARQUET:
         return parquet_grid(path)
     if suffix in WORKBOOKS:
         return workbook_grid(path, known)
     text = open_text(path)
-    start = "" if suffix in DELIMITED else text.read(2**16)
+    start = text.read(2**16)
     text.seek(0)
-    if suffix in JSON or re.match(r'\s*(\[\s*)?\{\s*"', start):
-        return json_grid(path, text, known)
-    if FASTTEXT_TAG.search(start):
-        return lines_grid(path, text)
+    if suffix in JSON or (suffix not in DELIMITED and re.match(r'\s*(\[\s*)?\{\s*"', start)):
+        return json_grid(path, text, [*known, *labels])
+    if suffix not in DELIMITED and FASTTEXT_TAG.search(start):
+        return lines_grid(path, text, [*labels[:1], only_text] if only_text else FASTTEXT_COLUMNS)
+    if only_text and _is_plain_text(start, suffix, only_text):
+        return lines_grid(path, text, [only_text])
     return delimited_grid(path, text, known)
+
+
+def _is_plain_text(start: str, suffix: str, name: str) -> bool:
+    lines = start.strip("\n").split("\n")[:SAMPLE_ROWS]
+    if n_known(re.split(r'[\t;,|"]', lines[0]), [name]) or 2 * sum("\t" in s for s in lines) > len(
+        lines
+    ):
+        return False
+    if suffix in DELIMITED:  # these have a header, unless the training file had none
+        return are_positions([name]) and (suffix != ".csv" or find_separator(lines, ()) is None)
+    return True
+
+
+def are_positions(names: Sequence[str]) -> bool:
+    return bool(names) and all(re.fullmatch(r"(?i)column\d+", name) for name in names)
 
 
 def read_batches(
@@ -136,7 +168,7 @@ def read_batches(
     start = 0 if grid.has_names else 1  # the number of the first of `lines`
     if is_headless := header is False and not grid.has_names:
         width = max((len(line) for line in lines[:SAMPLE_ROWS] if any(line)), default=0)
-        used = [i for i in range(width) if any(any(line[i : i + 1]) for line in lines)]
+        used = [i for i in range(width) if n_cells or any(any(s[i : i + 1]) for s in lines)]
         lines.insert(0, [f"column{i + 1}" for i in range(max(used, default=-1) + 1)])
         grid, start = grid._replace(has_names=True), 0
     first = None

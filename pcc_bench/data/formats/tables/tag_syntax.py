@@ -54,7 +54,7 @@ def parse_tags(text: str) -> list[str] | str:
     inner = _unwrapped(text)
     bare = set(re.split(r"[,\s]+", _QUOTED.sub("", inner).lower())) - {""}
     if inner != text and bare & _NULLS and all(map(str.isdecimal, bare - _NULLS)):
-        raise UnreadableTagsError("which has a missing value in its list")
+        raise UnreadableTagsError("which has a missing value in its list; remove that")
     if not _QUOTED.sub("", inner).strip(", \n") and (inner != text or "," in text):
         return [tag for item in _QUOTED.findall(inner) if (tag := _unquoted(item).strip())]
     return inner

@@ -88,9 +88,8 @@ def tag_bits(
     for (row, _), text in np.ndenumerate(cells):
         Y[row, labels_of.get(text, [])] = 1
     if new := [spellings[tag] for tag in in_order(spellings.keys() - label_of.keys())]:
-        reading.notes.append(
-            f"Tags that no training row has are not scored ({len(new):,}): {listed(new)}."
-        )
+        whose = "the model does not know" if known else "no training row has"
+        reading.notes.append(f"Tags that {whose} are not scored ({len(new):,}): {listed(new)}.")
     if len(names) > 1 and not known and Y.sum(axis=1).max() == 1:
         reading.warnings.append(
             f'No row has more than one tag in "{columns[0].name}", so each value became a label '
