@@ -26,7 +26,8 @@ _LONGEST_FILENAME = 48  # characters: at four bytes each, still within every fil
 
 def escape_cell(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    is_text = isinstance(cell, str) and not re.fullmatch(r"[+-]\d+([.,]\d+)?", cell)
+    return f"'{cell}" if is_text and _FORMULA.match(str(cell)) else cell
 
 
 def unescape_cell(cell: str) -> str:

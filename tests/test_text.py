@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pcc_bench.text import read_csv, replacing, safe_filename, write_atomically, write_csv
+from pcc_bench.text import (
+    escape_cell,
+    read_csv,
+    replacing,
+    safe_filename,
+    write_atomically,
+    write_csv,
+)
 
 
 def awkward_names():
@@ -42,3 +49,8 @@ def test_a_failed_write_leaves_the_old_file_and_names_it(tmp_path):
         draft.write_text("half")
         raise OSError(28, "No space left on device")
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
+
+
+def test_a_signed_number_is_no_formula():
+    cells = ["-1001", "+2.5", "-1+1", "'-3"]
+    assert list(map(escape_cell, cells)) == ["-1001", "+2.5", "'-1+1", "''-3"]

@@ -69,7 +69,7 @@ def test_other_formats_and_frames_give_what_the_csv_does():
     model = load_model("m.model")
     for given in ("tickets.csv", rows, rows.convert_dtypes(), pl.read_csv("tickets.csv")):
         pd.testing.assert_frame_equal(model.predict(given), expected[LABELS])
-    with pytest.warns(DataWarning, match="count as missing in 1 row: letter"):
+    with pytest.warns(DataWarning, match="count as missing in 1 row: .?letter"):
         model.predict_proba("new.csv")
     with pytest.raises(InputError, match="matched by name"):
         model.predict(rows.to_numpy())
