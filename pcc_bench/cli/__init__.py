@@ -18,6 +18,7 @@ _COMMANDS = (
     "report",
     "compare",
     "merge",
+    "folds",
     "fit",
     "predict",
     "explain",

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from pcc_bench.config.fields import Name, WorkerCounts, as_word_list
 from pcc_bench.config.measures import parse_measure
+from pcc_bench.config.outside import OutsideMethod
 from pcc_bench.data.dataset import Task
 from pcc_bench.errors import InputError
 from pcc_bench.learners.spec import DEFAULT_LEARNERS, LearnerSpec, checked_spec
@@ -202,7 +203,12 @@ def _check_tuning(variant: Variant) -> None:
 
 
 def parse_method(value: Any, info: ValidationInfo) -> MethodEntry:
-    return method_entry(value, _task(info), info.data.get("convention", "sklearn"))
+    task, convention = _task(info), info.data.get("convention", "sklearn")
+    if isinstance(value, dict) and "predictions" in (given := plain_keys(value)):
+        entry = {"kind": "predictions", "method": OutsideMethod.of_entry(given, info.context)}
+        context = {"task": task, "convention": convention, "name": given.get("name")}
+        return MethodEntry.model_validate(context | entry)
+    return method_entry(value, task, convention)
 
 
 def method_entry(value: Any, task: Task, convention: Convention) -> MethodEntry:

@@ -28,6 +28,7 @@ from pcc_bench.config.methods import (
     parse_method,
 )
 from pcc_bench.config.names import named_variants
+from pcc_bench.config.outside import OutsideMethod
 from pcc_bench.config.own_code import import_from
 from pcc_bench.config.yaml_file import read_yaml
 from pcc_bench.data.dataset import Dataset
@@ -101,6 +102,11 @@ class Config(Section):
         known = dict.fromkeys(name for each in variants for name in (each.name, each.family))
         wanted = {one_of("method", name, known) for name in names}
         return frozenset(each.name for each in variants if {each.name, each.family} & wanted)
+
+    def outside_predictions(self) -> dict[str, Path]:
+        """By name, the folders of the methods that another program has run."""
+        methods = {variant.name: variant.method for variant in self.variants()}
+        return {name: m.folder for name, m in methods.items() if isinstance(m, OutsideMethod)}
 
     def timeout_of(self, variant: Variant) -> float | None:
         return variant.timeout or self.timeout

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pcc_bench.store.manifest import Manifest, StoredDataset
+from pcc_bench.text import safe_filename
 
 
 class Job(NamedTuple):
@@ -37,8 +38,16 @@ def dataset_jobs(manifest: Manifest, dataset: StoredDataset) -> Iterator[Job]:
     for repeat, fold, seed, method in itertools.product(
         repeats, range(dataset["folds"]), manifest["seeds"], manifest["methods"]
     ):
-        job_id = digest(folds, fold, seed, method["key"], replay, *([repeat] if repeat else []))
+        parts: list[object] = [repeat] if repeat else []
+        if "files" in method:
+            parts.append(method["files"].get(predictions_file(dataset["name"], repeat, fold)))
+        job_id = digest(folds, fold, seed, method["key"], replay, *parts)
         yield Job(dataset["name"], method["name"], method["k"], fold, seed, job_id, repeat)
+
+
+def predictions_file(dataset: str, repeat: int, fold: int) -> str:
+    """Within a folder of another program's predictions."""
+    return f"{safe_filename(dataset)}/{repeat}-{fold}.csv"
 
 
 def count_jobs(manifest: Manifest, dataset: StoredDataset) -> int:

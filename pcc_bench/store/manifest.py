@@ -32,6 +32,7 @@ class StoredMethod(TypedDict):
     code: dict[str, str]  # a hash of each of the user's own modules that it rests on
     packages: dict[str, str]  # the version of each installed package that defines its classes
     revision: int  # it rises when a release corrects the method's results
+    files: NotRequired[dict[str, str]]  # of another program's predictions: a hash of each
 
 
 class StoredDataset(TypedDict):

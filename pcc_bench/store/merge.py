@@ -107,6 +107,9 @@ def _joined(manifests: dict[Path, Manifest], name: str, notes: list[str]) -> Man
     datasets = _union(manifests, lambda m: [(folds_key(m, d), d) for d in m["datasets"]], notes)
     _check_same_folds(manifests)
     methods = _union(manifests, lambda m: [(each["key"], each) for each in m["methods"]], notes)
+    for method in (each for each in methods if "files" in each):
+        same = [each for m in every for each in m["methods"] if each["name"] == method["name"]]
+        method["files"] = _first_of_each([each["files"] for each in same])
     details = _first_of_each([m["measure_details"] for m in every])
     present = {dataset["name"] for dataset in datasets}
     unavailable = _first_of_each([m["unavailable"] for m in every])

@@ -20,6 +20,7 @@ from pcc_bench.store.manifest import (
 )
 from pcc_bench.study.machine import describe_machine, package_versions
 from pcc_bench.study.method_keys import stored_methods
+from pcc_bench.study.outside import file_hashes
 from pcc_bench.study.request import Outcome
 
 
@@ -37,7 +38,10 @@ def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Ma
     code_before_ids = dict(earlier["code_before_ids"]) if earlier else {}
     first_packages = dict(earlier["first_packages"]) if earlier else {}
     methods = stored_methods(config, code_before_ids)
+    outside = config.outside_predictions()
     for method in methods:
+        if method["name"] in outside:
+            method["files"] = file_hashes(outside[method["name"]])
         method["key"] = _with_packages(method["key"], method["packages"], first_packages)
     split: Split = {"kind": config.split, "seed": config.split_seed}
     if config.holdout:

@@ -68,7 +68,7 @@ class Progress:
         self._done += jobs
         self._run += jobs
         pause = _SECONDS_BETWEEN_BARS if self._live.is_started else _SECONDS_BETWEEN_LINES
-        if time.monotonic() - self._drawn_at >= pause:
+        if self._total and time.monotonic() - self._drawn_at >= pause:
             self._draw()
 
     @_unless_nobody_listens()

@@ -18,9 +18,10 @@ from pcc_bench.store.folder import sole_use
 from pcc_bench.store.jobs import Job, digest
 from pcc_bench.store.journal import Journal, write_journal
 from pcc_bench.store.manifest import measure_keys, write_manifest
-from pcc_bench.store.records import DNF, FAILED, OK, WITHDRAWN, Record
+from pcc_bench.store.records import DNF, FAILED, WITHDRAWN, Record
 from pcc_bench.store.remeasure import add_measures
 from pcc_bench.study.describe import with_invocation
+from pcc_bench.study.outside import score_file
 from pcc_bench.study.plan import StoredJobs, StudyPlan
 from pcc_bench.study.progress import Progress
 from pcc_bench.study.request import Outcome, Request
@@ -74,6 +75,7 @@ def _needs_child_process(config: Config) -> bool:
     return bool(config.code_paths()) or any(
         config.timeout_of(variant) or variant.learner.is_foreign or not variant.method.takes_learner
         for variant in config.variants()
+        if variant.kind != "predictions"
     )
 
 
@@ -83,7 +85,7 @@ class _Run:
     ) -> None:
         self._request, self._plan, self._journal = request, plan, journal
         self._progress, self._start = progress, start
-        self._outcome = Outcome()
+        self._outcome, self._outside = Outcome(), request.config.outside_predictions()
         self._started_at = timestamp()
         self._in_flight: dict[str, Job] = {}
         self._causes_shown: set[tuple[str, str]] = set()
@@ -97,6 +99,7 @@ class _Run:
         self._save(exported=False)
         try:
             self._remeasure()  # a faulty measure shows before any job runs
+            self._score_outside()  # and so does a faulty file
             for results in runner.run(self._work()):
                 self._store(results, runner.width)
             self._remeasure()  # for datasets that were only now recognised
@@ -112,7 +115,7 @@ class _Run:
 
     def _summed_up(self, records: dict[Job, Record]) -> Outcome:
         outcome = self._outcome
-        finished = (record.cells for record in records.values() if record.status == OK)
+        finished = (record.cells for record in records.values() if record.cells.get("timing"))
         outcome.hosts = {cells.get("host") or "unnamed" for cells in finished}
         outcome.not_finished = [
             (j, r.cells["error"]) for j, r in records.items() if r.status == DNF
@@ -147,6 +150,20 @@ class _Run:
             manifest, measures = self._plan.manifest, self._request.config.measures
             self._outcome.remeasured += add_measures(self._journal, manifest, measures)
 
+    def _score_outside(self) -> None:
+        """Here, since a cluster's workers do not have the files."""
+        config = self._request.config
+        for source in config.datasets if self._outside else ():
+            with contextlib.suppress(DatasetUnavailableError):  # reported when its turn comes
+                dataset = self._plan.load(source)
+                splits = functools.lru_cache(1)(functools.partial(config.splits, dataset))
+                for job, spec in self._plan.specs(source).items():
+                    if (folder := self._outside.get(job.method)) and not self._is_done(job, spec):
+                        rows = splits(job.repeat)[job.fold][1]
+                        self._in_flight[job.job_id] = job
+                        self._withdraw([job] if job.method in self._request.rerun else [])
+                        self._store([Result(score_file(job, folder, dataset, rows, config))], 1)
+
     def _work(self) -> Work:
         for source in self._request.config.datasets:
             try:
@@ -169,6 +186,7 @@ class _Run:
         self._outcome.left_out += self._total[source.name] - len(specs)
         self._total[source.name] = len(specs)
         self._done_before[source.name] = len(specs) - len(missing)
+        missing = {job: spec for job, spec in missing.items() if job.method not in self._outside}
         self._save(exported=False)
         self._withdraw([job for job in missing if job.method in self._request.rerun])
         if n_lacking := sum(map(self._stored.lacks_measures, missing.values())):
