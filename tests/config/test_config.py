@@ -245,12 +245,11 @@ def test_a_file_is_checked_against_the_config_once_it_is_loaded(load, text, caus
         config.check_fits(load_dataset("digits"))
 
 
-def test_the_examples_in_the_docs_load(load, tmp_path):
+def test_the_examples_in_the_docs_load(load):
     page = (Path(__file__).parents[2] / "docs" / "config.md").read_text(encoding="utf-8")
-    (tmp_path / "a-train.arff").touch()
     configs = [load(example) for example in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)]
-    assert len(configs) == 8
-    assert names(configs[2]) == [
+    assert len(configs) == 7
+    assert names(configs[1]) == [
         "CC-truth",
         "PCC-window-2",
         "PCC-window-3",

@@ -1,4 +1,4 @@
-"""The runner that hands batches to a Dask scheduler (docs/cluster.md)."""
+"""The runner that hands batches to a Dask scheduler (docs/running.md)."""
 
 import asyncio
 import contextlib
