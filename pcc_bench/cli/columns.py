@@ -26,9 +26,10 @@ def print_scores(folder: Path) -> None:
     study = load_study(folder)
     names = [name for name in study.info["measures"] if name not in ZERO_CONVENTION.values()]
     names = (names or study.info["measures"])[:_MOST_MEASURES]
-    groups = study.runs.groupby(["dataset", "method"], sort=False)
+    runs = study.runs.assign(status=study.runs["status"] == "ok")
+    groups = runs.groupby(["dataset", "method"], sort=False)
     # A mean over some of the folds or datasets could not be compared with the others.
-    is_whole = groups["status"].agg(lambda status: (status == "ok").all()).astype(bool)
+    is_whole = groups["status"].all()
     means, over = groups[names].mean()[is_whole], "folds and seeds"
     if means.empty:
         return

@@ -99,8 +99,8 @@ def _request(
         raise
     folder = out or Path("results", safe_filename(config.name))
     narrowed, methods = config.narrowed(only, seeds, folds), config.named_methods(rerun)
-    given = {"seeds_given": seeds is not None, "folder_given": out is not None}
-    return Request(narrowed, config, folder, rerun=methods, **flags | given)
+    flags |= {"seeds_given": seeds is not None, "folder_given": out is not None}
+    return Request(narrowed, config, folder, rerun=methods, **flags)
 
 
 def _print_plan(request: Request) -> None:

@@ -163,7 +163,9 @@ class Rankings:
         return np.take_along_axis(self._truth.T, order, 1), np.take_along_axis(losses, order, 1)
 
     def _n_known(self, axis: int) -> Ints | int:
-        return self._truth.shape[axis] if self._known is None else self._known.sum(axis=axis)
+        if self._known is None:
+            return int(self._truth.shape[axis])
+        return np.asarray(self._known.sum(axis=axis))
 
     def _where_known(self, values: Array, axis: int) -> Floats:
         return np.where(self._n_known(axis), values, np.nan)

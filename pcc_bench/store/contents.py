@@ -3,6 +3,9 @@
 After a pull, or a copy from a cluster, runs.csv may hold jobs that the journal has never seen.
 """
 
+import contextlib
+import os
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +19,7 @@ from pcc_bench.store.folder import set_aside
 from pcc_bench.store.journal import JOURNAL, Journal, read_journal
 from pcc_bench.store.manifest import MANIFEST
 from pcc_bench.store.records import Record
+from pcc_bench.system.files import replace_file
 from pcc_bench.text import counted
 
 STUDY_FILES = (JOURNAL, BUILDS, RUNS, MANIFEST)
@@ -70,6 +74,22 @@ def _shows_a_study(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(1 << 16)
     return path.name in _SIGNS and _SIGNS[path.name] in start
+
+
+@contextlib.contextmanager
+def replacing_study(folder: Path) -> Iterator[Path]:
+    """A folder to write a study to. Until its last file has moved, `folder` is no study."""
+    draft = folder / f".merge.{os.getpid()}.draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    try:
+        yield draft
+        for old in (folder / MANIFEST, *folder.glob(f"{JOURNAL}-*")):
+            old.unlink(missing_ok=True)
+        for name in STUDY_FILES:
+            replace_file(draft / name, folder / name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def read_contents(folder: Path, keys: dict[str, str]) -> Contents:

@@ -41,7 +41,7 @@ def changes(earlier: Manifest, now: Manifest, config: Config) -> list[str]:
     """What makes stored results change or run again, though the config's text does not show it."""
     before = {method["name"]: method for method in earlier["methods"]}
     options = {m["name"]: m.get("options", {}) for m in earlier["config"].get("methods", ())}
-    notes = []
+    notes: list[str] = []
     if "convention" not in config.model_fields_set and now["task"] == "classification":
         notes += _new_default("convention", earlier["convention"], now["convention"], "the config")
     for variant, method in zip(config.variants(), now["methods"], strict=True):
@@ -51,7 +51,7 @@ def changes(earlier: Manifest, now: Manifest, config: Config) -> list[str]:
 
 
 def _new_default(key: str, old: Any, new: Any, place: str) -> Iterator[str]:
-    if old not in (new, None):
+    if old != new and isinstance(old, str | int | float):
         yield (
             f"{key} has changed from {old} to the default, {new}. To keep the study's earlier "
             f'results, add "{key}: {old}" to {place}. They stay in the journal.'
@@ -62,8 +62,9 @@ def _method_changes(
     variant: Variant, old: StoredMethod, new: StoredMethod, old_options: dict[str, Any]
 ) -> Iterator[str]:
     name, method = variant.family, variant.method
+    given = method.model_dump(by_alias=True, exclude_unset=True)
     for key, value in method.options.items():
-        if key not in method.model_dump(by_alias=True, exclude_unset=True):
+        if key not in given:
             yield from _new_default(key, old_options.get(key), value, f"the method {name}")
     if old_options.get("order", "") is None and method.options.get("order") == "columns":
         yield f'{name}: "order: null" is that of the columns. For a random one, leave it out.'

@@ -54,7 +54,7 @@ def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Ma
         "format_version": FORMAT_VERSION,
         "name": config.name,
         "config": _with_relative_paths(config.resolved(), folder),
-        "config_file": config.file and _config_file(config.file, folder),
+        "config_file": _config_file(config.file, folder) if config.file else None,
         "methods": methods,
         "seeds": list(config.seeds),
         "split": split,

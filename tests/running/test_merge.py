@@ -1,9 +1,9 @@
+import pkgutil
 from pathlib import Path
 
 import pytest
 
 from pcc_bench import load_study
-from pcc_bench.store import merge
 from tests.running.harness import SONGS, pcc, ran, run, runs, scores, write_config, write_data
 from tests.systems import copy_folder
 
@@ -71,17 +71,19 @@ def test_merging_overwrites_no_study():
     assert runs("c").equals(runs("a"))
 
 
-@pytest.mark.parametrize("step", ["add_measures", "write_manifest", "replace_file"])
+@pytest.mark.parametrize(
+    "step", ["merge.add_measures", "merge.write_manifest", "contents.replace_file"]
+)
 def test_a_merge_can_be_repeated_wherever_it_was_interrupted(step, monkeypatch):
     command = "merge", study("a", methods=["br"]), study("b", methods=["cc"]), "--out", "all"
-    real = getattr(merge, step)
+    real = pkgutil.resolve_name(f"pcc_bench.store.{step}")
 
     def interrupted(*args):
         real(*args)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(merge, step, interrupted)
+        patch.setattr(f"pcc_bench.store.{step}", interrupted)
         pcc(*command, status=130)
     Path("all/.merge.99999999.draft/deep").mkdir(parents=True)  # of a merge that was killed
     for _ in range(2):
