@@ -1,7 +1,7 @@
 """Everything that a worker needs for its part of a chain."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -27,6 +27,16 @@ class Builder(Protocol):
         """Fit label after label until none is left, and return the models in any pieces."""
 
     def assemble(self, pieces: Sequence[Any], /) -> LabelModels: ...
+
+
+@runtime_checkable
+class KernelBuilder(Protocol):
+    """A builder whose work is all in our own kernels."""
+
+    def work_and_watch(
+        self, state: BuildState, published: Array, worker: int, watch: Callable[[], None]
+    ) -> list[Any]:
+        """`work`, which calls `watch` whenever it has to wait for another worker."""
 
 
 class Assignment(NamedTuple):

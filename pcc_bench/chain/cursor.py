@@ -5,7 +5,7 @@ atomic addition both publishes and claims, and there is no lock for a dying work
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -25,7 +25,9 @@ def new_cursor(worker: int) -> Array:
     return np.array([(worker, worker, 0)], _CURSOR)
 
 
-def ready_positions(state: BuildState, cursor: Array) -> Iterator[int]:
+def ready_positions(
+    state: BuildState, cursor: Array, watch: Callable[[], None] = lambda: None
+) -> Iterator[int]:
     """Yield the cursor's position whenever its inputs are there, until no work is left."""
     while (position := int(cursor["position"][0])) < len(state.log):
         if state.rules["is_stopped"][0]:
@@ -33,6 +35,7 @@ def ready_positions(state: BuildState, cursor: Array) -> Iterator[int]:
         if inputs_are_ready(state, cursor):
             yield position
         else:
+            watch()
             time.sleep(_SLEEP_S)
 
 

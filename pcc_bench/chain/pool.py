@@ -1,25 +1,39 @@
-"""Warm worker processes that build from shared memory."""
+"""Warm worker processes that build from shared memory, and the program that each of them runs.
+
+A message is either a worker's number, to do that part of a build, or a new assignment. The reply
+is the pieces that were built, or the exception that stopped them.
+"""
 
 import contextlib
+import pickle
 import sys
+import traceback
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
-from pcc_bench.chain.assignment import Assignment, Builder
-from pcc_bench.chain.shared_memory import pack
+import cloudpickle
+
+from pcc_bench.chain.assignment import Assignment, Builder, KernelBuilder
+from pcc_bench.chain.shared_memory import Packed, pack
 from pcc_bench.chain.workers import Threads, VirtualClock, Workers
-from pcc_bench.system.child import Child, wait_for_any
+from pcc_bench.errors import RunError
+from pcc_bench.system.child import Channel, Child, receive_file, serve_parent, wait_for_any
 from pcc_bench.system.files import nameless_file
 
 
 class Processes(Workers):
-    """After a death or an interrupt, all are ended; they start afresh on their next use."""
+    """After a death or an interrupt, all are ended; they start afresh on their next use.
+
+    For a `KernelBuilder` the calling process is worker 0, so that a build starts at once. Any other
+    learner stays out of it, since it may crash or never return.
+    """
 
     backend = "processes"
 
     def __init__(self, size: int) -> None:
         super().__init__(size)
         self._children: list[Child] = []
+        self._caller_works = False
         self._loaded: tuple[Builder, Assignment] | None = None
 
     @property
@@ -33,12 +47,20 @@ class Processes(Workers):
         return self._loaded[1]
 
     def run(self, assignment: Assignment, n_workers: int) -> list[Any]:
-        children = self._children[:n_workers]
+        children, pieces = self._children[: n_workers - self._caller_works], []
+
+        def stop_if_one_died() -> None:
+            if any(child.process.poll() is not None for child in children):
+                assignment.state.stop()
+
         with self._ending_all_on_failure():
-            for worker, child in enumerate(children):
+            for worker, child in enumerate(children, self._caller_works):
                 child.send(worker)
+            if self._caller_works:
+                builder = cast(KernelBuilder, assignment.builder)
+                pieces = builder.work_and_watch(*assignment[1:], 0, stop_if_one_died)
             replies = _receive(children)
-        return [piece for pieces in _checked(replies) for piece in pieces]
+        return pieces + [piece for reply in _checked(replies) for piece in reply]
 
     def close(self) -> None:
         self._loaded = None
@@ -47,14 +69,16 @@ class Processes(Workers):
 
     def _share(self, builder: Builder) -> Assignment:
         builder.warm_up()  # else each child compiles the same kernels
+        self._caller_works = isinstance(builder, KernelBuilder)
+        n_children = self.size - self._caller_works
         with nameless_file() as file:
             packed = pack(Assignment.of(builder), file)
             with self._ending_all_on_failure():
-                while len(self._children) < self.size:
-                    self._children.append(Child("pcc_bench.chain.pool_worker"))
-                for child in self._children:
+                while len(self._children) < n_children:
+                    self._children.append(Child(__name__))
+                for child in self._children[:n_children]:
                     child.send((packed, sys.path), file)
-                _checked(_receive(self._children))
+                _checked(_receive(self._children[:n_children]))
             assignment: Assignment = packed.open(file.fileno())
         return assignment
 
@@ -74,7 +98,7 @@ def _receive(children: Sequence[Child]) -> list[Any]:
     """Listen to all at once: one may be waiting for a label of another that has died."""
     pending, replies = list(children), []
     while pending:
-        for child in wait_for_any(pending):
+        for child in wait_for_any(pending) if len(pending) > 1 else pending[:]:
             replies.append(child.receive())
             pending.remove(child)
     return replies
@@ -85,3 +109,40 @@ def _checked(replies: list[Any]) -> list[Any]:
         if isinstance(reply, BaseException):
             raise reply
     return replies
+
+
+def _serve(connection: Channel) -> None:
+    assignment: Any = None
+    while True:
+        message = pickle.loads(connection.recv_bytes())
+        try:
+            if isinstance(message, int):
+                pieces = assignment.work(message)
+            else:
+                assignment, pieces = _take_assignment(connection, *message), []
+            reply = cloudpickle.dumps(pieces)
+        except Exception as error:
+            reply = _pickled_error(error)
+        connection.send_bytes(reply)
+
+
+def _take_assignment(connection: Channel, packed: Packed, import_path: list[str]) -> Assignment:
+    sys.path[:] = import_path
+    with receive_file(connection) as file:
+        assignment: Assignment = packed.open(file.fileno())
+    assignment.builder.warm_up()
+    return assignment
+
+
+def _pickled_error(error: Exception) -> bytes:
+    error.add_note("In a worker process:\n" + "".join(traceback.format_tb(error.__traceback__)))
+    try:
+        pickled: bytes = cloudpickle.dumps(error)
+        pickle.loads(pickled)
+    except Exception:  # an exception with arguments of its own often cannot be rebuilt
+        return pickle.dumps(RunError(f"{type(error).__name__}: {error}"))
+    return pickled
+
+
+if __name__ == "__main__":
+    serve_parent(_serve)

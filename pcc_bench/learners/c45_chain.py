@@ -1,7 +1,7 @@
 """Build a chain's labels with C4.5."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -69,12 +69,17 @@ class TreeBuilder(NamedTuple):
         warm_up_chain(self.columns.layout.has_weights or self.columns.layout.has_gaps.any())
 
     def work(self, state: BuildState, published: Bits, worker: int) -> list[Trees]:
+        return self.work_and_watch(state, published, worker, lambda: None)
+
+    def work_and_watch(
+        self, state: BuildState, published: Bits, worker: int, watch: Callable[[], None]
+    ) -> list[Trees]:
         cursor, room, pieces = new_cursor(worker), Room(), []
         while True:
             space = ready_workspace(*self.columns, self.options, 2, len(self.targets), room)
             block = TreeBlock.empty(len(self.targets), space)
             try:
-                for _ in ready_positions(state, cursor):
+                for _ in ready_positions(state, cursor, watch):
                     _fill_block(space, self.targets, published, state, cursor, block)
                     pieces.append(block.unload())
                 return pieces

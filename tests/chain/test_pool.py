@@ -15,6 +15,7 @@ from pcc_bench.chain.shared_memory import pack
 from pcc_bench.chain.workers import Threads
 from pcc_bench.errors import RunError, WorkerDiedError
 from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.system.child import Child
 from tests.fitting import C45, fit_chain
 from tests.systems import ON_WINDOWS
 
@@ -65,6 +66,16 @@ def test_a_death_in_a_build_or_between_builds_is_reported_and_the_pool_starts_af
         assert builds(pool)
         pids = pool.pids
     assert not any(map(psutil.pid_exists, pids))
+
+
+@pytest.mark.slow
+def test_the_caller_builds_trees_too_and_does_not_wait_for_a_dead_workers_label(monkeypatch):
+    with Processes(2) as pool:
+        assert builds(pool)
+        (pid,) = pool.pids
+        monkeypatch.setattr(Child, "send", lambda *_: psutil.Process(pid).kill())
+        with pytest.raises(WorkerDiedError):
+            builds(pool)
 
 
 UNGUARDED_SCRIPT = """
