@@ -10,7 +10,7 @@ from pcc_bench.tree.features import Features
 from pcc_bench.tree.team import ALONE, Team
 
 _MOST_WEIGHT = 1e12  # beyond this, rounding outgrows the tolerances of C4.5
-_FEW_CELLS = 30_000  # stored ones; so few are not worth dividing into ranges
+_FEW_DENSE, _FEW_SPARSE = 30_000, 250_000  # so few stored cells are not worth a second thread
 
 
 class Columns(NamedTuple):
@@ -28,7 +28,7 @@ def prepare_columns(
     weights = np.ones(X.shape[0]) if weights is None else checked_weights(weights, X.shape[0])
     if not weights.all():
         raise ValueError("rows of weight 0 must be left out before the columns are prepared.")
-    team = team if X.size > _FEW_CELLS else ALONE
+    team = team if X.size > (_FEW_DENSE if isinstance(X, np.ndarray) else _FEW_SPARSE) else ALONE
     features = Features.of(X, n_values, weights, team)
     return Columns(features, lay_out(features, team))
 

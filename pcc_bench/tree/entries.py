@@ -45,12 +45,13 @@ def sorted_entries(matrix: FeatureMatrix, team: Team) -> Entries:
     def copy_rows(thread: int, first: int, end: int) -> None:
         copy(matrix, default, first, end, counts[thread], rows, values)
 
-    team.share(copy_rows, cells_before, ns_each=1)
+    team.share(copy_rows, cells_before, ns_each=0.5)
     start, counts = cursors(counts)
     rows, values = np.empty(start[-1], np.uint32), np.empty(start[-1])
-    team.share(copy_rows, cells_before, ns_each=7)
+    team.share(copy_rows, cells_before, ns_each=1.2)
     entries = Entries(default, start, rows, values, np.empty(matrix.n_features, SUMMARY))
-    team.share(lambda _, first, end: _sort_columns(entries, first, end), start, ns_each=15)
+    ns_each = 3 if matrix.is_sparse else 25  # sparse columns seldom have many values to sort
+    team.share(lambda _, first, end: _sort_columns(entries, first, end), start, ns_each)
     return entries
 
 

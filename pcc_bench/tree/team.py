@@ -10,7 +10,7 @@ from pcc_bench.arrays import Array
 
 RangeWork = Callable[[int, int, int], object]  # is given a range's number, start and end
 
-_WORTH_WAKING_NS = 400_000  # a shorter step is done sooner without the other threads
+_WORTH_WAKING_NS = 800_000  # a shorter step is done sooner without the other threads
 
 
 class Team(NamedTuple):
