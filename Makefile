@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+SIDE_BY_SIDE := -n logical --maxprocesses 4 --dist loadfile
 
 .PHONY: run paper test quick test-lowest lint bench baseline reference companions field
 
@@ -19,12 +20,13 @@ paper: $(VENV)/installed
 	$(BIN)/pcc stats results/paper && $(BIN)/pcc plot results/paper && \
 	$(BIN)/pcc report results/paper && exit $$status
 
+# ARGS="-n 0" runs the tests in one process.
 test: $(VENV)/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(SIDE_BY_SIDE) $(ARGS)
 
 # All but the tests that are marked slow.
 quick: $(VENV)/installed-dev
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(BIN)/pytest $(SIDE_BY_SIDE) -m "not slow" $(ARGS)
 
 # The tests on the lowest versions that pyproject.toml allows, in an environment of their own.
 test-lowest: $(BIN)/pip
@@ -32,7 +34,7 @@ test-lowest: $(BIN)/pip
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
 	$(BIN)/uv pip install --quiet --python build/lowest --compile-bytecode \
 	--resolution lowest-direct --editable '.[test]'
-	build/lowest/bin/pytest $(ARGS)
+	build/lowest/bin/pytest $(SIDE_BY_SIDE) $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
