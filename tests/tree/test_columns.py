@@ -16,6 +16,7 @@ from tests.tree.problems import random_column
 @pytest.mark.parametrize("waking_ns", [0, 10**12], ids=["at once", "in turn"])
 def test_threads_prepare_what_one_thread_does(size, form, waking_ns, monkeypatch):
     monkeypatch.setattr("pcc_bench.tree.team._WORTH_WAKING_NS", waking_ns)
+    monkeypatch.setattr("pcc_bench.tree.columns._FEW_SPARSE", 0)
     rng = np.random.default_rng(size)
     values, n_values = zip(*(random_column(rng, 1500) for _ in range(60)), strict=True)
     X = np.column_stack(values).astype(float)
