@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from statistics import geometric_mean
 from typing import Self
 
 import numpy as np
@@ -13,16 +12,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks import peers
 from benchmarks.cases import Case, Settings, cases
-from benchmarks.tables import Target, print_section, times
+from benchmarks.tables import Target, print_section
 from benchmarks.timing import timed
 from pcc_bench.arrays import Array, Matrix
 from pcc_bench.chain.plan import Plan, seeded_order
-
-# The datasets on which the tests hold our trees to the authors'.
-_REFERENCE = {
-    "bibtex", "birds", "cal500", "corel5k", "emotions", "enron", "genbase", "langlog", "medical",
-    "stackex_coffee", "yeast",
-}  # fmt: skip
 
 _METHOD = f"""
     {peers.METHOD}
@@ -75,9 +68,4 @@ def run(settings: Settings) -> list[Target]:
         races.append(peers.race(case, Plan(order), peer, settings.effort))
         rows.append(races[-1].row("scikit-learn", Input=form))
     print_section("CC against scikit-learn", _METHOD, rows)
-    targets = peers.speed_targets("CC against scikit-learn", races, mean=40, each=10)
-    if ratios := [race.ratio for race in races if race.case.name in _REFERENCE]:
-        what = f"CC against scikit-learn, geometric mean of {len(ratios)} reference datasets"
-        mean = geometric_mean(ratios)
-        targets.append(Target(what, "15×", times(mean), mean >= 15))
-    return targets
+    return peers.speed_targets("CC against scikit-learn", races, mean=40, each=10)

@@ -22,6 +22,7 @@ from pcc_bench.learners.training_set import TrainingSet
 _JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
 _DRIVER = Path(__file__).with_name("J48Timer.java")
 _WARM_UP_S = 2.0  # for each of two datasets
+_MOST_ROWS = 2000  # without --full; with more, one of J48's trees can take a minute
 _TITLE = "BR against Weka"
 
 _METHOD = """
@@ -85,6 +86,8 @@ def run(settings: Settings) -> list[Target]:
     races, rows = [], []
     with _warm_j48() as j48:
         for case in cases(settings):
+            if len(case.fold.Y) > _MOST_ROWS and not settings.full:
+                continue
             j48.load(case.fold)
             plan = Plan(tuple(range(case.n_labels)), k=case.n_labels, schedule="window")
             race = peers.race(case, plan, j48.fit, settings.effort)
@@ -92,4 +95,4 @@ def run(settings: Settings) -> list[Target]:
             races.append(race)
             rows.append(race.row("Weka", **{"Same size": f"{same} of {len(race.sample)}"}))
     print_section(_TITLE, peers.METHOD + _METHOD.format(version=j48.version), rows)
-    return peers.speed_targets(_TITLE, races, mean=200, each=10)
+    return peers.speed_targets(_TITLE, races, mean=200, each=10) if races else []

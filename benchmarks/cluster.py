@@ -6,24 +6,20 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from distributed import LocalCluster
 
-from benchmarks.cases import STAND_INS, Settings
+from benchmarks.cases import Settings
 from benchmarks.commands import paper_run, run_pcc
 from benchmarks.tables import Target, duration, print_section, times
 from benchmarks.timing import timed
 from pcc_bench.store.study import load_study
 
-_ROUNDS = 3
-
-_METHOD = f"""
-    Wall time of the whole `pcc run` with the paper's six methods, as the median of {_ROUNDS}
-    alternating rounds. The scheduler, two workers of one thread and the client share the machine
-    and talk over loopback. Each round has a new cluster, started before the clock, whose workers
-    have yet to load the kernels.
+_METHOD = """
+    Wall time of one whole `pcc run` with the paper's six methods. The scheduler, two workers of one
+    thread and the client share the machine and talk over loopback. The cluster is started before
+    the clock, but its workers have yet to load the kernels.
 """
 
 
@@ -45,13 +41,13 @@ def _two_dask_workers() -> Iterator[list[str]]:
 
 
 def _compare(title: str, datasets: Sequence[str], **changes: Any) -> dict[str, object]:
-    seconds: dict[object, list[float]] = {_two_lanes: [], _two_dask_workers: []}
-    for runner in [_two_lanes, _two_dask_workers] * _ROUNDS:
+    seconds = []
+    for runner in _two_lanes, _two_dask_workers:
         with tempfile.TemporaryDirectory() as scratch, runner() as flags:
             arguments = paper_run(Path(scratch, "study"), datasets, **changes)
-            seconds[runner].append(timed(partial(run_pcc, arguments + flags))[0])
+            seconds.append(timed(partial(run_pcc, arguments + flags))[0])
             n_jobs = len(load_study(Path(scratch, "study")).runs)
-    local_s, dask_s = map(median, seconds.values())
+    local_s, dask_s = seconds
     return {
         "Study": title,
         "Jobs": f"{n_jobs:,}",
@@ -63,10 +59,11 @@ def _compare(title: str, datasets: Sequence[str], **changes: Any) -> dict[str, o
 
 
 def run(settings: Settings) -> list[Target]:
-    datasets = [name for name in settings.datasets if name not in STAND_INS] or ["digits"]
-    rows = [
-        _compare(f"{len(datasets)} datasets, one seed", datasets),
-        _compare("Small jobs: generated-wide, 100 seeds", ["generated-wide"], seeds=100),
-    ]
+    rows = [_compare("1,500 small jobs on generated data", ["generated-wide"], seeds=50)]
+    if settings.full and (datasets := settings.real_datasets):
+        rows.append(_compare(f"{len(datasets)} datasets, one seed", datasets))
     print_section("Dask against `--jobs 2`", _METHOD, rows)
-    return []
+    return [
+        Target(f"Dask against `--jobs 2`, {row['Study']}", "", str(row["Ratio"]), None)
+        for row in rows
+    ]

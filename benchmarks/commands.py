@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import psutil
 import yaml
 
@@ -31,14 +30,7 @@ def paper_run(folder: Path, datasets: Sequence[str], **changes: Any) -> list[str
 
 def run_pcc(arguments: Sequence[str]) -> None:
     done = subprocess.run([_PCC, *arguments], capture_output=True, check=False)
-    check_status(done.returncode, done.stderr)
-
-
-def build_seconds(folder: Path) -> pd.DataFrame:
-    """A study's mean `prepare_s + build_s`, by dataset and method."""
-    runs = pd.read_csv(folder / "runs.csv")
-    runs["seconds"] = runs["prepare_s"] + runs["build_s"]
-    return runs.pivot_table("seconds", "dataset", "method")
+    _check_status(done.returncode, done.stderr)
 
 
 def peak_memory(arguments: Sequence[str], program: str | Path = _PCC) -> int:
@@ -52,10 +44,10 @@ def peak_memory(arguments: Sequence[str], program: str | Path = _PCC) -> int:
                     peak = max(peak, sum(process.memory_info().rss for process in family))
                 time.sleep(_SAMPLE_S)
         output.seek(0)
-        check_status(pcc.returncode, output.read())
+        _check_status(pcc.returncode, output.read())
     return peak
 
 
-def check_status(status: int, output: bytes) -> None:
+def _check_status(status: int, output: bytes) -> None:
     if status:
         raise RunError(f"pcc ended with status {status}:\n{output.decode(errors='replace')}")

@@ -14,7 +14,7 @@ from pcc_bench.chain.pool import Processes
 from pcc_bench.chain.workers import Threads, Workers, usable_cores
 from pcc_bench.learners.c45 import C45Learner
 
-_BUDGET_S = 10.0
+_BUDGET_S = 2.0
 _MOST_ROUNDS = 30
 _LONG_S, _SHORT_S = 0.05, 0.005
 _TITLE = "PCC-2 against CC"
@@ -22,7 +22,7 @@ _TITLE = "PCC-2 against CC"
 _METHOD = """
     Build time on a prepared training fold, with warm workers; all labels, the eager schedule. Each
     round draws a chain order and builds CC and both PCCs with it, taking turns to go first. All
-    figures are medians over the rounds: the speed-up of each round's own ratio, and "Gap" of
+    figures are medians over the rounds: the speed-up of each round's own ratio, and "Overhead" of
     (measured − projected) / measured for PCC-2.
 """
 
@@ -33,33 +33,33 @@ class _Result(NamedTuple):
     cc_s: float
     pcc_s: dict[str, float]  # by back end
     speed_up: dict[str, float]
-    gap: dict[str, float]
+    overhead: dict[str, float]
 
     def row(self) -> dict[str, object]:
         cells = {"Dataset": self.title, "Rounds": self.rounds, "CC": duration(self.cc_s)}
         for backend, seconds in self.pcc_s.items():
             cells[f"PCC-2, {backend}"] = duration(seconds)
             cells[f"Speed-up, {backend}"] = times(self.speed_up[backend])
-            cells[f"Gap, {backend}"] = f"{self.gap[backend]:.1%}"
+            cells[f"Overhead, {backend}"] = f"{self.overhead[backend]:.1%}"
         return cells
 
 
 def _measure(case: Case, pools: Mapping[str, Workers], effort: float) -> _Result:
     sides: list[tuple[str, Workers | None]] = [("cc", None), *pools.items()]
     seconds: dict[str, list[float]] = {name: [] for name, _ in sides}
-    gaps: dict[str, list[float]] = {name: [] for name, _ in sides}
+    overheads: dict[str, list[float]] = {name: [] for name, _ in sides}
     for pool in pools.values():
         pool.load(C45Learner().chain_builder(case.fold))
     for seed in rounds(_BUDGET_S * effort, _MOST_ROUNDS):
         order, first = seeded_order(case.n_labels, seed), seed % len(sides)
         for name, workers in sides[first:] + sides[:first]:
-            plan = Plan(order, k=workers.size if workers else 1)
+            plan = Plan(order, workers.size if workers else 1, "eager")
             build_s, chain = timed(partial(fit_chain, case.fold, C45Learner(), plan, workers))
             seconds[name].append(build_s)
             assert chain.log
-            gaps[name].append(1 - chain.log.ideal_s / build_s)
+            overheads[name].append(1 - chain.log.ideal_s / build_s)
     ratios = {name: list(map(truediv, seconds["cc"], seconds[name])) for name in pools}
-    medians = ({name: median(of[name]) for name in pools} for of in (seconds, ratios, gaps))
+    medians = ({name: median(of[name]) for name in pools} for of in (seconds, ratios, overheads))
     return _Result(case.title, len(seconds["cc"]), median(seconds["cc"]), *medians)
 
 
@@ -72,12 +72,17 @@ def _targets(results: Sequence[_Result], backend: str) -> list[Target]:
     targets, what = [], f"PCC-2 on {backend}"
     if long := [result for result in results if result.cc_s > _LONG_S]:
         ratio = median(result.speed_up[backend] for result in long)
-        gap = median(abs(result.gap[backend]) for result in long)
+        overhead = median(abs(result.overhead[backend]) for result in long)
         over = f"{what}, CC over 50 ms"
         targets += [
             Target(f"{over}, median of {len(long)}", "1.85×", times(ratio), ratio >= 1.85),
             lowest(f"{over}, lowest", long, 1.6),
-            Target(f"{over}, projected against measured", "within 10%", f"{gap:.1%}", gap <= 0.1),
+            Target(
+                f"{over}, projected against measured",
+                "within 10%",
+                f"{overhead:.1%}",
+                overhead <= 0.1,
+            ),
         ]
     if short := [result for result in results if _SHORT_S <= result.cc_s <= _LONG_S]:
         targets.append(lowest(f"{what}, CC in 5-50 ms, lowest of {len(short)}", short, 1))

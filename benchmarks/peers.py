@@ -16,7 +16,7 @@ from pcc_bench.learners.c45 import C45Learner
 Peer = Callable[[Sequence[int]], dict[int, float]]  # fits these labels; the seconds that each took
 Sample = Mapping[int, float]  # each label, and how many labels it stands for
 
-_BUDGET_S = 3.0
+_BUDGET_S = 1.5
 _SMALLEST_SAMPLE = 3
 _MOST_ROUNDS = 5
 

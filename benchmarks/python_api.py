@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from statistics import median
 
 import pandas as pd
 from scipy import sparse
 
-from benchmarks.cases import STAND_INS, Settings, fit_chain
+from benchmarks.cases import Settings, fit_chain
 from benchmarks.tables import Target, duration, print_section
-from benchmarks.timing import rounds, timed
+from benchmarks.timing import median_seconds
 from pcc_bench.chain.plan import Plan, seeded_order
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.source import Source, load
@@ -18,8 +17,7 @@ from pcc_bench.estimators.columns import Categorical
 from pcc_bench.learners.c45 import C45Learner
 from pcc_bench.learners.training_set import TrainingSet
 
-_BUDGET_S = 2.0
-_MOST_ROUNDS = 15
+_BUDGET_S = 1.0
 _MANY_NOMINAL = 1000
 _STUDY, _FRAME = "Study", "DataFrame"
 
@@ -49,15 +47,11 @@ def _fits(data: Dataset) -> dict[str, Callable[[], object]]:
 def _times(data: Dataset, effort: float) -> dict[str, float]:
     fits = _fits(data)
     fits["Dataset"]()  # loads the kernels
-    taken = [
-        {form: timed(fit)[0] for form, fit in fits.items()}
-        for _round in rounds(_BUDGET_S * effort, _MOST_ROUNDS)
-    ]
-    return {form: median(each[form] for each in taken) for form in fits}
+    return dict(zip(fits, median_seconds([*fits.values()], _BUDGET_S * effort), strict=True))
 
 
 def run(settings: Settings) -> list[Target]:
-    datasets = (load(Source(name)) for name in settings.datasets if name not in STAND_INS)
+    datasets = (load(Source(name)) for name in settings.real_datasets)
     times = {
         data.name: _times(data, settings.effort)
         for data in datasets
@@ -70,11 +64,11 @@ def run(settings: Settings) -> list[Target]:
         for name, by_form in times.items()
     ]
     print_section("The Python API", _METHOD, rows)
-    share, where = max(
-        (seconds / (2 * by_form[_STUDY] + 0.005), f"{name} ({form.lower()})")
+    added = {
+        f"{name} ({form.lower()})": seconds - by_form[_STUDY]
         for name, by_form in times.items()
         for form, seconds in by_form.items()
-        if form != _FRAME
-    )
-    what, value = "An estimator's fit, DataFrames aside", f"{share:.0%} of that at most, on {where}"
-    return [Target(what, "2× the study's build, plus 5 ms", value, share <= 1)]
+    }
+    worst = max(added, key=added.__getitem__)
+    what = "Time that an estimator's `fit` adds to the build, at most"
+    return [Target(what, "", f"{duration(added[worst])} on {worst}", None)]

@@ -11,7 +11,7 @@ class Target(NamedTuple):
     what: str
     target: str
     value: str
-    met: bool | None  # None: not measured
+    met: bool | None  # None: not measured, or it has no target
 
 
 def describe_hardware() -> str:
@@ -24,23 +24,17 @@ def describe_hardware() -> str:
 
 
 def print_section(title: str, method: str, rows: Sequence[Mapping[str, object]]) -> None:
-    """`rows` all have the same keys, which head the columns."""
     print(f"## {title}\n")
     if method:
         print(textwrap.fill(" ".join(method.split()), 100, break_on_hyphens=False), end="\n\n")
+    print_table(rows)
+
+
+def print_table(rows: Sequence[Mapping[str, object]]) -> None:
+    """`rows` all have the same keys, which head the columns."""
     if rows:
         lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
         print("\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines), end="\n\n")
-    print(end="", flush=True)
-
-
-def print_targets(targets: Sequence[Target]) -> None:
-    verdicts = {True: "met", False: "**missed**", None: "not measured"}
-    rows = [
-        {"What": what, "Target": target, "Value": value, "Verdict": verdicts[met]}
-        for what, target, value, met in targets
-    ]
-    print_section("Targets", "", rows)
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,5 @@
 """`pcc fit FILE` with no setting, beside two scikit-learn scripts, on two real tables of texts."""
 
-import os
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from benchmarks.cases import Settings
+from benchmarks.cases import Settings, table_path
 from benchmarks.commands import peak_memory, run_pcc
 from benchmarks.tables import Target, duration, megabytes, print_section
 from benchmarks.timing import timed
@@ -26,9 +25,9 @@ _METHOD = """
     Each table's published training and test files are written as CSVs of `text` and `tags`. Every
     side runs once, in a process of its own, and sees the test file only to predict it. Micro F
     counts the test tags that training lacks as missed. `pcc fit train.csv --labels tags` uses all
-    cores and has its kernels compiled already. The scripts use one core: TF-IDF of words and pairs
-    of words, without and with character 3-5-grams, `LinearSVC(C=0.5)` for each tag, and one
-    threshold tuned on a fifth of the training rows. Their time includes predicting.
+    cores and has its kernels compiled already. The scripts run with `--full`, on one core: TF-IDF
+    of words and pairs of words, without and with character 3-5-grams, `LinearSVC(C=0.5)` for each
+    tag, and one threshold tuned on a fifth of the training rows. Their time includes predicting.
 """
 
 
@@ -51,7 +50,9 @@ def _micro_f(predictions: str, tags: "pd.Series[str]") -> float:
     return float(2 * hits / (truth.to_numpy().sum() + found.to_numpy().sum()))
 
 
-def _sides(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[tuple[str, float, float, int]]:
+def _sides(
+    train: pd.DataFrame, test: pd.DataFrame, full: bool
+) -> Iterator[tuple[str, float, float, int]]:
     """Each side's name, micro F, seconds and peak memory."""
     with tempfile.TemporaryDirectory() as folder:
         few, rows, new, out, model = (
@@ -64,7 +65,7 @@ def _sides(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[tuple[str, float
         cost = timed(partial(peak_memory, ["fit", rows, "--labels", "tags", "--out", model]))
         run_pcc(["predict", model, new, "--out", out])
         yield "pcc fit", _micro_f(out, test["tags"]), *cost
-        for terms in "words", "characters":
+        for terms in ("words", "characters") if full else ():
             cost = timed(partial(peak_memory, [_SCRIPT, terms, rows, new, out], sys.executable))
             yield f"Script, {terms}", _micro_f(out, test["tags"]), *cost
 
@@ -72,14 +73,14 @@ def _sides(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[tuple[str, float
 def run(settings: Settings) -> list[Target]:
     rows, targets = [], []
     for name, (*files, wanted) in _TABLES.items():
-        paths = [Path(os.environ.get(_FOLDER, "tables"), name, file) for file in files]
+        paths = [table_path(name, file) for file in files]
         scores, cost = f"Micro F of `pcc fit` on {name}", f"Cost of `pcc fit` on {name}"
         if not all(path.exists() for path in paths):
             targets.append(Target(scores, str(wanted), f"needs ${_FOLDER}/{name}/{files[0]}", None))
             continue
         click.echo(f"  {name}", err=True)
         train, test = (pd.DataFrame(_rows(path), columns=["text", "tags"]) for path in paths)
-        for side, f, seconds, memory in _sides(train, test):
+        for side, f, seconds, memory in _sides(train, test, settings.full):
             time, size = duration(seconds), megabytes(memory)
             rows.append(
                 {"Table": name, "Side": side, "Micro F": f"{f:.3f}", "Time": time, "Memory": size}

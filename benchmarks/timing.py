@@ -2,7 +2,8 @@
 
 import gc
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from statistics import median
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -22,3 +23,8 @@ def rounds(budget_s: float, at_most: int) -> Iterator[int]:
         yield number
         if time.perf_counter() > deadline:
             return
+
+
+def median_seconds(sides: Sequence[Callable[[], object]], budget_s: float) -> list[float]:
+    taken = [[timed(side)[0] for side in sides] for _ in rounds(budget_s, at_most=15)]
+    return list(map(median, zip(*taken, strict=True)))
