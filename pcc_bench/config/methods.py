@@ -1,5 +1,6 @@
 """The `learner:` of a config and the entries under `methods:`."""
 
+import itertools
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, cast
 
@@ -39,7 +40,7 @@ class Variant(Recipe):
     name: str = ""
     family: str = ""  # the name without its k
     timeout: float | None = None
-    sweep: dict[str, Any] | None = None  # "family", "option" and "value"
+    sweep: dict[str, Any] | None = None  # swept values; once named, as `StoredSweep`
 
     def resolved(self) -> dict[str, Any]:
         limit = {"timeout": self.timeout} if self.timeout else {}
@@ -136,17 +137,16 @@ class MethodEntry(Section):
         return replace(variant, k=(self.k or (2,))[0] if self.method.takes_k else 1)
 
     def swept(self, variant: Variant) -> list[Variant]:
-        """A checked variant for each swept value, or else just this one."""
+        """A checked variant for each combination of swept values, or else just this one."""
         sweep = self._spelled_out(self.sweep, "sweep")
-        if len(sweep) > 1:
-            raise InputError("a sweep takes one option; give each further one its own entry.")
+        if len(sweep) > 2:
+            raise InputError("a sweep takes one or two options; give a third its own entries.")
         if both := sweep.keys() & variant.tune.keys():
             raise InputError(f"{both.pop()} cannot be both tuned and swept.")
         variants = [
-            replace(self._with_swept(variant, option, v), sweep={"option": option, "value": v})
-            for option, values in sweep.items()
-            for v in values
-        ] or [variant]
+            self._with_swept(variant, dict(zip(sweep, values, strict=True)))
+            for values in itertools.product(*sweep.values())
+        ]
         unused = self.model_fields_set & {"tune_for", "tune_folds"}
         if unused and not any(each.is_tuned for each in variants):
             raise InputError(
@@ -157,10 +157,12 @@ class MethodEntry(Section):
             _check_tuning(each)
         return variants
 
-    def _with_swept(self, variant: Variant, option: str, value: Any) -> Variant:
-        if option == "learner":
-            return replace(variant, learner=parse_learner(value, self.task))
-        return variant.with_option(option, value)
+    def _with_swept(self, variant: Variant, values: dict[str, Any]) -> Variant:
+        if "learner" in values:  # first, since the other option may be its parameter
+            variant = replace(variant, learner=parse_learner(values["learner"], self.task))
+        for option, value in values.items():
+            variant = variant if option == "learner" else variant.with_option(option, value)
+        return replace(variant, sweep=values or None)
 
     def _spelled_out(self, grid: Grid, key: str) -> Grid:
         options = without_repeats(tuple(self._option(word, key) for word in grid))

@@ -48,8 +48,11 @@ def _default_name(entry: MethodEntry) -> str:
 
 
 def _for_each_k(variant: Variant, name: str, counts: tuple[int, ...]) -> list[Variant]:
-    sweep = variant.sweep
-    family = f"{name}-{_setting(sweep['option'], sweep['value'])}" if sweep else name
+    """The first swept option runs along a figure's axis, and a second tells its curves apart."""
+    swept = list((variant.sweep or {}).items())
+    settings = [_setting(*each) for each in swept]
+    family, curve = "-".join([name, *settings]), "-".join([name, *settings[1:]])
+    point = dict(zip(("option", "value"), swept[0], strict=True)) if swept else {}
     endings = {k: f"-{k}" for k in counts} if variant.method.takes_k else {1: ""}
     return [
         replace(
@@ -57,7 +60,7 @@ def _for_each_k(variant: Variant, name: str, counts: tuple[int, ...]) -> list[Va
             name=family + ending,
             family=family,
             k=k,
-            sweep=sweep and {"family": name + ending, **sweep},
+            sweep={"family": curve + ending, **point} if swept else None,
         )
         for k, ending in endings.items()
     ]

@@ -35,6 +35,15 @@ def test_default_names_tell_methods_apart():
     ]  # fmt: skip
 
 
+def test_a_second_swept_option_gives_a_curve_for_each_of_its_values():
+    entry = {"method": "br", "sweep": {"learner.C": [1, 5], "learner": ["logistic", "svm"]}}
+    found = variants(entry)
+    assert (len(found), found[3].name) == (4, "BR-C=5-learner=svm")
+    assert found[3].sweep == {"family": "BR-learner=svm", "option": "learner.C", "value": 5}
+    written_out = {"method": "br", "learner": {"class": "svm", "params": {"C": 5}}}
+    assert keys(entry)[3] == keys(written_out)[0]
+
+
 def test_a_sweep_gives_a_curve_for_each_k():
     found = variants({"method": "epcc", "sweep": {"Members": [5, 10]}, "k": [2, 3]}, "br")
     assert [variant.name for variant in found[:2]] == ["EPCC-members=5-2", "EPCC-members=5-3"]
@@ -98,7 +107,7 @@ def test_class_paths_reach_into_parameters_grids_and_the_measure():
         ({"learner": "svm", "tune": {"learner.c": [1]}}, 'did you mean "C"'),
         ({"tune_for": "macro_f1"}, "has no effect"),
         ({"threshold": "tuned", "tune_for": "coverage"}, "no threshold changes"),
-        ({"sweep": {"threshold": [0.1], "train_share": [1]}}, "takes one option"),
+        ({"sweep": {"threshold": [0.1], "train_share": [1], "learner": ["c45"]}}, "one or two"),
         ({"sweep": {"threshold": [0.1]}, "tune": {"threshold": [0.2]}}, "both tuned and swept"),
         ({"train_share": 50}, "less than or equal to 1"),
         ({"timeout": 0}, "greater than 0"),

@@ -168,6 +168,8 @@ def test_the_page_names_every_version_that_ran_a_job(tmp_path):
 
 def test_tuned_values_are_the_commonest_or_the_median(tmp_path):
     study = make_study(tmp_path, 1, ("A", "B"))
+    study.info["config"]["methods"] = [{"name": "B", "tune": [["learner.C", [1, 9]]]}]
+    study.runs["chosen"] = '{"order": [1, 0]}'
     study.runs.loc[study.runs["method"] == "B", "chosen"] = [
         f'{{"learner.C": {c}, "threshold": {t}}}'
         for c, t in [(1, 0.2), (9, 0.3), (9, 0.4), (9, 0.7)]
@@ -226,7 +228,8 @@ def test_a_regression_study_has_nothing_about_labels(tmp_path):
 def test_each_labels_f_is_that_of_the_pooled_predictions(tmp_path):
     config = tmp_path / "c.yaml"
     config.write_text(
-        "datasets: [generated-chain]\nmethods: [br, cc]\nfolds: 2\nseeds: 2\nrepeats: 2"
+        "datasets: [generated-chain]\nfolds: 2\nseeds: 2\nrepeats: 2\n"
+        "methods: [{method: br, tune: {learner.min_leaf: [7]}}, cc]"
     )
     pcc("run", config, "--out", tmp_path / "s")
     pcc_report(tmp_path / "s")
@@ -240,4 +243,5 @@ def test_each_labels_f_is_that_of_the_pooled_predictions(tmp_path):
     assert study.info["datasets"][0]["label_sets"] == len(np.unique(truth, axis=0))
     counts = truth.sum(axis=0)
     assert study.info["datasets"][0]["imbalance"] == pytest.approx((counts.max() / counts).mean())
+    assert "| 7 (8/8) |" in (tmp_path / "s" / "tables" / "tuned.md").read_text("utf-8")
     assert "F of each label of generated-chain" in Page(tmp_path / "s" / "report.html").text

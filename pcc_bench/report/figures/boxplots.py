@@ -61,7 +61,7 @@ def folds_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
     wins = comparison.decisive.wins
     caption = (
         captions.describe_basis(analysis, scores),
-        f"A box holds the {len(table)} test sets, each averaged over its seeds. {_LEGEND}",
+        f"A box holds the {len(table)} test sets. {_LEGEND}",
         captions.describe_test(comparison.decisive),
         f"{who_beats_whom(wins)}." if wins else "No pair differs.",
         captions.describe_dnf(scores, "It has no box."),

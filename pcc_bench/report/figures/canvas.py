@@ -27,7 +27,7 @@ WIDTH = 6.5  # inches: the text block of a paper
 
 _DPI = 200
 _TITLE_POINTS, _CAPTION_POINTS = 11.5, 7.5
-_LONGEST_LABEL = 32
+_LONGEST_LABEL = 40
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a name with two $ in it stays text
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts

@@ -52,13 +52,17 @@ def datasets_table(study: Study) -> TextTable:
 
 def tuned_tables(analysis: Analysis) -> list[TextTable]:
     runs = analysis.runs.dropna(subset="chosen")
+    # A fit also records what it worked out without tuning, such as a chain's order.
+    entries = analysis.study.info["config"].get("methods", []) if analysis.study else []
+    tuned = {"threshold", "cut", *(key for each in entries for key, _ in each.get("tune") or ())}
     chosen: dict[str, dict[str, list[Any]]] = {}
     for dataset, method, values in zip(
         runs["dataset"], runs["method"], runs["chosen"], strict=True
     ):
         for option, value in json.loads(values).items():
-            column = chosen.setdefault(f"{method}: {option_name(option)}", {})
-            column.setdefault(dataset, []).append(value)
+            if option in tuned:
+                column = chosen.setdefault(f"{method}: {option_name(option)}", {})
+                column.setdefault(dataset, []).append(value)
     rows = [
         [dataset, *(_usual(column.get(dataset, [])) for column in chosen.values())]
         for dataset in runs["dataset"].unique()
@@ -67,7 +71,8 @@ def tuned_tables(analysis: Analysis) -> list[TextTable]:
         "The value that tuning chose most often, and in how many of the jobs. Of values that never "
         "repeat or that differ by label, the median and range."
     )
-    return [make_table("tuned", "Tuned values", ["Dataset", *chosen], rows, [note])] if rows else []
+    header = ["Dataset", *chosen]
+    return [make_table("tuned", "Tuned values", header, rows, [note])] if chosen else []
 
 
 def _usual(values: list[Any]) -> str:
@@ -78,7 +83,7 @@ def _usual(values: list[Any]) -> str:
     is_spread = len(numbers) > len(values) or count == 1 < len(values)
     if is_spread and all(type(number) is float for number in numbers):
         return "{:.3g} [{:.3g}, {:.3g}]".format(*np.quantile(numbers, [0.5, 0, 1]))
-    return f"{value} ({count}/{len(values)})"
+    return f"{value:.40} ({count}/{len(values)})"
 
 
 def overhead_tables(analysis: Analysis) -> list[TextTable]:
