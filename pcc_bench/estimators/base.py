@@ -220,7 +220,9 @@ class MultiLabelClassifier(ClassifierMixin, MethodEstimator):  # type: ignore[mi
 
     def predict_proba(self, X: Any) -> Floats:
         """Each label's confidence; after fitting a one-dimensional y, that of each class."""
-        scores = self._predict(X).scores
+        labels, scores = self._predict(X)
+        # An even vote is a yes here, and a no to scikit-learn's tools, which round or take argmax.
+        scores[(scores == 0.5) & (labels == 1)] = np.nextafter(0.5, 1)
         return (
             scores if self._is_table else np.hstack([1 - scores, scores])[:, : len(self._classes)]
         )

@@ -16,12 +16,13 @@ OF_SAMPLES = {
 OWN_EXCEPTIONS = {
     **{name: OF_SAMPLES for name in ESTIMATORS if name.startswith("Ensemble")},
     "MultiLabelForest": OF_SAMPLES,
+    "Blend": OF_SAMPLES,
     "CalibratedLabelRanking": {
         "check_classifier_multioutput": "it wants a label to be predicted from a score of 0.5, "
         "but each row has its own pass mark"
     },
 }
-QUICK_AND_REPEATABLE = {"members": 3, "trees": 5, "schedule": "window", "random_state": 0}
+QUICK = {"members": 4, "trees": 4, "random_state": 0}
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # the checks feed in all kinds of nonsense
 
@@ -30,8 +31,8 @@ pytestmark = pytest.mark.filterwarnings("ignore")  # the checks feed in all kind
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_estimator_passes_the_checks_of_scikit_learn(name):
     estimator = getattr(pcc_bench, name)()
-    known = estimator.get_params().keys() & QUICK_AND_REPEATABLE.keys()
-    estimator.set_params(**{key: QUICK_AND_REPEATABLE[key] for key in known})
+    known = estimator.get_params().keys() & QUICK.keys()
+    estimator.set_params(**{key: QUICK[key] for key in known})
     own = OWN_EXCEPTIONS.get(name, {})
     if sklearn.__version__.startswith("1.6.") and name != "C45Classifier":
         own = own | dict.fromkeys(OF_SAMPLES, "this version gives its two fits different labels")

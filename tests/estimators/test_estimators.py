@@ -61,7 +61,7 @@ def test_estimator_has_the_defaults_and_gives_the_model_of_the_config(method, pr
     estimator = pickle.loads(pickle.dumps(clone(estimator).set_params(**options).fit(X, Y)))
     labels, scores = fit_method(method, options, fold, C45, k=2, seed=4).predict(X_test)
     assert (estimator.predict(X_test) == labels).all()
-    assert (estimator.predict_proba(X_test) == scores).all()
+    assert estimator.predict_proba(X_test) == pytest.approx(scores, abs=1e-15)
 
 
 @pytest.mark.parametrize("learner", [LogisticRegression(), DecisionTreeClassifier(random_state=0)])
