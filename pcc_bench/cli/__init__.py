@@ -21,6 +21,7 @@ _COMMANDS = (
     "folds",
     "fit",
     "predict",
+    "score",
     "explain",
     "datasets",
 )

@@ -90,7 +90,8 @@ def _explain_row(model: TrainedModel, row: Table, asked: int | None) -> None:
         lines = [f"path: {' and '.join(path)}"] if path else []
         lines += _for_and_against(reasons, _BRIEF if asked is None else _FULL)
         _say(f"{model.label_names[label]}: {verdict}{scores[label]:.3g}", *lines)
-    click.echo("A figure is the score with that word, cell or label, less the score without it.")
+    raised = "value" if is_numeric else "log-odds"
+    click.echo(f"A figure is how much that word, cell or label raises the {raised}.")
 
 
 def _row_of(model: TrainedModel, file: Path, number: int) -> Table:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.text import listed
+from pcc_bench.text import listed, printable
 
 
 class Description(NamedTuple):
@@ -85,7 +85,7 @@ def reading_lines(dataset: Dataset) -> list[str]:
         *(f"Warning: {warning}" for warning in reading.warnings),
     ]
     lines = [f"{dataset.name}: read {rows} from {' and '.join(reading.files)}."]
-    return [_printable(line) for line in lines + [f"  {detail}" for detail in details]]
+    return [printable(line) for line in lines + [f"  {detail}" for detail in details]]
 
 
 def _feature_types(dataset: Dataset, figures: Description) -> str:
@@ -102,8 +102,3 @@ def _feature_types(dataset: Dataset, figures: Description) -> str:
 
 def _counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
-
-
-def _printable(line: str) -> str:
-    """A name from a file must not move the terminal's cursor."""
-    return "".join(letter if letter.isprintable() else " " for letter in line)

@@ -98,19 +98,19 @@ class MethodEstimator(TableEstimator):
             build = Build(recipe.k, seed, workers)
             return recipe.fit_table(data, build, learner and learner.seeded(seed)).model
 
+    def _options(self) -> dict[str, Any]:
+        """Those of the method. The threshold is the recipe's."""
+        names = method_class(self._method).model_fields.keys() - {"threshold", "parallel"}
+        options = {name: getattr(self, name) for name in names}
+        return options | ({"parallel": True} if self._n_jobs() > 1 else {})
+
     def _recipe(self) -> Recipe:
-        params, kind = self.get_params(deep=False), method_class(self._method)
-        options = {
-            name: params[name]
-            for name in (kind.model_fields.keys() - {"threshold"}).intersection(params)
-        }
-        options |= {"parallel": True} if self._n_jobs() > 1 else {}
-        method = kind.checked(options)
+        method = method_class(self._method).checked(self._options())
         method.check_task(self._task)
         recipe = Recipe(kind=self._method, method=method, learner=self._spec(), k=self._k())
-        if (threshold := params.get("threshold")) is not None:
+        if (threshold := getattr(self, "threshold", None)) is not None:
             recipe = recipe.with_option("threshold", threshold)
-        return replace(recipe, at_least_one=bool(params.get("at_least_one")))
+        return replace(recipe, at_least_one=bool(getattr(self, "at_least_one", False)))
 
     def _spec(self) -> LearnerSpec:
         if isinstance(self.estimator, str | dict | None):

@@ -1,7 +1,6 @@
 """The estimators of the methods that are not chains."""
 
 import warnings
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -121,10 +120,8 @@ class Blend(MultiLabelClassifier, method="blend"):
     n_jobs : members built at once, on threads; the model is the same for any number.
     """
 
-    def _recipe(self) -> Recipe:
-        recipe = super()._recipe()
-        members = self.of and [_member(each) for each in self.of]
-        return replace(recipe, method=recipe.method.model_copy(update={"of": members}))
+    def _options(self) -> dict[str, Any]:
+        return super()._options() | {"of": self.of and [_member(each) for each in self.of]}
 
 
 def _member(given: Any) -> Recipe:

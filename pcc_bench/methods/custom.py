@@ -72,9 +72,9 @@ class CustomMethod(Method):
         if self._is_ours:
             return _OwnClass(self._estimator(None), configured if self.learner_as else None)
         estimator = self._estimator(configured.as_estimator() if self.learner_as else None)
-        is_preset = self.learner_as and isinstance(configured, SklearnLearner)
-        base = cast(SklearnLearner, configured) if is_preset else SklearnLearner(None)
-        return replace(base, estimator=estimator, nominal=_nominal_parameters(estimator))
+        if self.learner_as and getattr(configured, "preprocessing", "none") != "none":
+            return replace(cast(SklearnLearner, configured), estimator=estimator)  # as a preset's
+        return SklearnLearner(estimator, nominal=_nominal_parameters(estimator))
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         if isinstance(learner, _OwnClass):

@@ -92,7 +92,8 @@ def _changes(study: Study, config: Config, dataset: Dataset, measure: Measure) -
 def _means(runs: pd.DataFrame, config: Config, measure: str) -> pd.Series:
     """Over the folds and seeds where every method has a value. One that timed out cannot win."""
     timed_out = set(runs.loc[runs["status"] == DNF, "method"])
-    names = [each.name for each in config.variants() if each.name not in timed_out]
+    fittable = (each.name for each in config.variants() if each.kind != "predictions")
+    names = [name for name in fittable if name not in timed_out]
     runs = runs[runs["seed"].isin(config.seeds)]
     table = runs.pivot(index=["repeat", "fold", "seed"], columns="method", values=measure)
     return table[names].dropna(axis=1, how="all").dropna().mean().dropna()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import logit
 
 from pcc_bench.arrays import Floats
 from pcc_bench.chain.model import Chain
@@ -22,7 +23,7 @@ from pcc_bench.model.label_picture import chains_of
 from pcc_bench.model.trained import TrainedModel
 
 _MOST_OMISSIONS = 2000  # of one row's cells, and of one text's words
-_NEGLIGIBLE = 0.005
+_NEGLIGIBLE = 0.02  # of the largest effect
 
 
 class Reason(NamedTuple):
@@ -84,24 +85,16 @@ def check_has_label_models(model: TrainedModel) -> None:
 
 
 def row_reasons(model: TrainedModel, row: Table, labels: Sequence[int]) -> list[list[Reason]]:
-    """For each label, how much higher its score is with each cell or word than without it."""
+    """For each label, how much each cell or word raises its log-odds, or a target's value."""
     names, variants = _omissions(row)
     scores = model._predict(variants).scores
-    effects = scores[0] - scores[1:]
-    of_labels = _effects_of_labels(model, row)
-    return [
-        _strongest(
-            [
-                Reason(name, effect)
-                for name, effect in (
-                    *zip(names, effects[:, label].tolist(), strict=True),
-                    *((name, own[label]) for name, own in of_labels.items()),
-                )
-                if abs(effect) >= _NEGLIGIBLE
-            ]
-        )
-        for label in labels
-    ]
+    effects = scores[0] - scores[1:] if model.task == "regression" else _gains(scores)
+    effects_by_name = [*zip(names, effects, strict=True), *_effects_of_labels(model, row).items()]
+    found = []
+    for label in labels:
+        reasons = _strongest([Reason(name, own[label]) for name, own in effects_by_name])
+        found.append([r for r in reasons if abs(r.effect) > _NEGLIGIBLE * abs(reasons[0].effect)])
+    return found
 
 
 def path_of(model: TrainedModel, row: Table, label: int) -> list[str] | None:
@@ -140,7 +133,13 @@ def _effects_of_labels(model: TrainedModel, row: Table) -> dict[str, Floats]:
     given[1 + np.arange(len(positive)), positive] = 0
     scores = chains[0].conditional_proba(encoder.transform(row[np.zeros(len(given), int)]), given)
     names = (f"the label {model.label_names[label]}" for label in positive)
-    return dict(zip(names, scores[0] - scores[1:], strict=True))
+    return dict(zip(names, _gains(scores), strict=True))
+
+
+def _gains(scores: Floats) -> Floats:
+    """Of the first row over each other one, in log-odds: near 0 and 1, scores hardly differ."""
+    odds = logit(np.where((scores > 0) & (scores < 1), scores, scores.clip(0.001, 0.999)))
+    return np.asarray(odds[0] - odds[1:])
 
 
 def _feeds(encoder: Encoder, chain: Chain) -> bool:

@@ -54,7 +54,7 @@ class Search:
             best, _, cut = self._best_trial(data, build._replace(finish_order=None), clock)
         fitted = clock.fit(best.method, data, best.learner, build)
         model: Predictor = fitted.model
-        chosen = best.values | fitted.chosen
+        chosen = fitted.chosen | best.values
         if best.threshold == "pcut" and not self.fixed_cut:
             model = cuts.ProportionalCut(model, _cardinality(data))
         elif cut is not None:
