@@ -160,8 +160,8 @@ def _problems(outcome: Outcome, request: Request) -> Iterator[str]:
         yield f"Note: {not_kept} jobs were left out: {request.replay} does not keep their builds."
     if outcome.set_aside:
         yield (
-            f"Note: {outcome.set_aside} finished jobs belong to another config, data file or "
-            "flags. They stay in the journal, and out of the results."
+            f"Note: {outcome.set_aside} finished jobs belong to other settings, data or code. "
+            "They stay in the journal, and out of the results."
         )
     if len(outcome.hosts) > 1 and request.scheduler is None:
         yield (

@@ -10,7 +10,7 @@ from pcc_bench.migrations.studies import ids_lack_code
 from pcc_bench.store.jobs import digest
 from pcc_bench.store.manifest import StoredMethod, StoredSweep
 
-# The first release hashed these options even at their defaults. Never add to this table: any
+# These options are hashed even at their defaults. Never add to this table: any
 # other option enters the hash only when it differs from the value that it had when it was added.
 _ENSEMBLE = ("parallel", "members", "sample_share", "replacement", "voting", "threshold")
 _ALWAYS_HASHED = {

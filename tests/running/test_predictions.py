@@ -44,7 +44,7 @@ def test_stored_predictions_are_the_models_own():
 def test_a_new_measure_or_convention_needs_no_refit_and_keeps_the_times():
     run()
     before = runs()
-    write_config(metrics=["ranking_loss", "ndcg_at_3", "example_f1"], convention="sklearn")
+    write_config(metrics=["ranking_loss", "ndcg_at_3", "example_f1"], convention="mulan")
     result = run("--seeds", 1)
     assert "0 jobs run" in result.stdout
     assert "12 jobs got new measures" in result.stderr
@@ -61,7 +61,7 @@ def test_the_exports_alone_remember_their_convention():
     run()
     (OUT / "journal.sqlite").unlink()
     assert ran() == 0
-    write_config(metrics=["ranking_loss"])
+    write_config(metrics=["ranking_loss"], convention="mulan")
     assert ran() == 12
 
 

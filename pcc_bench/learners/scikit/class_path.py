@@ -65,7 +65,7 @@ def with_parameter(params: Mapping[str, Any], path: str, value: Any) -> dict[str
 
 def class_paths_in(value: Any) -> Iterator[str]:
     """Of classes, and of functions."""
-    if _names_a_class(value):
+    if isinstance(value, Mapping) and "class" in value:  # a custom method has other options too
         yield str(value["class"])
     elif isinstance(value, Mapping) and set(value) == {"function"}:
         yield str(value["function"])
