@@ -42,9 +42,10 @@ def test_stored_predictions_are_the_models_own():
 
 
 def test_a_new_measure_or_convention_needs_no_refit_and_keeps_the_times():
+    write_config(convention="mulan")
     run()
     before = runs()
-    write_config(metrics=["ranking_loss", "ndcg_at_3", "example_f1"], convention="mulan")
+    write_config(metrics=["ranking_loss", "ndcg_at_3", "example_f1"])
     result = run("--seeds", 1)
     assert "0 jobs run" in result.stdout
     assert "12 jobs got new measures" in result.stderr
