@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 from pcc_bench.config.study import Config
 from pcc_bench.data.dataset import Dataset
@@ -10,12 +11,12 @@ from pcc_bench.data.folds import rare_label_warning
 from pcc_bench.data.source import DatasetUnavailableError, Source, load, pending_downloads
 from pcc_bench.errors import InputError
 from pcc_bench.store.contents import read_contents
-from pcc_bench.store.jobs import Job, dataset_jobs
-from pcc_bench.store.manifest import MANIFEST, Manifest, read_manifest
+from pcc_bench.store.jobs import Job, dataset_jobs, digest
+from pcc_bench.store.manifest import MANIFEST, Manifest, StoredDataset, read_manifest
 from pcc_bench.store.records import OK, Record, standing
+from pcc_bench.store.study import load_study
 from pcc_bench.study.changes import changes, check_same_study
 from pcc_bench.study.describe import first_manifest, stored_dataset, unchanged_datasets
-from pcc_bench.study.replay import Replay
 from pcc_bench.study.request import Request
 from pcc_bench.study.runners.batch import JobSpec
 
@@ -38,7 +39,7 @@ class StudyPlan:
         whole = self._whole_study(request, earlier)
         self._sources = whole.datasets
         self.manifest = first_manifest(whole, folder, earlier)
-        self._replay = Replay(request.replay) if request.replay else None
+        self._replay = _Replay(request.replay) if request.replay else None
         self.manifest["replay"] = self._replay.identity if self._replay else None
         self.never_run: set[Job] = set()  # eager jobs that the replayed study does not have
         self.notes: list[str] = []
@@ -172,3 +173,34 @@ class StoredJobs:
         """It succeeded, but has neither all the measures nor its predictions."""
         record = self._by_id.get(spec.job_id)
         return record is not None and record.status == OK and not self.is_done(spec)
+
+
+class _Replay:
+    """The finishing orders of a stored study, from which its eager builds can be made again."""
+
+    def __init__(self, source: Path) -> None:
+        study = load_study(source)
+        if study.info["replay"]:
+            raise InputError(f"{source} is itself a replay: give the study that it replays.")
+        in_order = study.builds.sort_values(["member", "finish_rank"])
+        labels = in_order["label"].to_numpy()
+        self._orders = {
+            str(job_id): tuple(labels[rows].tolist())
+            for job_id, rows in in_order.groupby("job_id").indices.items()
+        }
+        self._finished = set(study.runs.loc[study.runs["status"] == "ok", "job_id"])
+        self.identity = {"name": study.name, "key": digest(self._orders)}
+
+    def finish_orders(
+        self, manifest: Manifest, dataset: StoredDataset
+    ) -> dict[str, tuple[int, ...]]:
+        """By the replay's job id, for the jobs that had the same data, fold, seed and method.
+
+        An order is empty where the study did not keep the job's builds.
+        """
+        originals = dataset_jobs({**manifest, "replay": None}, dataset)
+        return {
+            job.job_id: self._orders.get(original.job_id, ())
+            for job, original in zip(dataset_jobs(manifest, dataset), originals, strict=True)
+            if original.job_id in self._finished
+        }
