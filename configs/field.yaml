@@ -1,5 +1,5 @@
 # The field's standard methods, on 30 pinned multi-label datasets of up to 8,000 rows.
-# The folds, the forest and the grid are small, so that it runs in minutes. See docs/choosing.md.
+# The folds, the forest and the grid are small, so that it runs in minutes. See docs/methods.md.
 name: field
 datasets:
   - flags
@@ -35,10 +35,10 @@ datasets:
 methods:
   - {method: br, threshold: pcut}
   - {method: cc, threshold: pcut}
-  - {method: pcc, schedule: window, threshold: pcut}  # the same results on any machine
+  - {method: pcc, threshold: pcut}
   - {method: ebr, threshold: pcut}
   - {method: ecc, threshold: pcut}
-  - {method: epcc, schedule: window, threshold: pcut}
+  - {method: epcc, threshold: pcut}
   - {method: lp, threshold: pcut}
   - {method: ps, threshold: pcut}
   - {method: eps, threshold: pcut}
@@ -53,6 +53,11 @@ methods:
     tune: {learner.C: [0.01, 0.3, 10]}
     tune_folds: 2
     threshold: pcut
+  - {method: br, learner: linear, threshold: pcut}
+  - {method: ecc, undersample: true, threshold: pcut}
+  - {method: blend, threshold: pcut}
+  # It predicts the most probable label set, which a threshold would break up.
+  - {method: cc, name: Beam, learner: linear, chain_on: truth, beam: 10}
 k: 2
 folds: 3
 timeout: 60
