@@ -56,6 +56,7 @@ baseline: $(VENV)/installed
 reference: $(VENV)/installed
 	$(call run,paper,reference)
 	$(call publish,reference)
+	rm -rf $(addprefix results/reference/,stats figures tables report.html)
 	for stage in stats plot report; do $(BIN)/pcc $$stage results/reference || exit; done
 
 # `truth` starts from the reference run, so that only its one new method is run.
@@ -66,6 +67,8 @@ companions: $(VENV)/installed
 	$(call publish,truth)
 	$(call run,costly,costly)
 	$(call publish,costly)
+	$(call run,beam,beam)
+	$(call publish,beam)
 
 field: $(VENV)/installed
 	$(call run,field,field,--jobs 2)

@@ -1,4 +1,4 @@
-"""Set the field study's scores beside those of Bogatinovski et al. (2022), for docs/choosing.md.
+"""Set the field study's scores beside those of Bogatinovski et al. (2022), for docs/methods.md.
 
     python -m benchmarks.published results/field SCORES.csv
 

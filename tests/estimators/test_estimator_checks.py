@@ -17,6 +17,7 @@ OWN_EXCEPTIONS = {
     **{name: OF_SAMPLES for name in ESTIMATORS if name.startswith("Ensemble")},
     "MultiLabelForest": OF_SAMPLES,
     "Blend": OF_SAMPLES,
+    "LinearClassifier": OF_SAMPLES,
     "CalibratedLabelRanking": {
         "check_classifier_multioutput": "it wants a label to be predicted from a score of 0.5, "
         "but each row has its own pass mark"

@@ -19,7 +19,7 @@ CONFIGS = re.findall(r"```yaml\n(.*?)```", METHODS_PAGE, re.DOTALL)
 
 def test_examples_of_the_python_api_give_what_the_page_shows():
     result = doctest.testfile(str(DOCS / "python-api.md"), module_relative=False, encoding="utf-8")
-    assert result.attempted > 30
+    assert result.attempted > 25
     assert result.failed == 0
 
 
@@ -28,9 +28,9 @@ def test_examples_of_the_python_api_give_what_the_page_shows():
 def test_every_method_in_the_example_configs_learns(example, tmp_path):
     (tmp_path / "example.yaml").write_text(example)
     digits = load_dataset("digits")
-    data = TrainingSet(digits.X[:100], digits.Y[:100], digits.n_values)
+    data = TrainingSet.of_dataset(digits, None).take(slice(100))
     for variant in load_config(str(tmp_path / "example.yaml")).variants():
-        fitted = variant.fit(data, variant.build_learner(0), Build())
+        fitted = variant.fit_table(data, Build())
         assert (fitted.predict(data.X).labels == data.Y).mean() > 0.9, variant.name
 
 

@@ -21,8 +21,9 @@ def block(language):
 @pytest.mark.slow
 def test_a_method_in_a_file_reaches_the_tables_and_the_diagram():
     assert len(block("yaml").splitlines()) < 20
-    assert len([line for line in block("python").splitlines() if line]) <= 20
-    Path("mine.py").write_text(block("python"))
+    code = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    assert all(len([line for line in part.splitlines() if line]) <= 20 for part in code)
+    Path("mine.py").write_text("\n".join(code))
     Path("lowrank.yaml").write_text(block("yaml"))
     for command in block("sh").splitlines():
         subprocess.run([sys.executable, "-m", "pcc_bench", *shlex.split(command)[1:]], check=True)
@@ -31,6 +32,7 @@ def test_a_method_in_a_file_reaches_the_tables_and_the_diagram():
     runs = load_study(folder).runs
     assert set(runs["status"]) == {"ok"}
     assert runs.query("method == 'LowRank'")["chosen"].str.contains('"params.rank"').all()
+    assert runs.query("method == 'Easy'")["chosen"].str.contains('"order"').all()
     for name in re.findall(r"\| `([\w/.]+)` \|", PAGE):
         assert (folder / name).stat().st_size > 0
     table = (folder / "tables" / "micro_f1.tex").read_text(encoding="utf-8")

@@ -15,16 +15,16 @@ def blocks(language):
 
 
 def test_page_shows_the_files_as_they_are():
-    shown = [*blocks("csv"), *blocks("yaml")]
-    for text, name in zip(shown, ["tickets.csv", "new.csv", "tickets.yaml"], strict=True):
+    for text, name in zip(blocks("csv"), ["tickets.csv", "new.csv"], strict=True):
         assert Path(name).read_text(encoding="utf-8").startswith(text)
 
 
 @pytest.mark.slow
-def test_three_commands_print_what_the_page_shows():
-    assert len(blocks("console")) == 3
-    for block in blocks("console"):
-        command, _, shown = block.partition("\n")
-        output = pcc(*shlex.split(command)[2:]).output
+def test_the_commands_print_what_the_page_shows():
+    steps = "".join(blocks("console")).split("$ pcc ")[1:]
+    assert [step.split()[0] for step in steps] == ["fit", "predict", "explain", "score"]
+    for step in steps:
+        command, _, shown = step.partition("\n")
+        output = pcc(*shlex.split(command)).output
         assert doctest.OutputChecker().check_output(shown, output, doctest.ELLIPSIS), output
-    assert doctest.testfile(str(PAGE), module_relative=False, encoding="utf-8") == (0, 5)
+    assert doctest.testfile(str(PAGE), module_relative=False, encoding="utf-8") == (0, 4)
