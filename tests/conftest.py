@@ -1,10 +1,11 @@
 import os
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from pcc_bench.paths import cache_dir
 
@@ -41,6 +42,20 @@ def share_kernels(cache):
         USERS_KERNELS.mkdir(parents=True, exist_ok=True)
         (cache / "kernels").symlink_to(USERS_KERNELS.resolve(), target_is_directory=True)
     return cache
+
+
+@pytest.fixture(autouse=True)
+def _take_turns(request, tmp_path_factory):
+    """Under pytest-xdist, a test that is marked `alone` waits for the others, and they for it."""
+    with ExitStack() as held:
+        if worker := getattr(request.config, "workerinput", None):
+            folder, names = tmp_path_factory.getbasetemp().parent, [worker["workerid"]]
+            if request.node.get_closest_marker("alone"):
+                names = [f"gw{number}" for number in range(worker["workercount"])]
+            with FileLock(folder / "queue.lock"):
+                for name in names:
+                    held.enter_context(FileLock(folder / f"{name}.lock"))
+        yield
 
 
 @pytest.fixture

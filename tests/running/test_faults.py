@@ -73,6 +73,7 @@ def test_sigkill_at_any_moment_loses_and_repeats_no_finished_job():
     assert scores().equals(scores("undisturbed"))
 
 
+@pytest.mark.alone
 def test_ctrl_c_ends_the_workers_and_exports_what_is_finished():
     write_config(methods=["br", faulty("pcc", "hang")], backend="processes")
     process, workers = start_and_hang("--oversubscribe")
@@ -101,6 +102,7 @@ def test_no_worker_or_segment_outlives_a_killed_parent():
     assert not [path for path in mapped if path.startswith("/dev/shm/") and Path(path).exists()]
 
 
+@pytest.mark.alone
 def test_a_run_stuck_in_compiled_code_can_be_read_not_joined_and_is_stopped_by_sigterm():
     write_config(datasets=[SONGS, SONGS | {"name": "copy"}], methods=["br", faulty("cc", "hang")])
     Path("armed").unlink()
