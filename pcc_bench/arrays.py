@@ -15,6 +15,10 @@ Record: TypeAlias = Any  # one element of a structured array; a view, so it can 
 Matrix: TypeAlias = Any
 
 
+def dense(X: Matrix) -> Array:
+    return np.asarray(X.toarray() if hasattr(X, "toarray") else X)
+
+
 def has_missing_values(X: Matrix) -> bool:
     return bool(np.isnan(X if isinstance(X, np.ndarray) else X.data).any())
 

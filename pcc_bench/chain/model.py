@@ -76,6 +76,11 @@ class LabelModels:
             beam.extend(label, self.answer(ready, label, wiring.of(label), beam.values).scores)
         return Prediction(beam.best(), beam.scores)
 
+    def conditional(self, X: Matrix, wiring: LabelInputs, labels: Bits) -> Floats:
+        ready, given = self.ready(X), np.array(labels.T, np.uint8, order="C")
+        answers = (self.answer(ready, at, wiring.of(at), given) for at in range(len(given)))
+        return np.column_stack([answer.scores for answer in answers])
+
 
 @dataclass(frozen=True, eq=False)
 class Chain:
@@ -116,12 +121,7 @@ class Chain:
     def conditional_proba(self, X: Matrix, labels: Bits) -> Floats:
         """Each label's probability, if its inputs have the values in `labels`."""
         self._check_width(X)
-        ready, given = self.models.ready(X), np.array(labels.T, np.uint8, order="C")
-        answers = (
-            self.models.answer(ready, label, self.label_inputs.of(label), given)
-            for label in range(len(given))
-        )
-        return np.column_stack([answer.scores for answer in answers])
+        return self.models.conditional(X, self.label_inputs, labels)
 
     def check(self) -> None:
         order, sequence, *_ = self.label_inputs

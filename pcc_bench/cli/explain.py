@@ -45,7 +45,7 @@ def explain(
     if file is None or row is None:
         _explain_labels(model, asked)
     else:
-        _explain_row(model, _row_of(model, file, row), asked)
+        _explain_row(model, *_row_of(model, file, row), asked)
 
 
 def _explain_labels(model: TrainedModel, asked: int | None) -> None:
@@ -75,7 +75,7 @@ def _explain_labels(model: TrainedModel, asked: int | None) -> None:
         click.echo(f"{left}--label NAME shows one in full.")
 
 
-def _explain_row(model: TrainedModel, row: Table, asked: int | None) -> None:
+def _explain_row(model: TrainedModel, row: Table, others: Table, asked: int | None) -> None:
     import numpy as np
 
     from pcc_bench.tagging.explaining import path_of, row_reasons
@@ -84,7 +84,7 @@ def _explain_row(model: TrainedModel, row: Table, asked: int | None) -> None:
     is_numeric, best_first = model.task == "regression", np.argsort(-scores, kind="stable").tolist()
     labels = [label for label in best_first if is_numeric or decided[label]] or best_first[:1]
     labels = labels if asked is None else [asked]
-    for label, reasons in zip(labels, row_reasons(model, row, labels), strict=True):
+    for label, reasons in zip(labels, row_reasons(model, row, labels, others), strict=True):
         verdict = "" if is_numeric else "yes, score " if decided[label] else "no, score "
         path = path_of(model, row, label)
         lines = [f"path: {' and '.join(path)}"] if path else []
@@ -94,18 +94,21 @@ def _explain_row(model: TrainedModel, row: Table, asked: int | None) -> None:
     click.echo(f"A figure is how much that word, cell or label raises the {raised}.")
 
 
-def _row_of(model: TrainedModel, file: Path, number: int) -> Table:
+def _row_of(model: TrainedModel, file: Path, number: int) -> tuple[Table, Table]:
+    """That row, and those that were read with it."""
     n_before = 0
     for batch in model._batches(file):
         if (place := number - 1 - n_before) < batch.table.shape[0]:
-            return batch.table[place : place + 1]
+            return batch.table[place : place + 1], batch.table
         n_before += batch.table.shape[0]
     raise InputError(f"--row is {number}, but {file} has only {n_before} rows of data.")
 
 
 def _for_and_against(reasons: list[Reason], count: int) -> list[str]:
+    largest = max((abs(effect) for _, effect in reasons), default=0)
+    form, least = ("+.2f", 0.005) if largest >= 0.1 else ("+.2g", 0)  # a target may be tiny
     sides = {
-        side: [f"{name} {effect:+.2f}" for name, effect in reasons if sign * effect > 0][:count]
+        side: [f"{name} {size:{form}}" for name, size in reasons if sign * size > least][:count]
         for side, sign in (("for", 1), ("against", -1))
     }
     lines = [f"{side}: {', '.join(found)}" for side, found in sides.items() if found]

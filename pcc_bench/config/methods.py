@@ -155,6 +155,7 @@ class MethodEntry(Section):
             )
         for each in variants:
             _check_tuning(each)
+            each.check_learners()
         return variants
 
     def _with_swept(self, variant: Variant, values: dict[str, Any]) -> Variant:

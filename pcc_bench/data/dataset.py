@@ -5,7 +5,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -34,6 +34,10 @@ class Reading:
     notes: list[str] = field(default_factory=list)  # what was dropped or guessed
     selection: list[str] = field(default_factory=list)  # the labels and rows dropped on request
     warnings: list[str] = field(default_factory=list)  # what is probably not what the user wants
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A field that a pickle lacks has its default."""
+        vars(self).update(vars(Reading()) | state)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from pcc_bench.arrays import Array, Floats, Matrix
-from pcc_bench.data.formats.values import NO_VALUE, as_nominal, in_order, number_text
+from pcc_bench.data.formats.values import as_nominal, in_order, number_text
 from pcc_bench.data.matching import matched
 from pcc_bench.data.table import BINARY, Categories, Schema, Table
 
@@ -56,10 +56,15 @@ def as_given(X: Any, names: Sequence[str], nominal: Collection[int] = ()) -> Tab
     return _finite(Table(Schema(tuple(names), tuple(categories), dates=dates), cells))
 
 
-def typed(table: Table, declared: Declared, *, bits_are_nominal: bool) -> Table:
-    """A table from `as_given`, with the categories that a file of the same cells would have."""
+def typed(
+    table: Table, declared: Declared, blanks: Collection[str], *, bits_are_nominal: bool
+) -> Table:
+    """A table from `as_given`, with the categories that a file of the same cells would have.
+
+    `blanks` are the texts that stand for a missing value.
+    """
     names, found = table.schema.names, table.schema.categories
-    categories = [values and _in_order(values) for values in found]
+    categories = [values and in_order({*map(str.strip, values)} - {*blanks}) for values in found]
     if bits_are_nominal or declared:
         is_bits = _holds_bits(table.X) & (table.schema.n_values == 0)
         for column in np.flatnonzero(is_bits).tolist():
@@ -173,7 +178,3 @@ def _holds_bits(X: Matrix) -> Array:
     if sparse.issparse(X):
         return np.asarray(np.bincount(X.indices[is_other], minlength=X.shape[1]) == 0)
     return np.asarray(~is_other.any(axis=0))
-
-
-def _in_order(values: tuple[str, ...]) -> tuple[str, ...]:
-    return in_order({value.strip() for value in values}.difference(NO_VALUE))

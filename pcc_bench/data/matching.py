@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -69,15 +70,15 @@ def matched(table: Table, schema: Schema) -> tuple[Table, list[Misfit]]:
     if max(columns, default=-1) >= table.X.shape[1]:
         table = _with_texts_as_categories(table)
     X = table.X if columns == list(range(table.X.shape[1])) else table.X[:, columns]
-    changes, as_written = defaultdict[_Change, list[int]](list), set(schema.as_written)
-    for column, (name, known) in enumerate(zip(schema.names, schema.categories, strict=True)):
-        found = table.schema.categories[columns[column]]
+    changes, as_written = defaultdict[tuple[Any, ...], list[int]](list), set(schema.as_written)
+    given = map(table.schema.categories.__getitem__, columns)
+    for column, name, found, known in zip(count(), schema.names, given, schema.categories):
         # A column that only happened to hold 0 and 1 may go on to other numbers.
         if found != known and (found or known != BINARY or name in as_written):
-            changes[_Change(found, known, name in as_written, schema.dates.get(name))] += [column]
+            changes[found, known, name in as_written, schema.dates.get(name)].append(column)
     X, misfits = X.copy() if changes else X, list[Misfit]()
     for change, alike in changes.items():
-        X = _changed(X, change, alike, schema.names, misfits)
+        X = _changed(X, _Change(*change), alike, schema.names, misfits)
     return Table(schema, X.sorted_indices() if sparse.issparse(X) else X, texts), misfits
 
 

@@ -61,9 +61,7 @@ class MethodEstimator(TableEstimator):
         super().__init_subclass__(**options)
 
     def _fit(self, X: Any, truth: Array, names: list[str], sample_weight: Any) -> None:
-        self.__dict__.pop(
-            "_model", None
-        )  # a failed fit must not leave the old model on new columns
+        self._forget()
         recipe, seed, X = self._recipe(), self._seed(), as_pandas(X)
         learner, self._target_names = recipe.build_learner(seed), names
         table, groups = self._table_and_groups(X, recipe, learner)
@@ -91,6 +89,9 @@ class MethodEstimator(TableEstimator):
             return table, X.groups
         return table, copy_groups(table) if is_frame(X) else None
 
+    def _takes_missing(self) -> bool:
+        return self._spec().estimator is None or bool(get_tags(self).input_tags.allow_nan)
+
     def _model_of(self, data: TrainingSet, seed: int, learner: Learner | None) -> Any:
         """For a config that names this class, and perhaps a learner for it."""
         recipe, seed = self._recipe(), seed if self.random_state is None else self._seed()
@@ -106,8 +107,8 @@ class MethodEstimator(TableEstimator):
 
     def _recipe(self) -> Recipe:
         method = method_class(self._method).checked(self._options())
-        method.check_task(self._task)
         recipe = Recipe(kind=self._method, method=method, learner=self._spec(), k=self._k())
+        recipe.check_learners()
         if (threshold := getattr(self, "threshold", None)) is not None:
             recipe = recipe.with_option("threshold", threshold)
         return replace(recipe, at_least_one=bool(getattr(self, "at_least_one", False)))

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from pcc_bench.arrays import Floats
 from pcc_bench.data.dataset import Dataset, stored
-from pcc_bench.data.formats.values import as_number
+from pcc_bench.data.formats.values import NO_VALUE, as_number
 from pcc_bench.data.frames import Declared, as_given, as_pandas, own_categories, typed
 from pcc_bench.data.kinds import settle
 from pcc_bench.data.matching import Misfit, matched
@@ -37,6 +37,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         if cls.__module__.startswith(f"{__package__}."):
             cls.__module__ = "pcc_bench"  # what a pickle names, wherever the class may move
 
+    def _forget(self) -> None:
+        """A fit that fails must not leave the old model on new columns."""
+        vars(self).pop("_model", None)
+
     def _training_table(self, X: Any, categorical: Categorical) -> Table:
         """A DataFrame's columns are read as a file's; an array's are numbers unless declared."""
         if isinstance(X, Dataset):
@@ -58,12 +62,17 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         table = as_given(cells, names, declared)
         self._text_columns = [names[j] for j in np.flatnonzero(table.schema.n_values)]
         if keys or declared:
-            table = typed(table, declared, bits_are_nominal=bool(keys))
+            # To a learner that refuses NaN, a blank that stands in for it must stay a value.
+            blanks = NO_VALUE if self._takes_missing() else ()
+            table = typed(table, declared, blanks, bits_are_nominal=bool(keys))
         if keys and (settled := settle(table, [names[j] for j in declared])).table.shape[1]:
             table, _, notes = settled
             for note in notes:
                 warnings.warn(_for_python(note), DataWarning, stacklevel=4)
         return replace(table, X=stored(table.X)) if keys and cells is X else table
+
+    def _takes_missing(self) -> bool:
+        return True
 
     def _new_table(self, X: Any) -> Table:
         """The rows to predict, with the columns and codes of the training rows."""

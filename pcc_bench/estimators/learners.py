@@ -29,9 +29,7 @@ class _LearnerEstimator(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A row of weight w counts as w rows."""
-        self.__dict__.pop(
-            "_model", None
-        )  # a failed fit must not leave the old model on new columns
+        self._forget()
         learner, table = self._learner(), self._training_table(X, self.categorical_features)
         if y is None:
             name = type(self).__name__

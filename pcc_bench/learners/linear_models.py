@@ -70,6 +70,13 @@ class LinearModels(LabelModels):
         _search(np.require(wiring.order, np.int64, ["C", "W"]), inputs, width, labels, scores)
         return Prediction(labels, scores)
 
+    def conditional(self, X: Matrix, wiring: LabelInputs, labels: Bits) -> Floats:
+        """A label that is no input of another has a weight of 0 there."""
+        margins, used = self.ready(X), np.flatnonzero(labels.any(axis=0))
+        if len(self.weights.inputs):
+            margins += labels[:, used].astype(float) @ self.weights.inputs[used]
+        return np.asarray(expit(margins, out=margins))
+
     def model(self, label: int, inputs: Ints, n_features: int) -> LinearClasses:
         features, of_inputs, intercept = vars(self.weights).values()
         own = Weights(features[:, [label]], of_inputs[inputs][:, [label]], intercept[[label]])

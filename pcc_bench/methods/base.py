@@ -89,6 +89,11 @@ class Method(Checked):
         return self.model_dump(by_alias=True)
 
     @property
+    def recipes(self) -> list[Any]:
+        """Those of the other methods that it is made of."""
+        return []
+
+    @property
     def takes_k(self) -> bool:
         return self.workers_wanted(2) > 1
 
@@ -113,6 +118,9 @@ class Method(Checked):
     def check_task(self, task: Task) -> None:
         """Raise an InputError if the options do not suit the task."""
 
+    def check_learner(self, spec: LearnerSpec) -> None:
+        """Raise an InputError if the options do not suit the learner."""
+
     def given_learner(self, spec: LearnerSpec, *, is_own: bool) -> Self:
         """The method for this learner, which its own entry gives, or else the whole config."""
         if is_own and not self.takes_learner:
@@ -125,6 +133,9 @@ class Method(Checked):
 
     def check_label_count(self, n_labels: int) -> None:
         """Raise an InputError if the options do not suit so many labels."""
+
+    def check_label_names(self, names: tuple[str, ...]) -> None:
+        """Raise an InputError if the options name other labels."""
 
     def never_predicted(self, predictor: Predictor) -> list[int]:
         """The labels that this fitted model has no way to predict."""

@@ -40,10 +40,6 @@ class BlendMethod(MethodOfParts):
     def learner(self, configured: Learner) -> Learner:
         return Learner()
 
-    def check_label_count(self, n_labels: int) -> None:
-        for member in self.recipes:
-            member.method.check_label_count(n_labels)
-
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         fitted = self.build_parts(
             lambda member: member.fit_table(data, Build(member.k, build.seed)),

@@ -7,12 +7,12 @@ from pydantic import model_validator
 
 from pcc_bench.chain.plan import Plan
 from pcc_bench.chain.workers import Threads, Workers
-from pcc_bench.data.dataset import Task
 from pcc_bench.errors import InputError
 from pcc_bench.learners.base import Learner
+from pcc_bench.learners.spec import LearnerSpec
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Fitted, Method, ParallelMethod, Size
-from pcc_bench.methods.orders import Order, check_length, most_telling, order_of
+from pcc_bench.methods.orders import Order, check_length, most_telling, numbered, order_of
 from pcc_bench.system.clocks import cpu_clock, wall_clock
 from pcc_bench.validation import ANY_CASE
 
@@ -41,9 +41,12 @@ class Chained(Method):
     def name(self) -> str:
         return self.title if self.chain_on == "predictions" else f"{self.title}-{self.chain_on}"
 
-    def check_task(self, task: Task) -> None:
-        if self.beam > 1 and task == "regression":
+    def check_learner(self, spec: LearnerSpec) -> None:
+        if self.beam > 1 and spec.task == "regression":
             raise InputError('a "beam" searches among label sets; regression has none.')
+        if self.beam > 1 and not spec.build().gives_probabilities:
+            raise InputError("a beam needs a learner that gives probabilities, such as linear.")
+        super().check_learner(spec)
 
     def chained(self, data: TrainingSet, plan: Plan) -> Plan:
         """The plan under these options."""
@@ -71,6 +74,10 @@ class _Ordered(Chained):
 
     def check_label_count(self, n_labels: int) -> None:
         check_length(self.order, n_labels)
+
+    def check_label_names(self, names: tuple[str, ...]) -> None:
+        if isinstance(self.order, list):
+            numbered(self.order, names, len(names))
 
     def _fit(self, data: TrainingSet, learner: Learner, plan: Plan, build: Build) -> Fitted:
         fitted = fit_plan(data, learner, self.chained(data, plan), build.workers, self.beam)
@@ -120,8 +127,6 @@ class PRCMethod(PCCMethod):
 def fit_plan(
     data: TrainingSet, learner: Learner, plan: Plan, workers: Workers | None = None, beam: int = 1
 ) -> Fitted:
-    if beam > 1 and not learner.gives_probabilities:
-        raise InputError("a beam needs a learner that gives probabilities, such as linear.")
     clock = wall_clock if isinstance(workers, Threads) else cpu_clock
     started, chain = clock(), learner.fit_chain(data, plan, workers)
     chain = chain if beam == 1 else replace(chain, beam=beam)

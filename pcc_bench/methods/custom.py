@@ -57,6 +57,11 @@ class CustomMethod(Method):
         if (own := task_of(self._estimator(None))) not in (task, None):
             raise InputError(f"{self.class_path} is for {own}, but the task is {task}.")
 
+    def check_learner(self, spec: LearnerSpec) -> None:
+        if self._is_ours:
+            recipe = self._estimator(None)._recipe()
+            replace(recipe, learner=spec if self.learner_as else recipe.learner).check_learners()
+
     def given_learner(self, spec: LearnerSpec, *, is_own: bool) -> Self:
         parameter = self.learner_as or self._open_parameter
         if is_own and parameter is None:

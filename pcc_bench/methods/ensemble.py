@@ -11,8 +11,8 @@ from pcc_bench.chain.model import Prediction
 from pcc_bench.chain.plan import Plan
 from pcc_bench.chain.workers import Threads, VirtualClock, Workers
 from pcc_bench.errors import InputError
-from pcc_bench.features.own_rows import OwnRows
 from pcc_bench.learners.base import Learner
+from pcc_bench.learners.spec import LearnerSpec
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Fitted, Predictor, Share, Size, Threshold
 from pcc_bench.methods.chains import Chained, Scheduled, fit_plan
@@ -91,6 +91,10 @@ class _OfChains(EnsembleMethod):
 
     feature_share: Share = 1.0
     undersample: bool = False
+
+    def check_learner(self, spec: LearnerSpec) -> None:
+        if self.feature_share < 1 and spec.build().form.coding == "frame":
+            raise InputError("feature_share would take away columns that the learner picks itself.")
 
     def plan(self, sample: TrainingSet, draw: Draw, build: Build) -> Plan:
         raise NotImplementedError
@@ -171,6 +175,9 @@ class ERCMethod(Chained, MethodOfParts):
     replacement: bool = True
     feature_share: Share = 1.0
 
+    def check_learner(self, spec: LearnerSpec) -> None:
+        ECCMethod(**self.options).check_learner(spec)
+
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         fitted = ECCMethod(**self.options).fit(data, learner, build)
         return replace(fitted, model=Ensemble(cast(Ensemble, fitted.model).members, False, None))
@@ -182,8 +189,6 @@ def _generator(draw: Draw, build: Build) -> np.random.RandomState:
 
 
 def _some_columns(data: TrainingSet, share: float, generator: np.random.RandomState) -> Ints:
-    if isinstance(data.X, OwnRows):
-        raise InputError("feature_share would take away columns that the learner picks itself.")
     width = data.X.shape[1]
     return np.sort(generator.permutation(width)[: max(1, round(share * width))])
 

@@ -10,9 +10,10 @@ from scipy.special import rel_entr
 
 from pcc_bench.arrays import Array, Floats
 from pcc_bench.chain.plan import Plan, seeded_order
-from pcc_bench.errors import InputError
+from pcc_bench.errors import InputError, suggestion
 from pcc_bench.features.own_rows import OwnRows
 from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.text import listed
 
 _RULES = ("random", "columns", "frequency")
 
@@ -53,7 +54,11 @@ def order_of(order: Any, data: TrainingSet, seed: int) -> tuple[int, ...]:
         X = data.X.table if isinstance(data.X, OwnRows) else data.X
         Y = data.truth.astype(float if data.is_numeric or data.known is not None else np.int64)
         order = list(_function(order)(X.copy(), Y))
-    numbers = [label_number(label, data.label_names, n_labels) for label in order]
+    return numbered(order, data.label_names, n_labels)
+
+
+def numbered(order: list[Any], names: tuple[str, ...], n_labels: int) -> tuple[int, ...]:
+    numbers = [label_number(label, names, n_labels) for label in order]
     check_length(numbers, n_labels)
     _check_permutation(numbers, n_labels)
     return tuple(numbers)
@@ -64,7 +69,8 @@ def label_number(label: Any, names: tuple[str, ...], n_labels: int) -> int:
         return names.index(label)
     if isinstance(label, int | np.integer) and 0 <= label < n_labels:
         return int(label)
-    raise InputError(f"{label!r} is not the name or number of any of the {n_labels} labels.")
+    hint = suggestion(str(label), names, f"they are {listed(names)}") if names else "count from 0."
+    raise InputError(f"{label!r} is not the name or number of any of the {n_labels} labels; {hint}")
 
 
 def check_length(order: Any, n_labels: int) -> None:

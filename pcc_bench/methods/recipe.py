@@ -67,10 +67,18 @@ class Recipe:
 
     def check_fits(self, dataset: Dataset) -> None:
         """Raise an InputError for what would fail or mislead, before any work is done."""
-        self._check_labels(dataset.Y.shape[1], has_missing_values(dataset.Y))
-        if self.class_paths() and dataset.reading and dataset.reading.files:
-            names = (*dataset.feature_names, *(dataset.texts or ()))
-            self.build_learner(0).check_columns(names, dataset.reading.columns)
+        has_unknown = has_missing_values(dataset.Y)
+        names = (*dataset.feature_names, *(dataset.texts or ()))
+        for each in self._all_fitted():
+            each._check_labels(dataset.Y.shape[1], has_unknown)
+            each.method.check_label_names(dataset.label_names)
+            if each.class_paths() and dataset.reading and dataset.reading.files:
+                each.build_learner(0).check_columns(names, dataset.reading.columns)
+
+    def check_learners(self) -> None:
+        """Raise an InputError for options that a learner cannot serve, whatever the data."""
+        for each in self._all_fitted():
+            each.method.check_learner(each.learner)
 
     def build_learner(self, seed: int) -> Learner:
         """What `fit` is to be given. Its `form` says how the features must be stored."""
@@ -184,6 +192,13 @@ class Recipe:
             "learner": self.learner.resolved(),
             **self.protocol(),
         }
+
+    def _all_fitted(self) -> Iterator["Recipe"]:
+        """Each candidate of the tuning, and each member of a blend."""
+        for _, candidate in self.candidates():
+            yield candidate
+            for member in candidate.method.recipes:
+                yield from member._all_fitted()
 
     def _check_labels(self, n_labels: int, has_unknown: bool) -> None:
         self.method.check_label_count(n_labels)

@@ -143,6 +143,8 @@ def _plain(old: Any) -> Any:
         kind, names = _ALIKE[name]
         found = {_RENAMED.get(field, field): value for field, value in vars(old).items()}
         found["is_numeric"] = np.dtype(found.get("dtype", float)).kind == "f"
+        if kind == "powerset" and _has_only_margins(found["classifier"]):
+            found["scores"] = None  # its threshold, or its ensemble's, was chosen for those
         return {"$": kind} | {each: _plain(found[each]) for each in names.split() if each in found}
     if type(old) in (list, tuple):
         items = [_plain(item) for item in old]
@@ -160,6 +162,11 @@ def _parts(plain: Any) -> Any:
     if isinstance(plain, dict | list):
         for part in plain.values() if isinstance(plain, dict) else plain:
             yield from _parts(part)
+
+
+def _has_only_margins(classifier: Any) -> bool:
+    last = getattr(classifier, "rest_", classifier)
+    return hasattr(last, "decision_function") and not hasattr(last, "predict_proba")
 
 
 def _holds_estimators(plain: Any) -> bool:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from pcc_bench.chain.model import Prediction
 from pcc_bench.data.formats.roles import folded
@@ -60,8 +61,8 @@ class TrainedModel:
     def predict(self, rows: Any) -> pd.DataFrame:
         """A column of 0 and 1 for each label, or of values for each target.
 
-        `rows` is the path of a file, a DataFrame, a dict for one row, or a list of dicts. Columns
-        are matched by name.
+        `rows` is the path of a file, a DataFrame, a dict or Series for one row, a list of dicts, or
+        a dict of columns. Columns are matched by name.
         """
         return self._frame(rows, "labels")
 
@@ -99,7 +100,7 @@ class TrainedModel:
     def _batches(self, rows: Any) -> Iterator[NewRows]:
         if isinstance(rows, str | os.PathLike):
             return read_new_rows(Path(rows).expanduser(), self._schema, self._others)
-        return iter([self._matched(_as_frame(rows))])
+        return iter([self._matched(_as_frame(rows, self._schema))])
 
     def _matched(self, frame: pd.DataFrame) -> NewRows:
         names, needed = [str(name) for name in frame.columns.tolist()], self.columns
@@ -152,8 +153,13 @@ class TrainedModel:
 TrainedModel.__module__ = "pcc_bench"  # what a pickle names, wherever the class may move
 
 
-def _as_frame(rows: Any) -> pd.DataFrame:
-    rows = [rows] if isinstance(rows, Mapping) else rows
+def _as_frame(rows: Any, schema: Schema) -> pd.DataFrame:
+    rows = rows.to_dict() if isinstance(rows, pd.Series) else rows
+    if isinstance(rows, Mapping):
+        # In a single row, only a column that lists values has a list.
+        single = {*map(folded, (*schema.names, *schema.text))} - {*map(folded, schema.lists)}
+        lists = (folded(str(name)) for name, cell in rows.items() if is_list_like(cell))
+        rows = [rows] if single.isdisjoint(lists) else pd.DataFrame(rows)
     is_listed = isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows)
     frame = pd.DataFrame(list(rows), dtype=object) if is_listed else as_pandas(rows)
     if not isinstance(frame, pd.DataFrame):

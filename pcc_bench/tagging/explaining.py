@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,13 +10,13 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
-from pcc_bench.arrays import Floats
+from pcc_bench.arrays import Floats, dense
 from pcc_bench.chain.model import Chain
 from pcc_bench.data.formats.values import number_text
 from pcc_bench.data.kinds import listed_values
 from pcc_bench.data.table import BINARY, Table
 from pcc_bench.data.tokens import words
-from pcc_bench.errors import InputError
+from pcc_bench.errors import InputError, RunError
 from pcc_bench.features.encoder import Encoder, Feature
 from pcc_bench.methods.base import Model
 from pcc_bench.methods.ensemble import OnColumns
@@ -84,10 +85,16 @@ def check_has_label_models(model: TrainedModel) -> None:
     )
 
 
-def row_reasons(model: TrainedModel, row: Table, labels: Sequence[int]) -> list[list[Reason]]:
+def row_reasons(
+    model: TrainedModel, row: Table, labels: Sequence[int], others: Table
+) -> list[list[Reason]]:
     """For each label, how much each cell or word raises its log-odds, or a target's value."""
-    names, variants = _omissions(row)
-    scores = model._predict(variants).scores
+    try:
+        names, variants = _omissions(row, None)
+        scores = model._predict(variants).scores
+    except RunError:  # its learner takes no missing value
+        names, variants = _omissions(row, others)
+        scores = model._predict(variants).scores
     effects = scores[0] - scores[1:] if model.task == "regression" else _gains(scores)
     effects_by_name = [*zip(names, effects, strict=True), *_effects_of_labels(model, row).items()]
     found = []
@@ -105,7 +112,7 @@ def path_of(model: TrainedModel, row: Table, label: int) -> list[str] | None:
     if X.shape[1] != member.chain.n_features:
         return None
     inputs = member.chain.predict(X).labels[0, list(member.chain.inputs(label))]
-    values = np.append(X.toarray() if sparse.issparse(X) else X, inputs)
+    values = np.append(dense(X), inputs)
     return list(member.chain.model(label).path(values, *member.columns(label, model.label_names)))
 
 
@@ -146,9 +153,12 @@ def _feeds(encoder: Encoder, chain: Chain) -> bool:
     return encoder.form.coding != "table" and len(encoder.n_values) == chain.n_features
 
 
-def _omissions(row: Table) -> tuple[list[str], Table]:
-    """The row, and then a copy without each of its cells and words."""
-    schema, cells = row.schema, np.ravel(row.X.toarray() if sparse.issparse(row.X) else row.X)
+def _omissions(row: Table, others: Table | None) -> tuple[list[str], Table]:
+    """The row, and then a copy without each of its cells and words.
+
+    A cell becomes missing or, given `others`, their median.
+    """
+    schema, (cells,) = row.schema, dense(row.X)
     is_wide = len(cells) > _MOST_OMISSIONS / 10  # there, only what is not 0 can be absent
     columns = np.flatnonzero(~np.isnan(cells) & ((cells != 0) | (not is_wide)))[:_MOST_OMISSIONS]
     names, shortened = [_cell_name(row, column, cells[column]) for column in columns], []
@@ -157,7 +167,11 @@ def _omissions(row: Table) -> tuple[list[str], Table]:
             names.append(f'{name}: "{part}"' if len(row.texts) > 1 else f'"{part}"')
             shortened.append((name, rest))
     variants = row[np.zeros(1 + len(names), int)]
-    variants.X[1 + np.arange(len(columns)), columns] = 0 if is_wide else np.nan
+    absent: Any = 0 if is_wide else np.nan
+    if others is not None and not is_wide:
+        absent = np.nanquantile(dense(others.X[:, columns]), 0.5, axis=0, method="lower")
+    with warnings.catch_warnings(action="ignore", category=sparse.SparseEfficiencyWarning):
+        variants.X[1 + np.arange(len(columns)), columns] = absent
     for place, (name, rest) in enumerate(shortened, 1 + len(columns)):
         variants.texts[name][place] = rest
     return names, variants

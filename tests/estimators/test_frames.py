@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from pcc_bench import C45Classifier, ClassifierChain, DataWarning, ParallelRegressorChain
@@ -164,3 +165,9 @@ def test_coding_all_columns_at_once_is_coding_each_cell(seed):
             np.testing.assert_array_equal(found, coded_cell_by_cell(cells, categories))
         untouched = given.toarray() if sparse.issparse(given) else np.asarray(given, float)
         np.testing.assert_array_equal(untouched, train)
+
+
+@pytest.mark.parametrize("blank", ["", "?"])
+def test_a_blank_is_a_value_to_a_learner_that_refuses_missing_ones(blank):
+    filled, truth = X[["sky"]].fillna(blank), X[["sky"]].isna()
+    assert ClassifierChain(LogisticRegression()).fit(filled, truth).score(filled, truth) == 1

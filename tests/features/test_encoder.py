@@ -17,7 +17,7 @@ def shops(n_rows, n_shops):
     generator = np.random.default_rng(0)
     frame = pd.DataFrame({"x": generator.random(n_rows), "shop": np.arange(n_rows) % n_shops})
     frame.loc[: n_rows // 2, "shop"] = 7
-    return typed(as_given(frame, list(frame)), {1: range(n_shops)}, bits_are_nominal=True)
+    return typed(as_given(frame, list(frame)), {1: range(n_shops)}, (), bits_are_nominal=True)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])

@@ -16,7 +16,9 @@ from pcc_bench import (
     Blend,
     C45Classifier,
     ClassifierChain,
+    Dataset,
     EnsembleOfClassifierChains,
+    InputError,
     LabelPowerset,
     LinearClassifier,
     MultiLabelForest,
@@ -228,3 +230,57 @@ def test_at_least_one_fills_only_the_empty_rows(method, fold, problem):
 def test_clr_refuses_at_once_what_it_could_not_finish():
     with pytest.raises(ValueError, match="5,000 labels make 12,497,500 pairs"):
         variants("clr")[0].method.check_label_count(5000)
+
+
+SVM_BEAM = {"method": "cc", "learner": "svm", "beam": 2}
+PICKER = {
+    "class": "sklearn.ensemble.HistGradientBoostingClassifier",
+    "params": {"categorical_features": [0]},
+}
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        (SVM_BEAM, "gives probabilities"),
+        ({"method": "cc", "learner": "svm", "tune": {"beam": [1, 2]}}, "gives probabilities"),
+        ({"method": "ecc", "beam": 2, "sweep": {"learner": ["c45", "svm"]}}, "gives probabilities"),
+        ({"method": "blend", "of": ["br", SVM_BEAM]}, "gives probabilities"),
+        (
+            {"class": "pcc_bench.ClassifierChain", "learner": "svm", "params": {"beam": 2}},
+            "gives probabilities",
+        ),
+        ({"class": "pcc_bench.ClassifierChain", "params": {"beam": 0}}, "beam"),
+        ({"method": "ecc", "learner": PICKER, "feature_share": 0.5}, "picks itself"),
+    ],
+    ids=str,
+)
+def test_what_a_learner_cannot_serve_is_refused_with_the_config(entry, message):
+    with pytest.raises(InputError, match=message):
+        variants(entry)
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"method": "cc", "order": ["wet", "cols"]}, 'did you mean "cold"'),
+        ({"method": "cc", "tune": {"order": [["wet", "wet"], "columns"]}}, "once"),
+        ({"method": "blend", "of": ["br", "lp"]}, "LP needs every label"),
+    ],
+    ids=str,
+)
+def test_what_does_not_suit_the_labels_is_refused_before_any_fit(entry, message):
+    X, Y = np.eye(2, 1), np.array([[1, 0], [np.nan, 1]])
+    (variant,) = variants(entry, datasets=[{"path": __file__, "labels": 2}])
+    with pytest.raises(InputError, match=message):
+        variant.check_fits(Dataset("days", X, Y, ("x",), ("wet", "cold"), (None,)))
+
+
+@pytest.mark.parametrize("options", [{"k": 1}, {"k": 3}, {"k": 9}, {"parents": 1}], ids=str)
+@pytest.mark.parametrize("chain_on", ["truth", "predictions"])
+def test_a_linear_chain_gives_all_conditionals_at_once(options, chain_on, problem):
+    X, Y, _ = problem
+    fitted = ParallelClassifierChain("linear", chain_on=chain_on, **options).fit(X, Y)
+    (chain,) = chains_of(fitted._predictor)
+    in_turn = LabelModels.conditional(chain.models, X, chain.label_inputs, Y)
+    assert fitted.conditional_proba(X, Y) == pytest.approx(in_turn, abs=1e-5)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from pcc_bench import load_model
+from pcc_bench import ClassifierChain, load_model
 from pcc_bench.model.file import model_bytes
 from tests.running.harness import pcc
 
@@ -37,3 +37,9 @@ def test_a_pickled_estimator_predicts_the_same(name):
         predicted = each.predict(pd.DataFrame(EXPECTED["X"]))
         np.testing.assert_allclose(predicted, EXPECTED["predict"][name], atol=1e-9)
     assert repr(clone(estimator)) == repr(estimator)
+
+
+def test_a_pickled_dataset_can_be_learnt_from():
+    tickets = pickle.loads((HERE / "pickles" / "Dataset.pickle").read_bytes())
+    assert ClassifierChain().fit(tickets).predict(tickets).shape == tickets.Y.shape
+    assert tickets.reading.ignored == ["id"] and tickets.table.schema.text == ("body",)

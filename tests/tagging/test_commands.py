@@ -151,3 +151,33 @@ def test_explain_names_the_words_that_matter(entry, shown):
         f'"{word}" +' in row for word in ("charged", "twice")
     )
     assert "only 3 rows" in pcc("explain", "m.model", "new.csv", "--row", 4, status=2).stderr
+
+
+def test_a_series_is_a_row_and_a_dict_of_lists_is_columns():
+    fit_one(LINEAR)
+    model, rows = load_model("m.model"), pd.read_csv("tickets.csv")[:3]
+    expected = model.predict_proba(rows)
+    pd.testing.assert_frame_equal(model.predict_proba(rows.to_dict("list")), expected)
+    assert model.predict_proba(rows.iloc[1]).to_numpy() == pytest.approx(expected[1:2].to_numpy())
+
+
+def test_a_name_with_a_comma_is_put_together_again():
+    Path("t.csv").write_text('x,"Law, order",Law,"a,b",z\n1,0,1,1,0\n2,1,0,0,1\n')
+    found = load_dataset("t.csv", labels=["Law", "order", "z"], ignore=["a", "b"])
+    assert found.label_names == ("Law, order", "z") and found.feature_names == ("x", "Law")
+
+
+def test_a_tiny_target_is_explained_with_its_digits():
+    table = pd.DataFrame({"x": np.linspace(0, 1, 30)})
+    table.assign(y=table.x / 1000).to_csv("t.csv", index=False)
+    datasets = [{"path": "t.csv", "labels": ["y"]}]
+    fit_one({"method": "st", "learner": "ridge"}, datasets=datasets, task="regression")
+    assert "x = 1 +0.00048" in pcc("explain", "m.model", "t.csv", "--row", "30").stdout
+
+
+def test_a_row_is_explained_though_the_learner_takes_no_missing_value():
+    table = pd.DataFrame({"x": np.linspace(-3, 3, 31), "c": 1.5})
+    table.assign(up=1 * (table.x > 0)).to_csv("t.csv", index=False)
+    entry = {"method": "br", "learner": "sklearn.linear_model.LogisticRegression"}
+    fit_one(entry, datasets=[{"path": "t.csv", "labels": ["up"]}])
+    assert "for: x = 3 +" in pcc("explain", "m.model", "t.csv", "--row", "31").stdout

@@ -106,7 +106,7 @@ def find_columns(path: Path, names: Sequence[str], wanted: Sequence[str], asker:
         return []
     exact, loose = _columns_by(names), _columns_by(map(folded, names))
     found = []
-    for name in wanted:
+    for name in _with_commas_restored(wanted, names):
         matches = exact.get(name) or loose.get(folded(name), [])
         if not matches:
             hint = suggestion(name, names, f"the columns are {listed(names)}")
@@ -116,6 +116,17 @@ def find_columns(path: Path, names: Sequence[str], wanted: Sequence[str], asker:
             raise InputError(f'{path}: "{name}" (named in {asker}) matches columns {numbers}.')
         found.append(matches[0])
     return found
+
+
+def _with_commas_restored(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
+    """A flag, or a list in YAML, splits a name such as "Law, order" in two."""
+    wanted, known = list(wanted), set(map(folded, names))
+    for name in sorted((name for name in names if "," in name), key=len, reverse=True):
+        parts = [folded(part) for part in name.split(",") if part.strip()]
+        for start in range(len(wanted)) if not known.issuperset(parts) else ():
+            if list(map(folded, wanted[start : start + len(parts)])) == parts:
+                wanted[start : start + len(parts)] = [name]
+    return wanted
 
 
 def folded(name: str) -> str:

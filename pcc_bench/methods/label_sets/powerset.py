@@ -24,12 +24,13 @@ _CELLS_AT_ONCE = 1 << 21  # rows × classes can far exceed the size of the data
 class Powerset:
     label_sets: Bits  # a row for each class
     classifier: Classifier  # None if there is only one class
-    scores: Scoring = "marginal"
+    scores: Scoring | None = "marginal"  # None: its decisions
 
     def predict(self, X: Matrix) -> Prediction:
         """The most probable label set."""
         labels = self.predict_labels(X)
-        if not any(hasattr(self.classifier, way) for way in ("predict_proba", "decision_function")):
+        ways = (hasattr(self.classifier, way) for way in ("predict_proba", "decision_function"))
+        if self.scores is None or not any(ways):
             return Prediction(labels, labels.astype(float))
         scores = self._marginals(X) if self.scores == "marginal" else self._of_winner(X, labels)
         return Prediction(labels, scores)
