@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.arrays import Array, Floats, Matrix, dense
 from pcc_bench.data.formats.values import as_nominal, in_order, number_text
 from pcc_bench.data.matching import matched
 from pcc_bench.data.table import BINARY, Categories, Schema, Table
@@ -45,11 +45,11 @@ def as_given(X: Any, names: Sequence[str], nominal: Collection[int] = ()) -> Tab
     others, dates = set(kinds) - set("biuf"), {}
     categories: list[Categories] = [_TRUTH if kind == "b" else None for kind in kinds]
     cells = np.empty(frame.shape, order="F") if others else frame.to_numpy(float)
-    for place, (_, column) in enumerate(frame.items()) if others else ():
+    for place, column in enumerate(_columns_of(frame)) if others else ():
         if kinds[place] in "biuf":
-            cells[:, place] = column.to_numpy()
+            cells[:, place] = np.asarray(column)
         elif holds_times(column):
-            cells[:, place], dates[names[place]] = _days(column), "month first"
+            cells[:, place], dates[names[place]] = _days(pd.Series(column)), "month first"
         else:
             may_be_text = isinstance(X, pd.DataFrame) or place in nominal
             cells[:, place], categories[place] = _column(column, names[place], may_be_text)
@@ -73,8 +73,7 @@ def typed(
         if values is not None:
             categories[column] = tuple(dict.fromkeys(map(value_text, values))) or None
         elif categories[column] is None:
-            cells = table.X[:, [column]]
-            categories[column] = as_nominal(cells.toarray() if sparse.issparse(cells) else cells)[1]
+            categories[column] = as_nominal(dense(table.X[:, [column]]))[1]
     as_written = tuple(names[column] for column in declared if categories[column])
     schema = replace(table.schema, categories=tuple(categories), as_written=as_written)
     result, misfits = matched(table, schema)
@@ -115,7 +114,14 @@ def _pandas_column(column: Any) -> pd.Series:
     return pd.Series(pd.Categorical(column.to_list(), values), name=column.name)
 
 
-def _column(column: pd.Series, name: str, may_be_text: bool) -> tuple[Floats, Categories]:
+def _columns_of(frame: pd.DataFrame) -> Iterable[Array | pd.Series]:
+    """For a few rows of plain objects, making a Series of each column would be most of the work."""
+    if all(kind == np.dtype(object) for kind in frame.dtypes.tolist()):
+        return list(frame.to_numpy().T)
+    return (column for _, column in frame.items())
+
+
+def _column(column: Any, name: str, may_be_text: bool) -> tuple[Floats, Categories]:
     if column.dtype.kind in "iuf":
         return column.to_numpy(float, na_value=np.nan), None
     if column.dtype.kind == "c":
@@ -123,12 +129,13 @@ def _column(column: pd.Series, name: str, may_be_text: bool) -> tuple[Floats, Ca
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.cat.codes.to_numpy(), column.cat.categories
         return np.where(codes < 0, np.nan, codes), tuple(map(value_text, values))
-    cells = column.to_numpy(object, na_value=np.nan)
+    cells = np.asarray(column, object)
+    cells = np.where(pd.isna(cells), np.nan, cells)
     kind = pd.api.types.infer_dtype(cells)
     if not may_be_text or kind in ("integer", "floating", "mixed-integer-float", "decimal"):
         return _numbers(cells, name), None
     if kind == "mixed":  # such as lists of values
-        cells = np.array([c if c != c else _cell_text(c) for c in column.tolist()], object)
+        cells = np.array(list(map(_cell_text, cells)), object)
     codes, distinct = pd.factorize(cells)
     return np.where(codes < 0, np.nan, codes), tuple(map(value_text, distinct)) or None
 
@@ -136,7 +143,7 @@ def _column(column: pd.Series, name: str, may_be_text: bool) -> tuple[Floats, Ca
 def _cell_text(cell: Any) -> str | None:
     if pd.api.types.is_list_like(cell):
         return repr(list(map(value_text, cell)))
-    return None if cell is None else value_text(cell)
+    return None if pd.isna(cell) else value_text(cell)
 
 
 def _days(column: pd.Series) -> Array:

@@ -1,5 +1,6 @@
 """What a column holds where no type says so: ids, dates, lists of values, text or categories."""
 
+import contextlib
 import re
 import warnings
 from collections import defaultdict
@@ -10,9 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from pcc_bench.arrays import Array, Floats, Ints, Matrix
+from pcc_bench.arrays import Array, Floats, Ints, dense
 from pcc_bench.data.copies import copy_groups
 from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.formats.sparse_rows import with_columns
@@ -78,7 +78,7 @@ def settle(table: Table, meant: Collection[str] = (), n_training: int | None = N
     for column, (name, values) in enumerate(zip(schema.names, schema.categories, strict=True)):
         if not values or values == BINARY or name in meant:
             continue
-        codes = np.nan_to_num(_dense(table.X[:, [column]])[:, 0], nan=len(values)).astype(int)
+        codes = np.nan_to_num(dense(table.X[:, [column]])[:, 0], nan=len(values)).astype(int)
         cells = np.array([*values, ""], object)
         counts = np.bincount(codes[:n_training], minlength=len(cells))[:-1]
         used = cells[:-1][counts > 0]
@@ -138,7 +138,10 @@ def days(cells: Array, how: str) -> Floats:
     found, alike = np.full(len(texts), np.nan), defaultdict[bool, list[int]](list)
     for code, text in enumerate(texts):
         match = _DATE.fullmatch(str(text))
-        if match and int(match["b" if how == "day first" else "a"] or 0) <= 12:
+        if match and match["iso"] == text and text.count("-") == 2 and len(text) == 10:
+            with contextlib.suppress(ValueError):  # pandas takes far longer over a single date
+                found[code] = np.datetime64(text, "D").astype(float)
+        elif match and int(match["b" if how == "day first" else "a"] or 0) <= 12:
             alike[bool(match["iso"])].append(code)
     for is_iso, chosen in alike.items():
         with warnings.catch_warnings(action="ignore"):
@@ -181,12 +184,12 @@ def _numeric_ids(table: Table, originals: Callable[[], Ints]) -> Iterator[int]:
     head = table.X[:_MANY]
     is_filled = 2 * np.ravel((head != 0).sum(axis=0)) >= head.shape[0]
     columns = np.flatnonzero(is_filled & (table.schema.n_values == 0))
-    head = np.sort(_dense(head[:, columns]), axis=0)
+    head = np.sort(dense(head[:, columns]), axis=0)
     is_varied = 4 * (np.diff(head, axis=0) > 0).sum(axis=0) >= len(head)
     columns = columns[is_varied & ~(head % 1 > 0).any(axis=0)]
     if not len(columns):
         return
-    block = _dense(table.X[:, columns])[originals()]
+    block = dense(table.X[:, columns])[originals()]
     n_distinct = 1 + (np.diff(np.sort(block, axis=0), axis=0) > 0).sum(axis=0)
     for place in np.flatnonzero(2 * n_distinct >= len(block)):
         name, cells = table.schema.names[columns[place]], block[:, place]
@@ -293,7 +296,3 @@ def _share(pattern: str | re.Pattern[str], values: Collection[str]) -> float:
 
 def _spaced(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
-def _dense(X: Matrix) -> Floats:
-    return np.asarray(X.toarray() if sparse.issparse(X) else X)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.arrays import Array, Floats, Matrix, dense
 from pcc_bench.data.formats.labels import label_value
 from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.formats.sparse_rows import with_columns
@@ -131,7 +131,7 @@ def _cells(table: Table, place: int) -> Array:
     """Any column as text."""
     if place >= table.X.shape[1]:
         return table.texts[list(table.texts)[place - table.X.shape[1]]]
-    rows, distinct = pd.factorize(_dense(table.X[:, [place]]).ravel())
+    rows, distinct = pd.factorize(dense(table.X[:, [place]]).ravel())
     texts = _Change(table.schema.categories[place], None, False, None).texts(distinct)
     return np.asarray(np.array([*texts, ""], object)[rows])
 
@@ -171,7 +171,3 @@ def _changed(
         block = converted(X[:, columns].toarray(), np.array(columns))
         X = with_columns(X, dict(zip(columns, block.T, strict=True)))
     return X
-
-
-def _dense(X: Matrix) -> Floats:
-    return np.asarray(X.toarray() if sparse.issparse(X) else X)

@@ -39,7 +39,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _forget(self) -> None:
         """A fit that fails must not leave the old model on new columns."""
-        vars(self).pop("_model", None)
+        self.__dict__.pop("_model", None)
 
     def _training_table(self, X: Any, categorical: Categorical) -> Table:
         """A DataFrame's columns are read as a file's; an array's are numbers unless declared."""

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.arrays import Array, Floats, Matrix, dense
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.table import Schema
 from pcc_bench.estimators.columns import Categorical, TableEstimator
@@ -154,7 +153,7 @@ class LinearClassifier(_LearnerEstimator):
     def coef_(self) -> Floats:
         """By class, or of the second of two classes; then by column, as coded and scaled."""
         features, inputs, _ = vars(self._classifier.weights).values()
-        return np.vstack([features.toarray() if sparse.issparse(features) else features, inputs]).T
+        return np.vstack([dense(features), inputs]).T
 
     @property
     def intercept_(self) -> Floats:

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from pcc_bench.arrays import Array, Ints, Matrix, has_missing_values
+from pcc_bench.arrays import Array, Ints, Matrix, dense, has_missing_values
 from pcc_bench.data.dataset import stored
 from pcc_bench.data.table import BINARY, Categories, Schema, Table
 from pcc_bench.errors import InputError
-from pcc_bench.features.own_rows import OwnRows, join_columns
+from pcc_bench.features.own_rows import OwnRows
 from pcc_bench.features.tfidf import TfIdf
 from pcc_bench.features.words import MAX_WORDS, BagOfWords
 
@@ -66,18 +66,17 @@ class Encoder:
                 else BagOfWords.fit(texts, separator, None if is_linear else MAX_WORDS)
             )
             bags.append(bag)
-        X = _with_words(table.X, bags)
-        if X.shape[1] == 0:
+        if not (width := sum(part.shape[1] for part in (table.X, *bags))):
             raise InputError(f"the training rows have no words in {', '.join(table.texts)}.")
-        encoder = encoder._for_storage(X, keep_storage)
-        return encoder, encoder._finished(X)
+        encoder = encoder._for_storage(table.X, width, keep_storage)
+        return encoder, encoder._joined(table.X, bags)
 
     def transform(self, table: Table) -> Matrix:
         """`table` must have this schema; `data.matching` gives it that."""
         if self.form.coding in ("frame", "table"):
             return OwnRows.of(table) if self.form.coding == "frame" else table
         bags = [each.transform(table.texts[name]) for name, each in self.vocabularies.items()]
-        return self._finished(_with_words(table.X, bags))
+        return self._joined(table.X, bags)
 
     @cached_property
     def n_values(self) -> Ints:
@@ -118,9 +117,9 @@ class Encoder:
     def _widths(self) -> Ints:
         return self.schema.n_values[self._is_wide]
 
-    def _for_storage(self, X: Matrix, keep_storage: bool) -> Self:
+    def _for_storage(self, X: Matrix, width: int, keep_storage: bool) -> Self:
         """A result can depend on storage, so the content decides that, and not the file."""
-        most = max(_MOST_DENSE_INDICATORS // X.shape[0], 2 * X.shape[1], 100)
+        most = max(_MOST_DENSE_INDICATORS // X.shape[0], 2 * width, 100)
         are_many, may_be_sparse = self._widths.sum() > most, self._may_be_sparse(X)
         if are_many and not may_be_sparse:
             counts = np.ravel((self._indicators(X) == 1).sum(axis=0))
@@ -137,30 +136,26 @@ class Encoder:
             return not has_missing_values(X)
         return self.form.storage != "dense"
 
-    def _finished(self, X: Matrix) -> Matrix:
+    def _joined(self, X: Matrix, bags: list[Matrix]) -> Matrix:
+        """The table's other columns, then the words, and then the indicators."""
+        parts = [X, *bags]
+        if self._is_wide.any():
+            parts = [X[:, np.flatnonzero(~self._is_wide)], *bags, self._indicators(X)]
+        parts = [part for part in parts if part.shape[1]]
+        is_sparse = bool(bags) or sparse.issparse(X)
         if self.is_sparse is not None:
             is_sparse = self.is_sparse and self._may_be_sparse(X)
-            if is_sparse != sparse.issparse(X):
-                X = sparse.csr_matrix(X) if is_sparse else X.toarray()
-        if not self._is_wide.any():
-            return X
-        others = np.delete(np.arange(X.shape[1]), np.flatnonzero(self._is_wide))
-        return join_columns(X[:, others], self._indicators(X))
+        if not is_sparse:
+            return dense(parts[0]) if len(parts) == 1 else np.hstack([*map(dense, parts)])
+        parts = [part if sparse.issparse(part) else sparse.csr_matrix(part) for part in parts]
+        return parts[0] if len(parts) == 1 else sparse.hstack(parts, "csr")
 
     def _indicators(self, X: Matrix) -> Matrix:
         """As CSR. A missing value stays NaN, in its column's first indicator."""
-        codes, widths = X[:, np.flatnonzero(self._is_wide)], self._widths
-        codes = codes.toarray() if sparse.issparse(codes) else codes
+        codes, widths = dense(X[:, np.flatnonzero(self._is_wide)]), self._widths
         is_known = (codes >= 0) & (codes < widths)
         columns = np.cumsum(widths) - widths + np.where(is_known, codes, 0)
         starts = np.arange(0, codes.size + 1, len(widths), dtype=np.int32)
         entries = np.where(is_known, 1, np.nan).ravel(), columns.ravel().astype(np.int32), starts
         matrix = sparse.csr_matrix(entries, (len(codes), widths.sum()))
         return matrix if self.kept is None else matrix[:, self.kept]
-
-
-def _with_words(X: Matrix, bags: list[Matrix]) -> Matrix:
-    if not bags:
-        return X
-    parts = [sparse.csr_matrix(X), *bags] if X.shape[1] else bags
-    return parts[0] if len(parts) == 1 else sparse.hstack(parts, "csr")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pcc_bench.arrays import Array, Matrix
+from pcc_bench.arrays import Array, Matrix, dense
 from pcc_bench.data.formats.values import as_number
 from pcc_bench.data.table import Table
 
@@ -22,7 +22,7 @@ class OwnRows:
     @classmethod
     def of(cls, table: Table) -> Self:
         """The frame that pandas would read from the table's file."""
-        X = table.X.toarray() if sparse.issparse(table.X) else table.X
+        X = dense(table.X)
         columns = dict(zip(table.schema.names, X.T, strict=True))
         for name, values in zip(table.schema.names, table.schema.categories, strict=True):
             if values:
@@ -51,4 +51,4 @@ def join_columns(X: Matrix, more: Matrix) -> Matrix:
         return OwnRows(X.table, more)
     if sparse.issparse(X):
         return sparse.hstack([X, sparse.csr_matrix(more)], format="csr")
-    return np.hstack([X, more.toarray() if sparse.issparse(more) else more])
+    return np.hstack([X, dense(more)])

@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit, log_expit, softmax
 
-from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix, require
+from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix, dense, require
 from pcc_bench.chain.beam import advance, new_step
 from pcc_bench.chain.model import LabelInputs, LabelModels, Prediction
 from pcc_bench.jit import kernel
@@ -84,8 +83,7 @@ class LinearModels(LabelModels):
 
     def reliance(self, label: int, inputs: Ints, n_features: int) -> Floats:
         own = self.model(label, inputs, n_features).weights
-        features = own.features.toarray() if sparse.issparse(own.features) else own.features
-        return np.append(features, own.inputs).astype(float)
+        return np.append(dense(own.features), own.inputs).astype(float)
 
     def check_sizes(self, n_features: int, n_labels: int) -> None:
         require(self.weights.features.shape == (n_features, n_labels), "weights")

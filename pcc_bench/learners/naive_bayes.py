@@ -4,14 +4,13 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.arrays import Array, Floats, Matrix, dense
 
 _MOSTLY_ZERO = 0.25  # the largest share of non-zero cells in a column that counts as present or not
 
@@ -30,7 +29,7 @@ class MixedNaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         n_filled, n_ones = (np.asarray(cells.sum(axis=0)).ravel() for cells in (X != 0, X == 1))
         is_binary = (n_filled == n_ones) | (n_filled <= _MOSTLY_ZERO * len(y))
         others = np.flatnonzero(~is_binary)
-        varying = others[np.ptp(_dense(X[:, others]).astype(float), axis=0) > 0]
+        varying = others[np.ptp(dense(X[:, others]).astype(float), axis=0) > 0]
         # Unscaled, the widest column would set the smoothing of all.
         gaussian = make_pipeline(StandardScaler(), GaussianNB(var_smoothing=self.var_smoothing))
         parts = [
@@ -56,8 +55,4 @@ class MixedNaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _input(model: Any, X: Matrix) -> Matrix:
-    return (X != 0).astype(float) if isinstance(model, BernoulliNB) else _dense(X)
-
-
-def _dense(X: Matrix) -> Matrix:
-    return X.toarray() if sparse.issparse(X) else X
+    return (X != 0).astype(float) if isinstance(model, BernoulliNB) else dense(X)

@@ -165,3 +165,16 @@ def test_copies_join_the_users_groups(load):
 def test_yes_no_columns_repeat_rows_by_nature(load, n_columns):
     bits = np.random.default_rng(n_columns).random((600, n_columns)) < 0.4
     assert load(pd.DataFrame(bits.astype(int)).add_prefix("q")).groups is None
+
+
+def test_a_plain_date_is_the_day_that_any_other_spelling_gives():
+    cells = [
+        "2024-02-29",
+        "2024-2-29",
+        "29.02.2024",
+        "2024-02-29 00:00",
+        "2023-02-29",
+        "0001-01-01",
+    ]
+    expected = [19782] * 4 + [np.nan, -719162]
+    np.testing.assert_array_equal(days(np.array(cells, object), "day first"), expected)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 
-from pcc_bench.arrays import Array, Floats, Ints, Matrix
+from pcc_bench.arrays import Array, Floats, Ints, Matrix, dense
 from pcc_bench.chain.model import LabelModels, Prediction
 from pcc_bench.features.own_rows import join_columns
 from pcc_bench.learners.base import Estimator
@@ -57,8 +57,7 @@ def _weights(estimator: Estimator) -> Floats:
     if hasattr(estimator, "feature_importances_"):
         return np.asarray(estimator.feature_importances_)
     if hasattr(estimator, "coef_"):
-        weights = estimator.coef_
-        return np.asarray(weights.toarray() if hasattr(weights, "toarray") else weights).ravel()
+        return dense(estimator.coef_).ravel()
     raise AttributeError(
         f"{type(estimator).__name__} does not tell how much it relies on each input: it has "
         "neither feature_importances_ nor coef_."

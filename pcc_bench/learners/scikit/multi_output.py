@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.arrays import Array, Floats, Matrix, dense
 from pcc_bench.chain.model import Prediction
 
 
@@ -48,7 +47,7 @@ class MultiOutputModel:
         return _share_of_one(output, classes) if is_one_table else output
 
     def _as_table(self, output: Any, X: Matrix, source: str) -> Array:
-        table = output.toarray() if sparse.issparse(output) else np.asarray(output)
+        table = dense(output)
         table = table[:, None] if table.ndim == 1 else table
         if table.shape != (X.shape[0], self.n_labels):
             raise ValueError(

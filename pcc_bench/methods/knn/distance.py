@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from pcc_bench.arrays import Array, Floats, Ints, Matrix, has_missing_values
+from pcc_bench.arrays import Array, Floats, Ints, Matrix, dense, has_missing_values
 
 _SPARSE_BELOW = 0.1  # the share of non-zero cells under which a sparse product is the faster
 _PAIRS_AT_ONCE = 256
@@ -83,7 +83,7 @@ class Estimates:
         w_squared = _squared_lengths(w)
         own = w_squared + m @ self._zeros_h[self._gappy]
         self._rows = _joined([-2 * w, own[:, None], m, h])
-        self._codes = _dense(X[:, distance.is_wide]).T
+        self._codes = dense(X[:, distance.is_wide]).T
         self._longest = np.sqrt((4 * w_squared + _squared_lengths(m) + _squared_lengths(h)).max())
         self._largest_own = np.abs(own).max() + len(self._codes)
         self._is_whole = all(map(_is_in_halves, (own, w, h)))  # single precision is then exact
@@ -95,7 +95,7 @@ class Estimates:
         w, m, h = self._terms(queries)
         asking = _joined([w, np.ones((w.shape[0], 1)), h, m])
         estimates = self._rows @ (asking.T.toarray(order="C") if self._is_sparse else asking.T)
-        codes = _dense(queries[:, self._distance.is_wide]).T
+        codes = dense(queries[:, self._distance.is_wide]).T
         for theirs, ours in zip(self._codes, codes, strict=True):
             estimates += theirs[:, None] != ours
         length = np.sqrt(sum(map(_squared_lengths, (w, m, h))))
@@ -129,11 +129,7 @@ def _against_gap(z: Floats) -> Floats:
 
 
 def _stored(X: Matrix, as_sparse: bool) -> Matrix:
-    return sparse.csr_array(X) if as_sparse else _dense(X)
-
-
-def _dense(X: Matrix) -> Array:
-    return np.asarray(X.toarray() if sparse.issparse(X) else X)
+    return sparse.csr_array(X) if as_sparse else dense(X)
 
 
 def _ranges(X: Matrix) -> tuple[Floats, Floats]:
