@@ -34,7 +34,8 @@ def test_dataset_gives_the_model_of_a_study_whole_or_by_its_codes():
     whole = ClassifierChain(random_state=3).fit(data)
     parts = ClassifierChain(random_state=3, categorical_features=data.categorical_features)
     for chain, rows in ((whole, data), (whole, data.X), (parts.fit(data.X, data.Y), data.X)):
-        assert (chain.predict_proba(rows) == study.predict(data.X).scores).all()
+        # An even vote is one float above a half.
+        assert chain.predict_proba(rows) == pytest.approx(study.predict(data.X).scores, abs=2e-16)
     assert whole.label_names_ == list(data.label_names)
     with pytest.raises(ValueError, match="not fitted on a loaded dataset"):
         parts.predict(data)
