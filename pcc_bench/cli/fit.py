@@ -105,7 +105,12 @@ def _write_config(
     if labels and len(labels) == 1:  # it may also be a count of columns, or an XML file
         labels = int(labels[0]) if re.fullmatch(r"-?\d+", labels[0]) else labels[0]
     source = as_source(file, labels, task=task, **names)
-    outputs.write(path, first_config(source, load(source), best, path))
+    try:
+        dataset = load(source)
+    except InputError as error:  # it names a config's keys
+        message = re.sub(r"`(labels|text|ignore|task)(?::( \w+))?`", r"--\1\2", str(error))
+        raise InputError(message) from None
+    outputs.write(path, first_config(source, dataset, best, path))
     click.echo(f"{path}: the config, which you can edit and fit again.", err=True)
     return path
 

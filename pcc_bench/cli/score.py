@@ -11,6 +11,7 @@ from pcc_bench.cli.predict import PATH, trust_option
 
 _MOST_LABELS = 30
 _LONGEST_TEXT = 90
+_HEADINGS = {"rmse": "RMSE", "mae": "MAE"}
 
 
 @click.command()
@@ -50,7 +51,7 @@ def _print_labels(labels: list[dict[str, Any]]) -> None:
     click.echo()
     shown = sorted(labels, key=lambda label: -label.get("support", 0))[:_MOST_LABELS]
     rows = ([printable(_cell(value)) for value in label.values()] for label in shown)
-    print_columns([name.capitalize() for name in labels[0]], rows, [0])
+    print_columns([_HEADINGS.get(name, name.capitalize()) for name in labels[0]], rows, [0])
     if len(labels) > len(shown):
         click.echo(f"These are the commonest; --json has all {len(labels)}.")
 

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from pcc_bench.arrays import Array, Floats, Matrix, dense
-from pcc_bench.data.formats.values import as_nominal, in_order, number_text
+from pcc_bench.data.formats.values import MISSING, as_nominal, as_number, in_order, number_text
 from pcc_bench.data.matching import matched
 from pcc_bench.data.table import BINARY, Categories, Schema, Table
 
@@ -19,6 +19,7 @@ Declared = dict[int, Iterable[Any] | None]
 
 _MOMENTS, _SPANS = {"date", "datetime", "datetime64", "period"}, {"timedelta", "timedelta64"}
 _TRUTH = ("False", "True")
+_MANY_VALUES = 20
 
 
 def as_pandas(value: Any) -> Any:
@@ -65,6 +66,9 @@ def typed(
     """
     names, found = table.schema.names, table.schema.categories
     categories = [values and in_order({*map(str.strip, values)} - {*blanks}) for values in found]
+    for column in np.flatnonzero(table.schema.n_values >= _MANY_VALUES).tolist():
+        if column not in declared and _are_measurements(found[column] or ()):
+            categories[column] = None
     if bits_are_nominal or declared:
         is_bits = _holds_bits(table.X) & (table.schema.n_values == 0)
         for column in np.flatnonzero(is_bits).tolist():
@@ -135,13 +139,15 @@ def _column(column: Any, name: str, may_be_text: bool) -> tuple[Floats, Categori
     if not may_be_text or kind in ("integer", "floating", "mixed-integer-float", "decimal"):
         return _numbers(cells, name), None
     if kind == "mixed":  # such as lists of values
-        cells = np.array(list(map(_cell_text, cells)), object)
+        cells = np.array([_cell_text(cell, name) for cell in cells], object)
     codes, distinct = pd.factorize(cells)
     return np.where(codes < 0, np.nan, codes), tuple(map(value_text, distinct)) or None
 
 
-def _cell_text(cell: Any) -> str | None:
+def _cell_text(cell: Any, name: str) -> str | None:
     if pd.api.types.is_list_like(cell):
+        if any(isinstance(each, float | np.floating) and each % 1 > 0 for each in cell):
+            raise ValueError(f'column "{name}" holds vectors; give each number its own column.')
         return repr(list(map(value_text, cell)))
     return None if pd.isna(cell) else value_text(cell)
 
@@ -176,6 +182,12 @@ def _finite(table: Table) -> Table:
     if np.isinf(table.X.data if sparse.issparse(table.X) else table.X).any():
         raise ValueError("Input X contains infinity, which no learner can take.")
     return table
+
+
+def _are_measurements(values: Sequence[str]) -> bool:
+    """As pandas leaves a column in which a "?" is missing. Whole numbers in text may be codes."""
+    numbers = np.array([as_number(v) for v in values if v.strip().lower() not in MISSING])
+    return bool(np.isfinite(numbers).all() and (numbers % 1).any())
 
 
 def _holds_bits(X: Matrix) -> Array:

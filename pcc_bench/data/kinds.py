@@ -226,6 +226,8 @@ def _are_ids(name: str, values: list[str], distinct: float) -> bool:
     if len(values) < _MANY / 2 or misfit(values):
         return False
     forms = {re.sub(r"\d+", "0", value) for value in values}
+    if len(forms) > 1 and np.mean([sum(map(str.isalpha, f.split())) for f in forms]) >= 3:
+        return False  # messages from a few templates, as in a log
     lengths = [len(value) for value in values]
     is_code = max(lengths) - min(lengths) <= 1 and _share(r"[\w-]+", values) == 1
     return (

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin, clone
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
 
 from pcc_bench.arrays import Floats
 from pcc_bench.chain.model import Chain
@@ -203,8 +204,18 @@ class ParallelRegressorChain(RegressorMixin, _OneChain, method="prc"):  # type: 
         return values if self._is_table else values[:, 0]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """R², averaged over the targets."""
-        return float(super().score(X, read_numbers(self._truth_for(X, y))[0], sample_weight))
+        """R² of each target's known values, averaged over the targets."""
+        truth, predicted = read_numbers(self._truth_for(X, y))[0], self.predict(X)
+        if truth.shape != predicted.shape or not np.isnan(truth).any():
+            return float(r2_score(truth, predicted, sample_weight=sample_weight))
+        weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight)
+        targets = zip(np.atleast_2d(truth.T), np.atleast_2d(predicted.T), strict=True)
+        shares = [
+            r2_score(own[known], found[known], sample_weight=weights[known])
+            for own, found in targets
+            if (known := ~np.isnan(own)).sum() > 1
+        ]
+        return float(np.mean(shares))
 
     @property
     def _task(self) -> Task:

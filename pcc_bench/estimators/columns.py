@@ -54,7 +54,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             self.__dict__.pop("feature_names_in_", None)
             self._columns, self._text_columns, self.n_features_in_ = None, [], X.table.shape[1]
             return X.table
-        X = as_pandas(X)
+        X = _as_rows(X)
         keys, cells = X.columns.tolist() if is_frame(X) else [], self._checked(X, reset=True)
         self._columns = names = list(map(str, keys)) or [f"x{j}" for j in range(cells.shape[1])]
         named = _declared(categorical, keys, len(names))
@@ -77,7 +77,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     def _new_table(self, X: Any) -> Table:
         """The rows to predict, with the columns and codes of the training rows."""
         check_is_fitted(self)
-        X, schema = as_pandas(X), self._model.encoder.schema
+        X, schema = _as_rows(X), self._model.encoder.schema
         if isinstance(X, Dataset):
             if self._columns and not hasattr(self, "feature_names_in_"):
                 raise ValueError(
@@ -101,7 +101,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     def _own_rows(self, X: Any, *, reset: bool) -> OwnRows:
         """For a learner that picks its columns."""
         X = as_pandas(X)
-        if isinstance(X, list | pd.Series | np.ndarray) and np.ndim(np.asarray(X[:1], object)) == 1:
+        if _is_one_column(X):
             return OwnRows(np.asarray(X, object))  # texts
         cells = self._checked(X, reset=reset)
         return OwnRows(X if is_frame(X) else cells)
@@ -167,6 +167,17 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
 def is_frame(X: Any) -> bool:
     return isinstance(X, pd.DataFrame)
+
+
+def _is_one_column(X: Any) -> bool:
+    return isinstance(X, list | pd.Series | np.ndarray) and np.asarray(X[:1], object).ndim == 1
+
+
+def _as_rows(X: Any) -> Any:
+    """Texts alone, as a vectoriser takes them, are a frame's only column."""
+    X = as_pandas(X)
+    are_texts = _is_one_column(X) and pd.api.types.infer_dtype(X) == "string"
+    return pd.DataFrame({"text": np.asarray(X, object)}) if are_texts else X
 
 
 def _for_python(note: str) -> str:

@@ -76,7 +76,7 @@ class Encoder:
         if self.form.coding in ("frame", "table"):
             return OwnRows.of(table) if self.form.coding == "frame" else table
         bags = [each.transform(table.texts[name]) for name, each in self.vocabularies.items()]
-        return self._joined(table.X, bags)
+        return self._joined(self._with_bits(table.X), bags)
 
     @cached_property
     def n_values(self) -> Ints:
@@ -112,6 +112,25 @@ class Encoder:
     @cached_property
     def _is_wide(self) -> Array:
         return (self.schema.n_values > 2) & (self.form.coding in ("indicators", "tf-idf"))
+
+    @cached_property
+    def _is_bit(self) -> Array:
+        """By column: whether it only happened to hold 0 and 1, and the learner takes codes."""
+        declared = set(self.schema.as_written)
+        columns = zip(self.schema.names, self.schema.categories, strict=True)
+        is_bit = [values == BINARY and name not in declared for name, values in columns]
+        return np.array(is_bit if self.form.coding == "codes" else [], bool)
+
+    def _with_bits(self, X: Matrix) -> Matrix:
+        """A 2 or a 0.9 in such a column is no code. It counts as 1, as under a test of > 0."""
+        if not self._is_bit.any():
+            return X
+        is_sparse = sparse.issparse(X)
+        cells, is_bit = (X.data, self._is_bit[X.indices]) if is_sparse else (X, self._is_bit)
+        if (is_odd := is_bit & (cells != 1) & (np.abs(cells) > 0)).any():
+            X = X.copy()
+            (X.data if is_sparse else X)[is_odd] = cells[is_odd] > 0
+        return X
 
     @property
     def _widths(self) -> Ints:

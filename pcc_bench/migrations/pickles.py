@@ -63,7 +63,10 @@ def current_state(state: dict[str, Any]) -> dict[str, Any]:
 def trained_model(old: dict[str, Any]) -> dict[str, Any]:
     schema, maker = vars(old["_schema"]), vars(old["_features"])
     encoder = _encoder(schema["feature_names"], schema["categories"], maker["bag"], maker["form"])
-    encoder["schema"] |= {"as_written": _plain(schema["as_written"])}
+    # In a column of 0 and 1, any other number counted as missing.
+    columns = zip(schema["feature_names"], schema["categories"], strict=True)
+    bits = (name for name, values in columns if values == ("0", "1"))
+    encoder["schema"] |= {"as_written": _plain((*schema["as_written"], *bits))}
     encoder["is_sparse"] = None if maker["form"] == "as stored" else maker["is_sparse"]
     kept = "label_names", "task", "ignored", "label_columns", "group_column"
     fields = {

@@ -10,14 +10,18 @@ from pcc_bench.chain.workers import usable_cores
 from pcc_bench.config.measures import parse_measure
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.source import Source
+from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import Measure
+from pcc_bench.text import counted
 
+_FOLDS = 3
 _MANY_ROWS = 5000  # from here on, one held-out fifth is enough to judge by
 _MOST_THREADS = 8
 _MOST_CHAINED = 2000  # labels; a chain holds a weight for each pair
 _MOST_IN_TURN = 100  # labels; with unknown values, a chain fits them one by one
 # In rows × labels. Trees take far longer than linear models, and on words longer still.
 _MOST_FOR_BLEND, _MOST_FOR_BLEND_OF_TEXT, _MOST_FOR_ECC = 600_000, 100_000, 20_000_000
+_MOST_DENSE_TEXTS = 2000  # rows; boosting takes a dense column for each word
 _METRICS = {
     "classification": ["micro_f1", "macro_f1", "subset_accuracy", "hamming_loss"],
     "regression": ["arrmse"],
@@ -28,13 +32,21 @@ def first_config(source: Source, dataset: Dataset, best: str | None, path: Path)
     """The YAML to be saved at `path`. The first of its metrics decides."""
     measure = parse_measure(best or _METRICS[source.task][0], source.task, "sklearn")
     n_units = len(dataset.Y) if dataset.groups is None else len(set(dataset.groups.tolist()))
+    if n_units < _FOLDS:
+        raise InputError(
+            f"{dataset.name} has {counted(n_units, 'distinct row')}; comparing methods takes at "
+            f"least {_FOLDS}."
+        )
+    is_numeric = source.task == "regression"
+    if not is_numeric and not dataset.positives.any():
+        raise InputError(f"no row of {dataset.name} has a label, so there is nothing to learn.")
     is_large = len(dataset.Y) >= _MANY_ROWS
     config = {
         "task": source.task,
         "datasets": [_entry(source, path.parent)],
-        **({"holdout": 0.2} if is_large else {"folds": max(2, min(3, n_units))}),
+        **({"holdout": 0.2} if is_large else {"folds": _FOLDS}),
         "metrics": list(dict.fromkeys([measure.name, *_METRICS[source.task]])),
-        "methods": _regressors() if source.task == "regression" else _taggers(dataset, measure),
+        "methods": _regressors(dataset) if is_numeric else _taggers(dataset, measure),
         "k": min(usable_cores(), _MOST_THREADS),
         "backend": "threads",
         "keep_predictions": False,
@@ -82,6 +94,8 @@ def _taggers(dataset: Dataset, measure: Measure) -> list[dict[str, Any]]:
     return methods
 
 
-def _regressors() -> list[dict[str, Any]]:
-    chains = {"method": "erc", "parallel": True}
-    return [{"method": "st", "learner": "ridge"}, {"method": "st", "learner": "boosting"}, chains]
+def _regressors(dataset: Dataset) -> list[dict[str, Any]]:
+    ridge = {"method": "st", "learner": "ridge", "tune": {"learner.alpha": [1, 10, 100]}}
+    boosting, chains = {"method": "st", "learner": "boosting"}, {"method": "erc", "parallel": True}
+    has_many_words = dataset.texts and len(dataset.Y) > _MOST_DENSE_TEXTS
+    return [ridge, chains] if has_many_words else [ridge, boosting, chains]

@@ -178,3 +178,13 @@ def test_a_plain_date_is_the_day_that_any_other_spelling_gives():
     ]
     expected = [19782] * 4 + [np.nan, -719162]
     np.testing.assert_array_equal(days(np.array(cells, object), "day first"), expected)
+
+
+def test_messages_from_a_few_templates_are_text_and_no_ids(tmp_path):
+    forms = ["Order {} has not arrived", "Please refund order {} today"]
+    rows = pd.DataFrame({"line": [forms[n % 2].format(n) for n in range(40)], "y": [0, 1] * 20})
+    rows.assign(case=[f"Case of customer {n}" for n in range(40)]).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    found = load_dataset(tmp_path / "t.csv", labels=["y"])
+    assert list(found.texts) == ["line"] and found.reading.ignored == ["case"]

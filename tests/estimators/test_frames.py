@@ -171,3 +171,40 @@ def test_coding_all_columns_at_once_is_coding_each_cell(seed):
 def test_a_blank_is_a_value_to_a_learner_that_refuses_missing_ones(blank):
     filled, truth = X[["sky"]].fillna(blank), X[["sky"]].isna()
     assert ClassifierChain(LogisticRegression()).fit(filled, truth).score(filled, truth) == 1
+
+
+@pytest.mark.parametrize("store", [np.array, sparse.csr_matrix])
+def test_a_column_that_held_only_0_and_1_may_go_on_to_other_numbers(store):
+    bits, others = np.array([[0.0], [1.0]] * 5), np.array([[0], [0.9], [1], [2], [-1]])
+    tree = C45Classifier().fit(pd.DataFrame(bits, columns=["n"]), bits.ravel())
+    given = store(others)
+    with pytest.warns(UserWarning, match="feature names"):
+        assert tree.predict_proba(given)[:, 1].tolist() == [0, 1, 1, 1, 0]
+    assert given.sum() == 2.9
+
+
+def test_measurements_that_pandas_left_as_text_are_numbers():
+    cells = [f"{size:.2f}" for size in np.linspace(0, 5, 40)] + ["?"]
+    tree = C45Classifier().fit(pd.DataFrame({"size": cells}), np.arange(41) > 20)
+    assert tree.predict(pd.DataFrame({"size": ["0.001", "4.999"]})).tolist() == [False, True]
+
+
+def test_vectors_are_not_taken_for_lists_of_words():
+    with pytest.raises(ValueError, match='"embedding" holds vectors'):
+        C45Classifier().fit(pd.DataFrame({"embedding": list(np.eye(4) / 3)}), [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("container", [list, pd.Series, np.array, pl.Series])
+def test_texts_alone_are_a_column(container):
+    texts = [f"a {colour} thing, number {n}" for n in range(10) for colour in ("red", "blue")]
+    with pytest.warns(DataWarning, match="read as text"):
+        chain = ClassifierChain("linear").fit(container(texts), np.tile(np.eye(2), (10, 1)))
+    assert chain.predict(container(["blue sky", "red wine"])).tolist() == [[0, 1], [1, 0]]
+
+
+def test_a_regressor_is_scored_on_the_known_targets():
+    rows = np.arange(10.0)[:, None]
+    targets = np.where(np.eye(10, 2), np.nan, rows * [1, -2])
+    chain = ParallelRegressorChain().fit(rows, targets)
+    assert chain.score(rows, targets) == pytest.approx(1)
+    assert chain.score(rows, targets + np.nanstd(targets, axis=0)) == pytest.approx(0, abs=1e-9)

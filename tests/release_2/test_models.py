@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from pcc_bench import ClassifierChain, load_model
+from pcc_bench import ClassifierChain, DataWarning, load_model
 from pcc_bench.model.file import model_bytes
 from tests.running.harness import pcc
 
@@ -43,3 +43,10 @@ def test_a_pickled_dataset_can_be_learnt_from():
     tickets = pickle.loads((HERE / "pickles" / "Dataset.pickle").read_bytes())
     assert ClassifierChain().fit(tickets).predict(tickets).shape == tickets.Y.shape
     assert tickets.reading.ignored == ["id"] and tickets.table.schema.text == ("body",)
+
+
+def test_another_number_in_a_column_of_0_and_1_still_counts_as_missing():
+    model, rows = load_model(HERE / "models" / "BR.model"), pd.read_csv(HERE / "rows.csv")
+    with pytest.warns(DataWarning, match='"flag" has values'):
+        odd = model.predict_proba(rows.assign(flag=0.9))
+    pd.testing.assert_frame_equal(odd, model.predict_proba(rows.assign(flag=np.nan)))

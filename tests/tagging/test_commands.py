@@ -10,7 +10,9 @@ import yaml
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from pcc_bench import DataWarning, load_dataset, load_model
+from pcc_bench.data.source import as_source, load
 from pcc_bench.model import trained
+from pcc_bench.tagging.first_config import first_config
 from tests.running.harness import pcc
 from tests.tagging.commands import configure, fit, fit_one, predict
 
@@ -181,3 +183,26 @@ def test_a_row_is_explained_though_the_learner_takes_no_missing_value():
     entry = {"method": "br", "learner": "sklearn.linear_model.LogisticRegression"}
     fit_one(entry, datasets=[{"path": "t.csv", "labels": ["up"]}])
     assert "for: x = 3 +" in pcc("explain", "m.model", "t.csv", "--row", "31").stdout
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("1,0\n2,1", "2 distinct rows; comparing methods takes at least 3"),
+        ("1,0\n2,0\n5,0", "nothing to learn"),
+        ("1,0.5\n2,1.5\n5,7", "--task regression"),
+    ],
+)
+def test_a_file_that_cannot_be_learnt_from_is_refused_at_once(rows, message):
+    Path("t.csv").write_text(f"x,y\n{rows}\n")
+    assert message in pcc("fit", "t.csv", "--labels", "y", "--out", "m.model", status=2).stderr
+    assert not list(Path().glob("m.model*"))
+
+
+def test_boosting_is_not_tried_on_many_texts():
+    rows = pd.DataFrame({"body": [f"a b c w{n}" for n in range(2001)], "y": 0.5})
+    for size, learners in ((2001, ["ridge", None]), (50, ["ridge", "boosting", None])):
+        rows[:size].to_csv(f"{size}.csv", index=False)
+        source = as_source(f"{size}.csv", "y", task="regression", text=["body"])
+        config = yaml.safe_load(first_config(source, load(source), None, Path("m.yaml")))
+        assert [entry.get("learner") for entry in config["methods"]] == learners
