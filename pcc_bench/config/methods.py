@@ -119,12 +119,11 @@ class MethodEntry(Section):
             learner=self.learner
             or (learner if method.takes_learner else DEFAULT_LEARNERS[self.task]),
             tune_for=self.tune_for,
-            at_least_one=self.at_least_one,
             tune=self._spelled_out(self.tune, "tune"),
             tune_folds=self.tune_folds,
             train_share=self.train_share or train_share,
             timeout=self.timeout,
-        )
+        ).with_option("at_least_one", self.at_least_one)
         if self.threshold is not None:
             variant = variant.with_option("threshold", self.threshold)
         return variant
@@ -173,7 +172,7 @@ class MethodEntry(Section):
         """An option's name as `Variant.with_option` takes it."""
         owner, _, parameter = word.replace("learner__", "learner.", 1).partition(".")
         (owner,) = plain_keys({owner: ""})
-        known = ["threshold", "train_share"] if key == "sweep" else ["threshold"]
+        known = ["threshold", "at_least_one", *["train_share"] * (key == "sweep")]
         if self.kind == "custom":
             if owner in known and not parameter:
                 return owner
@@ -234,8 +233,6 @@ def method_entry(value: Any, task: Task, convention: Convention) -> MethodEntry:
     method.check_task(task)
     if "k" in own and not method.takes_k:
         raise InputError(f'{method.name} runs on one worker here; remove "k".')
-    if own.get("at_least_one") and task == "regression":
-        raise InputError('"at_least_one" is about labels; regression has none.')
     return MethodEntry.model_validate(context | {"kind": kind, "method": method} | own)
 
 

@@ -53,7 +53,12 @@ class _Change(NamedTuple):
 
     def new_cells(self, texts: list[str]) -> Floats:
         if self.known is not None:
-            return value_codes(texts, self.known, self.as_written)
+            codes = value_codes(texts, self.known, self.as_written)
+            if self.found is None:  # as numbers, codes such as 00123 have lost their spelling
+                for place in np.flatnonzero(np.isnan(codes)).tolist():
+                    by_size = _code_by_key(self.known, as_number)
+                    codes[place] = by_size.get(float(texts[place]), np.nan)
+            return codes
         if self.date_order:
             return days(np.array([text.strip() for text in texts], object), self.date_order)
         numbers = np.array([TRUTH_WORDS.get(t.lower(), as_number(t)) for t in texts], float)

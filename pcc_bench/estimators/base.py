@@ -1,7 +1,7 @@
 """A method as an estimator: from scikit-learn's arguments to a Recipe, and back."""
 
 from contextlib import nullcontext
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -111,7 +111,7 @@ class MethodEstimator(TableEstimator):
         recipe.check_learners()
         if (threshold := getattr(self, "threshold", None)) is not None:
             recipe = recipe.with_option("threshold", threshold)
-        return replace(recipe, at_least_one=bool(getattr(self, "at_least_one", False)))
+        return recipe.with_option("at_least_one", getattr(self, "at_least_one", False))
 
     def _spec(self) -> LearnerSpec:
         if isinstance(self.estimator, str | dict | None):

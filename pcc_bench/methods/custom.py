@@ -48,7 +48,11 @@ class CustomMethod(Method):
 
     @property
     def takes_unknown(self) -> bool:  # type: ignore[override]
-        return self._is_ours  # it then refuses for itself
+        return self._is_ours  # its recipe then answers
+
+    @property
+    def recipes(self) -> list[Any]:
+        return [self._estimator(None)._recipe()] if self._is_ours else []
 
     def revision(self, learner: Learner) -> int:
         return int(self._is_ours or bool(cast(SklearnLearner, learner).nominal))
@@ -58,9 +62,8 @@ class CustomMethod(Method):
             raise InputError(f"{self.class_path} is for {own}, but the task is {task}.")
 
     def check_learner(self, spec: LearnerSpec) -> None:
-        if self._is_ours:
-            recipe = self._estimator(None)._recipe()
-            replace(recipe, learner=spec if self.learner_as else recipe.learner).check_learners()
+        for recipe in self.recipes if self.learner_as else ():
+            replace(recipe, learner=spec).check_learners()
 
     def given_learner(self, spec: LearnerSpec, *, is_own: bool) -> Self:
         parameter = self.learner_as or self._open_parameter

@@ -27,9 +27,10 @@ DEFAULT_TUNE_FOLDS = 3
 _TAKE_UNKNOWN = "BR, a chain, an ensemble of those, the forest or the blend"
 
 
-class _Numbers(Checked):
+class _Settings(Checked):
     train_share: Share = 1.0
     threshold: Threshold = 0.5
+    at_least_one: bool = False
 
 
 class _AnyThreshold(Checked):
@@ -97,17 +98,11 @@ class Recipe:
                 each.method,
                 each.build_learner(build.seed) if values else learner,
                 each.threshold,
+                each.at_least_one,
             )
             for values, each in self.candidates()
         ]
-        search = Search(
-            candidates,
-            self.tune_for,
-            self.tune_folds,
-            self.train_share,
-            fixed_cut,
-            self.at_least_one,
-        )
+        search = Search(candidates, self.tune_for, self.tune_folds, self.train_share, fixed_cut)
         return search.fit(train, build)
 
     def warm_up(self, train: TrainingSet, learner: Learner) -> None:
@@ -147,12 +142,15 @@ class Recipe:
             yield values, recipe
 
     def with_option(self, option: str, value: Any) -> Self:
-        """`option` is the method's, threshold, train_share, learner.NAME or params.NAME."""
+        """`option` is the method's, one of `_Settings`, learner.NAME or params.NAME."""
         owner, _, parameter = option.partition(".")
         if option == "threshold":
             return self._with_threshold(value)
-        if option == "train_share":
-            return replace(self, train_share=_Numbers.checked({option: value}).train_share)
+        if option in _Settings.model_fields:
+            changed = replace(self, **{option: getattr(_Settings.checked({option: value}), option)})
+            if changed.at_least_one and self.learner.task == "regression":
+                raise InputError('"at_least_one" is about labels; regression has none.')
+            return changed
         if owner == "learner":
             path, params = self.learner.class_path, self.learner.params
             params = with_parameter(params, parameter, value)
@@ -223,5 +221,5 @@ class Recipe:
             return replace(self, threshold=cast(CutRule, rule))
         if "threshold" in self.method.options:
             return replace(self._with_method_option("threshold", value), threshold=None)
-        numbers = _AnyThreshold if self.kind == "custom" else _Numbers
+        numbers = _AnyThreshold if self.kind == "custom" else _Settings
         return replace(self, threshold=numbers.checked({"threshold": value}).threshold)

@@ -61,8 +61,8 @@ def heaviest(model: TrainedModel, label: int) -> tuple[list[Reason], bool]:
         with contextlib.suppress(AttributeError):  # its learner does not tell
             on_features, on_labels = member.chain.reliance(label)
             effects = np.append(on_features, on_labels)
-            totals = found[bool((effects < 0).any())]
-            names = [feature.name for feature in member.features]
+            totals = found[is_signed := bool((effects < 0).any())]
+            names = [_when_high(each) if is_signed else each.name for each in member.features]
             names = names if len(names) == len(on_features) else [""] * len(on_features)
             names += [f"the label {name}" for name in model.label_names]
             for column in np.flatnonzero(effects):
@@ -194,6 +194,12 @@ def _cell_name(row: Table, column: int, cell: float) -> str:
     if name in row.schema.dates:
         return f"{name} = {np.datetime64(int(cell), 'D')}"
     return f"{name} = {values[int(cell)] if values and values != BINARY else number_text(cell)}"
+
+
+def _when_high(feature: Feature) -> str:
+    """A column of two values is coded as 0 and 1, so its weight is that of the second."""
+    _, name, values = feature
+    return f"{name} = {values[-1]}" if values and values != BINARY else name
 
 
 def _is_fragment(name: str) -> bool:

@@ -265,6 +265,8 @@ def test_what_a_learner_cannot_serve_is_refused_with_the_config(entry, message):
     [
         ({"method": "cc", "order": ["wet", "cols"]}, 'did you mean "cold"'),
         ({"method": "cc", "tune": {"order": [["wet", "wet"], "columns"]}}, "once"),
+        ({"class": "pcc_bench.ClassifierChain", "params": {"order": ["wet", "x"]}}, "'x' is not"),
+        ({"class": "pcc_bench.MLkNN"}, "ML-kNN needs every label"),
         ({"method": "blend", "of": ["br", "lp"]}, "LP needs every label"),
     ],
     ids=str,
@@ -284,3 +286,17 @@ def test_a_linear_chain_gives_all_conditionals_at_once(options, chain_on, proble
     (chain,) = chains_of(fitted._predictor)
     in_turn = LabelModels.conditional(chain.models, X, chain.label_inputs, Y)
     assert fitted.conditional_proba(X, Y) == pytest.approx(in_turn, abs=1e-5)
+
+
+def test_at_least_one_can_be_swept_and_tuned(fold):
+    grid = {"at_least_one": [False, True]}
+    assert [each.at_least_one for each in variants({"method": "br", "sweep": grid})] == [
+        False,
+        True,
+    ]
+    for measure, is_filled in (("micro_recall", True), ("micro_specificity", False)):
+        fitted = fit_entry({"method": "br", "tune": grid, "tune_for": measure}, fold)
+        assert fitted.chosen == {"at_least_one": is_filled}
+        assert fitted.predict(fold.X).labels.any(axis=1).all() == is_filled
+    with pytest.raises(InputError, match="regression has none"):
+        variants({"method": "st", "sweep": grid}, task="regression")

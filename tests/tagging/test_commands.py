@@ -206,3 +206,13 @@ def test_boosting_is_not_tried_on_many_texts():
         source = as_source(f"{size}.csv", "y", task="regression", text=["body"])
         config = yaml.safe_load(first_config(source, load(source), None, Path("m.yaml")))
         assert [entry.get("learner") for entry in config["methods"]] == learners
+
+
+def test_codes_are_known_without_their_zeros_and_a_weight_names_its_value():
+    table = pd.DataFrame({"zip": ["00123", "04567", "10001"] * 8, "door": ["open", "shut"] * 12})
+    labels = {"near": 1 * (table.zip == "00123"), "warm": 1 * (table.door == "shut")}
+    table.assign(**labels).to_csv("t.csv", index=False)
+    fit_one(LINEAR, datasets=[{"path": "t.csv", "labels": list(labels)}])
+    rows = pd.read_csv("t.csv")
+    pd.testing.assert_frame_equal(load_model("m.model").predict(rows), rows[list(labels)])
+    assert "warm\n  for: door = shut +" in pcc("explain", "m.model").stdout

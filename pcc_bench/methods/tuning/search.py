@@ -26,6 +26,7 @@ class Candidate(NamedTuple):
     method: Method
     learner: Learner
     threshold: float | CutRule | None  # None: the method's own decisions
+    at_least_one: bool = False
 
 
 class _Trial(NamedTuple):
@@ -43,7 +44,6 @@ class Search:
     n_folds: int
     train_share: float = 1.0
     fixed_cut: bool = False  # pcut's too comes from the inner folds
-    at_least_one: bool = False
 
     def fit(self, data: TrainingSet, build: Build) -> Fitted:
         clock = _IdealClock()
@@ -61,7 +61,7 @@ class Search:
             model = cuts.FixedCut(model, cut)
             if isinstance(best.threshold, str):
                 chosen["cut" if "threshold" in chosen else "threshold"] = np.asarray(cut).tolist()
-        model = cuts.AtLeastOne(model) if self.at_least_one else model
+        model = cuts.AtLeastOne(model) if best.at_least_one else model
         return replace(fitted, model=model, ideal_s=clock.seconds(), chosen=chosen)
 
     def _best_trial(self, data: TrainingSet, build: Build, clock: "_IdealClock") -> _Trial:
@@ -79,9 +79,9 @@ class Search:
             method = each.method.repeatable()
             found = [clock.fit(method, part, each.learner, build).predict(X) for part, X in parts]
             pooled = Prediction(*map(np.concatenate, zip(*found, strict=True)))
-            cut = self._cut(each.threshold, truth, pooled.scores, _cardinality(data))
+            cut = self._cut(each, truth, pooled.scores, _cardinality(data))
             judged = pooled if cut is None else cuts.cut_at(pooled.scores, cut)
-            judged = cuts.at_least_one(judged) if self.at_least_one else judged
+            judged = cuts.at_least_one(judged) if each.at_least_one else judged
             trials.append(_Trial(each, cuts.merit(self.measure, truth, judged), cut))
         best = max(trials, key=lambda trial: trial.merit)  # of equals, the first
         if best.merit == -np.inf:
@@ -92,12 +92,12 @@ class Search:
         return best
 
     def _cut(
-        self, rule: float | CutRule | None, truth: Array, scores: Floats, cardinality: float
+        self, candidate: Candidate, truth: Array, scores: Floats, cardinality: float
     ) -> float | Floats | None:
-        if rule == "pcut":
+        if (rule := candidate.threshold) == "pcut":
             return cuts.proportional_cut(scores, cardinality)
         if rule == "tuned":
-            return cuts.best_cut(self.measure, truth, scores, fills=self.at_least_one)
+            return cuts.best_cut(self.measure, truth, scores, fills=candidate.at_least_one)
         if rule == "per_label":
             return cuts.best_cut_per_label(self.measure, truth, scores)
         return rule
