@@ -230,7 +230,6 @@ def method_entry(value: Any, task: Task, convention: Convention) -> MethodEntry:
         if not own["of"]:
             raise InputError('"of" is empty; list the methods to blend, or leave it out.')
     method = method_class(kind).model_validate(given)
-    method.check_task(task)
     if "k" in own and not method.takes_k:
         raise InputError(f'{method.name} runs on one worker here; remove "k".')
     return MethodEntry.model_validate(context | {"kind": kind, "method": method} | own)

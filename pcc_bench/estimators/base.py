@@ -64,7 +64,7 @@ class MethodEstimator(TableEstimator):
         self._forget()
         recipe, seed, X = self._recipe(), self._seed(), as_pandas(X)
         learner, self._target_names = recipe.build_learner(seed), names
-        table, groups = self._table_and_groups(X, recipe, learner)
+        table, groups = self._table_and_groups(X, learner)
         check_consistent_length(np.empty(table.shape[0]), truth)
         others = {"groups": groups, "weights": sample_weight, "label_names": tuple(names)}
         data = TrainingSet.of(table, truth.reshape(len(truth), -1), self._task, **others)
@@ -78,16 +78,19 @@ class MethodEstimator(TableEstimator):
         self._model, self.backend_ = model, workers.backend if workers else "serial"
         self.n_workers_ = workers.size if workers else 1
 
-    def _table_and_groups(self, X: Any, recipe: Recipe, learner: Learner) -> tuple[Any, Any]:
+    def _table_and_groups(self, X: Any, learner: Learner) -> tuple[Any, Any]:
         if learner.form.coding == "frame" and not isinstance(X, Dataset):
             return self._own_rows(X, reset=True), None
-        categorical = self.categorical_features
-        if categorical is None and not recipe.learner.is_foreign:
-            categorical = getattr(self.estimator, "categorical_features", None)
-        table = self._training_table(X, categorical)
+        table = self._training_table(X, self._categorical())
         if isinstance(X, Dataset):
             return table, X.groups
         return table, copy_groups(table) if is_frame(X) else None
+
+    def _categorical(self) -> Categorical:
+        """A learner of ours may name the nominal columns too."""
+        if self.categorical_features is not None or self._spec().is_foreign:
+            return self.categorical_features
+        return getattr(self.estimator, "categorical_features", None)
 
     def _takes_missing(self) -> bool:
         return self._spec().estimator is None or bool(get_tags(self).input_tags.allow_nan)

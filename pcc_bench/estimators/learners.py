@@ -152,8 +152,8 @@ class LinearClassifier(_LearnerEstimator):
     @property
     def coef_(self) -> Floats:
         """By class, or of the second of two classes; then by column, as coded and scaled."""
-        features, inputs, _ = vars(self._classifier.weights).values()
-        return np.vstack([dense(features), inputs]).T
+        weights = self._classifier.weights
+        return np.vstack([dense(weights.features), weights.inputs]).T
 
     @property
     def intercept_(self) -> Floats:

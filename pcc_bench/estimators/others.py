@@ -126,6 +126,8 @@ class Blend(MultiLabelClassifier, method="blend"):
 
 def _member(given: Any) -> Recipe:
     if isinstance(given, MethodEstimator):
+        if given._categorical() is not None:
+            raise ValueError("the members share one table; give categorical_features to the Blend.")
         return given._recipe()
     if not isinstance(given, str | dict):
         raise ValueError(f"of has {given!r}; a member is an estimator of pcc_bench, or an entry.")

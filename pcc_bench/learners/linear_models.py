@@ -77,8 +77,8 @@ class LinearModels(LabelModels):
         return np.asarray(expit(margins, out=margins))
 
     def model(self, label: int, inputs: Ints, n_features: int) -> LinearClasses:
-        features, of_inputs, intercept = vars(self.weights).values()
-        own = Weights(features[:, [label]], of_inputs[inputs][:, [label]], intercept[[label]])
+        whole, only = self.weights, [label]
+        own = Weights(whole.features[:, only], whole.inputs[inputs][:, only], whole.intercept[only])
         return LinearClasses(self.scaling, own, 2)
 
     def reliance(self, label: int, inputs: Ints, n_features: int) -> Floats:

@@ -12,7 +12,6 @@ from pcc_bench.arrays import Matrix
 from pcc_bench.chain.model import Prediction
 from pcc_bench.chain.plan import BuildLog
 from pcc_bench.chain.workers import VirtualClock, Workers
-from pcc_bench.data.dataset import Task
 from pcc_bench.errors import InputError
 from pcc_bench.features.encoder import Encoder
 from pcc_bench.learners.base import Learner
@@ -115,11 +114,8 @@ class Method(Checked):
         """It rises when a result is corrected, so that stored jobs are run again."""
         return 0
 
-    def check_task(self, task: Task) -> None:
-        """Raise an InputError if the options do not suit the task."""
-
     def check_learner(self, spec: LearnerSpec) -> None:
-        """Raise an InputError if the options do not suit the learner."""
+        """Raise an InputError if the options do not suit the learner, or its task."""
 
     def given_learner(self, spec: LearnerSpec, *, is_own: bool) -> Self:
         """The method for this learner, which its own entry gives, or else the whole config."""

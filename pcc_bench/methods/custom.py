@@ -7,7 +7,6 @@ from typing import Any, Self, cast
 from pydantic import Field, model_validator
 from sklearn.pipeline import Pipeline
 
-from pcc_bench.data.dataset import Task
 from pcc_bench.errors import InputError
 from pcc_bench.learners.base import Estimator, Learner
 from pcc_bench.learners.scikit.class_path import build_estimator, import_class
@@ -57,11 +56,9 @@ class CustomMethod(Method):
     def revision(self, learner: Learner) -> int:
         return int(self._is_ours or bool(cast(SklearnLearner, learner).nominal))
 
-    def check_task(self, task: Task) -> None:
-        if (own := task_of(self._estimator(None))) not in (task, None):
-            raise InputError(f"{self.class_path} is for {own}, but the task is {task}.")
-
     def check_learner(self, spec: LearnerSpec) -> None:
+        if (own := task_of(self._estimator(None))) not in (spec.task, None):
+            raise InputError(f"{self.class_path} is for {own}, but the task is {spec.task}.")
         for recipe in self.recipes if self.learner_as else ():
             replace(recipe, learner=spec).check_learners()
 

@@ -18,7 +18,8 @@ from pcc_bench.data.table import BINARY, Table
 from pcc_bench.data.tokens import words
 from pcc_bench.errors import InputError, RunError
 from pcc_bench.features.encoder import Encoder, Feature
-from pcc_bench.methods.base import Model
+from pcc_bench.features.tfidf import TfIdf
+from pcc_bench.methods.base import Model, parts_in
 from pcc_bench.methods.ensemble import OnColumns
 from pcc_bench.model.label_picture import chains_of
 from pcc_bench.model.trained import TrainedModel
@@ -69,7 +70,8 @@ def heaviest(model: TrainedModel, label: int) -> tuple[list[Reason], bool]:
                 totals[names[column]] = totals.get(names[column], 0) + effects[column]
     is_signed = bool(found[True])
     totals = {name: effect for name, effect in found[is_signed].items() if name}
-    whole = {name: effect for name, effect in totals.items() if not _is_fragment(name)} or totals
+    whole = {name: effect for name, effect in totals.items() if not _is_fragment(name)}
+    whole = totals if _has_only_codes(model) or not whole else whole
     scale = 1 if is_signed else sum(totals.values())
     return _strongest([Reason(name, effect / scale) for name, effect in whole.items()]), is_signed
 
@@ -205,6 +207,13 @@ def _when_high(feature: Feature) -> str:
 def _is_fragment(name: str) -> bool:
     """A character n-gram says less to a reader than the words that it is part of."""
     return name.endswith("]") and (name.startswith("[") or ":[" in name)
+
+
+def _has_only_codes(model: TrainedModel) -> bool:
+    """In a formula such as SMILES it is the n-grams that mean something."""
+    encoders = (part for part in parts_in(model._model) if isinstance(part, Encoder))
+    found = (each for encoder in encoders for each in encoder.vocabularies.values())
+    return all(each.keeps_case for each in found if isinstance(each, TfIdf))
 
 
 def _strongest(reasons: list[Reason]) -> list[Reason]:

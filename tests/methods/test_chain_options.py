@@ -300,3 +300,9 @@ def test_at_least_one_can_be_swept_and_tuned(fold):
         assert fitted.predict(fold.X).labels.any(axis=1).all() == is_filled
     with pytest.raises(InputError, match="regression has none"):
         variants({"method": "st", "sweep": grid}, task="regression")
+
+
+def test_a_blend_does_not_pass_over_the_nominal_columns_of_a_member(problem):
+    member = BinaryRelevance(C45Classifier(categorical_features=[0]))
+    with pytest.raises(ValueError, match="give categorical_features to the Blend"):
+        Blend(of=[member]).fit(*problem[:2])

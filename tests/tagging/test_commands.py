@@ -216,3 +216,10 @@ def test_codes_are_known_without_their_zeros_and_a_weight_names_its_value():
     rows = pd.read_csv("t.csv")
     pd.testing.assert_frame_equal(load_model("m.model").predict(rows), rows[list(labels)])
     assert "warm\n  for: door = shut +" in pcc("explain", "m.model").stdout
+
+
+def test_formulas_are_explained_by_their_parts():
+    formulas = [f"{'C' * (n + 1)}({end})O" for n in range(15) for end in ("Cl", "N")]
+    pd.DataFrame({"smiles": formulas, "toxic": [1, 0] * 15}).to_csv("t.csv", index=False)
+    fit_one(LINEAR, datasets=[{"path": "t.csv", "labels": ["toxic"], "text": ["smiles"]}])
+    assert "[Cl]" in pcc("explain", "m.model", "--label", "toxic").stdout
