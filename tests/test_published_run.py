@@ -50,7 +50,8 @@ def test_the_docs_count_its_verdicts(page):
 
 
 @pytest.mark.parametrize(
-    ("name", "folder"), [("paper", "reference"), ("truth", "truth"), ("costly", "costly")]
+    ("name", "folder"),
+    [("paper", "reference"), ("truth", "truth"), ("costly", "costly"), ("beam", "beam")],
 )
 def test_the_papers_configs_give_the_published_job_ids_and_measures(name, folder, tmp_path):
     study = load_study(ROOT / "results" / folder)
@@ -73,5 +74,5 @@ def test_a_method_added_to_the_field_study_runs_only_its_own_jobs(real_data, tmp
     mine = tmp_path / "mine.yaml"
     mine.write_text(config.replace("methods:", "methods:\n  - {method: cc, chain_on: truth}"))
     assert "3 jobs run" in pcc("run", mine, "--out", study, "--only", "flags")
-    assert len(load_study(study).runs) == 1440 + 3
-    assert "1443 done, 87 to run" in pcc("run", mine, "--out", study, "--dry-run")
+    assert len(load_study(study).runs) == 1800 + 3
+    assert "1803 done, 87 to run" in pcc("run", mine, "--out", study, "--dry-run")

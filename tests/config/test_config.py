@@ -79,7 +79,7 @@ methods:
 k: [2, 4]
 learner: {class: sklearn.linear_model.LogisticRegression, params: {C: 1e-3}}
 """)
-    assert names(config) == ["CC-truth", "PCC-window-2", "PCC-window-4", "PCC-3"]
+    assert names(config) == ["CC-truth", "Eager-2", "PCC-window-4", "PCC-3"]
     first, *_, last = pickle.loads(pickle.dumps(config.variants()))
     assert first.learner.build().estimator.C == 0.001
     assert (last.k, last.learner.build()) == (3, C45Learner(confidence=0.1))
@@ -251,8 +251,8 @@ def test_the_examples_in_the_docs_load(load):
     assert len(configs) == 7
     assert names(configs[1]) == [
         "CC-truth",
-        "PCC-window-2",
-        "PCC-window-3",
+        "Eager-2",
+        "Eager-3",
         "BR-forest",
         "ECC",
         "ECC-pcut",

@@ -168,4 +168,4 @@ for kind in sys.argv[1:]:
     assert not compilations.buffer, kind
 assert "sklearn" not in sys.modules
 """
-    subprocess.run([sys.executable, "-c", script, *(set(OURS) - {"forest"})], check=True)
+    subprocess.run([sys.executable, "-c", script, *(set(OURS) - {"forest", "blend"})], check=True)

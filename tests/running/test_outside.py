@@ -25,7 +25,8 @@ def predict_elsewhere():
         train, test = (pd.read_csv(str(path).replace("train", p)) for p in ("train", "test"))
         table = pd.DataFrame({"passed over": "x"}, test.index)
         for label in reversed(LABELS):
-            stump = DecisionTreeClassifier(max_depth=1).fit(train[list("abcd")], train[label])
+            stump = DecisionTreeClassifier(max_depth=1, random_state=0)
+            stump.fit(train[list("abcd")], train[label])
             table[label] = stump.predict(test[list("abcd")])
             table[f"{label}_score"] = stump.predict_proba(test[list("abcd")])[:, 1]
         table.to_csv(Path("theirs/songs", path.name.replace("-train", "")), index=False)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pcc_bench.learners import training_set
+from pcc_bench.learners import c45
 from pcc_bench.store.study import find_studies, load_study
 from tests.running.harness import (
     JOB,
@@ -101,13 +101,13 @@ def test_jobs_side_by_side_give_the_same_metrics_and_shared_times():
 
 
 def test_a_fold_is_prepared_once_for_each_number_of_workers_and_off_the_build_clock(monkeypatch):
-    prepare, clock, hours = training_set.prepare_columns, time.perf_counter, []
+    prepare, clock, hours = c45.prepare_columns, time.perf_counter, []
 
     def prepare_for_an_hour(X, n_values, weights, team):
         hours.extend([3600 / team.size] * (X.shape[0] == 45))
         return prepare(X, n_values, weights, team)
 
-    monkeypatch.setattr(training_set, "prepare_columns", prepare_for_an_hour)
+    monkeypatch.setattr(c45, "prepare_columns", prepare_for_an_hour)
     monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(hours))
     run()
     table = runs()
@@ -121,13 +121,13 @@ def test_a_fold_is_prepared_once_for_each_number_of_workers_and_off_the_build_cl
 @pytest.mark.slow
 @pytest.mark.parametrize("backend", ["threads", "processes"])
 def test_no_earlier_job_prepares_a_fold_off_the_clock(monkeypatch, backend):
-    prepare, clock, hours = training_set.prepare_columns, time.perf_counter, []
+    prepare, clock, hours = c45.prepare_columns, time.perf_counter, []
 
     def prepare_for_an_hour(*args):
         hours.append(3600)
         return prepare(*args)
 
-    monkeypatch.setattr(training_set, "prepare_columns", prepare_for_an_hour)
+    monkeypatch.setattr(c45, "prepare_columns", prepare_for_an_hour)
     monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(hours))
     write_config(methods=[{"method": "epcc", "members": 1}, "cc"], seeds=1, backend=backend)
     run()
