@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from pcc_bench.arrays import has_missing_values
 from pcc_bench.chain.workers import usable_cores
 from pcc_bench.config.measures import parse_measure
 from pcc_bench.data.dataset import Dataset
@@ -88,10 +89,19 @@ def _taggers(dataset: Dataset, measure: Measure) -> list[dict[str, Any]]:
         wants_whole_sets = measure.name == "subset_accuracy"  # which a threshold would break up
         methods.append(chain | ({"parallel": True} if wants_whole_sets else shared))
     if positives.size <= (_MOST_FOR_BLEND_OF_TEXT if dataset.texts else _MOST_FOR_BLEND):
-        methods.append({"method": "blend"} | shared)
+        methods.append(_blend(dataset) | shared)
     elif positives.size <= _MOST_FOR_ECC and not dataset.texts:
         methods.append({"method": "ecc"} | shared)
     return methods
+
+
+def _blend(dataset: Dataset) -> dict[str, Any]:
+    """Among words, a column with missing values makes C4.5's subtree raising take minutes."""
+    if not (dataset.texts and has_missing_values(dataset.X)):
+        return {"method": "blend"}
+    trees = {"method": "ecc", "learner": {"class": "c45", "params": {"subtree_raising": False}}}
+    members = [{"method": "forest", "trees": 50}, trees, {"method": "br", "learner": "linear"}]
+    return {"method": "blend", "of": members}
 
 
 def _regressors(dataset: Dataset) -> list[dict[str, Any]]:

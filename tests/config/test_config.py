@@ -79,7 +79,7 @@ methods:
 k: [2, 4]
 learner: {class: sklearn.linear_model.LogisticRegression, params: {C: 1e-3}}
 """)
-    assert names(config) == ["CC-truth", "Eager-2", "PCC-window-4", "PCC-3"]
+    assert names(config) == ["CC-truth", "PCC-window-2", "PCC-window-4", "PCC-3"]
     first, *_, last = pickle.loads(pickle.dumps(config.variants()))
     assert first.learner.build().estimator.C == 0.001
     assert (last.k, last.learner.build()) == (3, C45Learner(confidence=0.1))

@@ -21,6 +21,7 @@ from pcc_bench import (
     InputError,
     LabelPowerset,
     LinearClassifier,
+    MLkNN,
     MultiLabelForest,
     ParallelClassifierChain,
 )
@@ -306,3 +307,8 @@ def test_a_blend_does_not_pass_over_the_nominal_columns_of_a_member(problem):
     member = BinaryRelevance(C45Classifier(categorical_features=[0]))
     with pytest.raises(ValueError, match="give categorical_features to the Blend"):
         Blend(of=[member]).fit(*problem[:2])
+
+
+def test_mlknn_refuses_at_once_what_it_could_not_finish():
+    with pytest.raises(ValueError, match="these are 1,000,001; the limit is 1,000,000"):
+        MLkNN().fit(np.zeros((1_000_001, 1)), np.zeros((1_000_001, 1)))

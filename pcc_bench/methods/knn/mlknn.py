@@ -8,6 +8,7 @@ from pydantic import Field
 
 from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix
 from pcc_bench.chain.model import Prediction
+from pcc_bench.errors import InputError
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Fitted, Method, Size
@@ -15,6 +16,8 @@ from pcc_bench.methods.knn.distance import Distance
 from pcc_bench.methods.knn.neighbours import nearest
 from pcc_bench.methods.parts import timed
 from pcc_bench.validation import Real
+
+MOST_ROWS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,11 @@ class MLkNNMethod(Method):
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         if data.weights is not None:
             raise ValueError("ML-kNN counts rows as neighbours, and takes no sample_weight.")
+        if len(data.Y) > MOST_ROWS:
+            raise InputError(
+                f"ML-kNN compares every pair of rows, and these are {len(data.Y):,}; the limit is "
+                f"{MOST_ROWS:,}. Give it a `train_share`, or choose another method."
+            )
         return timed(lambda: self._fit(data))
 
     def warm_up(self, data: TrainingSet, learner: Learner, k: int) -> None:
