@@ -1,6 +1,5 @@
 """The entries under `metrics:`, turned into Measures."""
 
-import pkgutil
 import re
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ from pydantic import ValidationInfo
 from pcc_bench.config.fields import Name, as_word_list
 from pcc_bench.config.own_code import code_hashes
 from pcc_bench.errors import InputError
+from pcc_bench.learners.scikit.class_path import import_function
 from pcc_bench.measures.catalog import (
     MEASURES,
     PAPER_MEASURES,
@@ -99,15 +99,7 @@ def _plain(word: Any) -> str:
 
 def _function_measure(entry: _FunctionEntry) -> Measure:
     path = entry.function
-    try:
-        function = pkgutil.resolve_name(path)
-    except (Exception, SystemExit) as error:  # importing runs the user's module
-        raise InputError(
-            f'cannot import "{path}": {error}. Give a function as module.function, in a module '
-            "that is installed or lies beside the config."
-        ) from error
-    if not callable(function):
-        raise InputError(f"{path} is not a function.")
+    import_function(path)
     name = entry.name or re.split("[.:]", path)[-1]
     if not re.fullmatch(r"[^\W\d]\w*", name):  # it names a column, and the files of its tables
         raise InputError(f'the name "{name}" may hold only letters, digits and underscores.')

@@ -1,6 +1,5 @@
 """The order of a chain's labels, and the few earlier ones that each may be limited to."""
 
-import pkgutil
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -12,6 +11,7 @@ from pcc_bench.arrays import Array, Floats
 from pcc_bench.chain.plan import Plan, seeded_order
 from pcc_bench.errors import InputError, suggestion
 from pcc_bench.features.own_rows import OwnRows
+from pcc_bench.learners.scikit.class_path import import_function
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.text import listed
 
@@ -113,10 +113,4 @@ def _check_permutation(numbers: list[Any], n_labels: int) -> None:
 
 
 def _function(order: Any) -> Any:
-    try:
-        function = order if callable(order) else pkgutil.resolve_name(str(order["function"]))
-    except (Exception, SystemExit) as error:  # importing runs the user's module
-        raise InputError(f'cannot import "{order["function"]}": {error}.') from error
-    if not callable(function):
-        raise InputError(f"{order['function']} is not a function.")
-    return function
+    return order if callable(order) else import_function(str(order["function"]))

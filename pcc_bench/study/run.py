@@ -5,7 +5,6 @@ import functools
 import itertools
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from pcc_bench.config.own_code import CodeAtStart
 from pcc_bench.config.study import Config
@@ -30,11 +29,6 @@ from pcc_bench.study.runners.local import OneAtATime, SideBySide
 from pcc_bench.text import counted
 
 _QUICK_EXPORT_JOBS = 1000  # a larger export would hold up Ctrl-C
-
-
-def run_config(config: Config, folder: Path, *, force: bool = False) -> Outcome:
-    """As `pcc run CONFIG --out FOLDER`, with progress on stderr."""
-    return run_study(Request(config, config, folder, force=force), time.monotonic())
 
 
 def run_study(request: Request, started: float) -> Outcome:

@@ -53,10 +53,10 @@ def run(*flags, status=0):
     return pcc("run", "study.yaml", *flags, status=status)
 
 
-def start(*flags, before=(), config="study.yaml", **options):
-    """`pcc run` in a process group of its own, as a shell starts it."""
+def start(*flags, before=(), config="study.yaml", command="run", **options):
+    """`pcc` in a process group of its own, as a shell starts it."""
     return subprocess.Popen(
-        [*before, sys.executable, "-m", "pcc_bench", "run", config, *map(str, flags)],
+        [*before, sys.executable, "-m", "pcc_bench", command, config, *map(str, flags)],
         encoding="utf-8",
         **OWN_GROUP,
         **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options,

@@ -85,6 +85,17 @@ def test_ctrl_c_ends_the_workers_and_exports_what_is_finished():
     assert len((OUT / "runs.csv").read_text().splitlines()) == 2
 
 
+@pytest.mark.alone
+def test_ctrl_c_stops_pcc_fit_inside_compiled_code_and_leaves_no_model():
+    write_config(methods=[faulty("cc", "hang")])
+    process = start("--method", "cc", "--out", "m.model", command="fit")
+    wait_until(Path("hanging").exists)
+    interrupt(process)
+    process.wait(timeout=2)
+    assert "Interrupted" in finish(process, 130)
+    assert not list(Path().glob("*m.model*"))
+
+
 def test_no_worker_or_segment_outlives_a_killed_parent():
     write_config(
         methods=[faulty("pcc", "hang")],

@@ -40,18 +40,18 @@ def build_estimator(
 
 
 def import_class(class_path: str, needs: tuple[str, ...] = _OF_A_PREDICTOR) -> type:
-    try:
-        found = pkgutil.resolve_name(class_path)
-    except (Exception, SystemExit) as error:  # importing runs the user's module
-        raise InputError(
-            f'cannot import "{class_path}": {error}. Give a class as package.module.Class, '
-            "in a module that is installed or lies beside the config."
-        ) from error
+    found = _imported(class_path, "a class as package.module.Class")
     if not (isinstance(found, type) and all(hasattr(found, name) for name in needs)):
         raise InputError(
             f"{class_path} is not a scikit-learn estimator: a class with {', '.join(needs)}."
         )
     return found
+
+
+def import_function(path: str) -> Any:
+    if not callable(function := _imported(path, "a function as module.function")):
+        raise InputError(f"{path} is not a function.")
+    return function
 
 
 def with_parameter(params: Mapping[str, Any], path: str, value: Any) -> dict[str, Any]:
@@ -72,6 +72,16 @@ def class_paths_in(value: Any) -> Iterator[str]:
     if isinstance(value, Mapping | list):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from class_paths_in(item)
+
+
+def _imported(path: str, wanted: str) -> Any:
+    try:
+        return pkgutil.resolve_name(path)
+    except (Exception, SystemExit) as error:  # importing runs the user's module
+        raise InputError(
+            f'cannot import "{path}": {error}. Give {wanted}, in a module that is installed or '
+            "lies beside the config."
+        ) from error
 
 
 def _names_a_class(value: Any) -> bool:
