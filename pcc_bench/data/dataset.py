@@ -127,7 +127,13 @@ def _unusual_words(texts: Array) -> list[list[str]]:
 
 def stored(X: Matrix, *, written_sparse: bool = False) -> Matrix:
     """X as CSR if its file was sparse or it is mostly zero, else as an array."""
-    n_filled = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
-    if written_sparse or n_filled <= _MOSTLY_ZERO * X.shape[0] * X.shape[1]:
-        return sparse.csr_matrix(X).sorted_indices()
-    return X.toarray(order="C") if sparse.issparse(X) else np.ascontiguousarray(X)
+    most = _MOSTLY_ZERO * X.shape[0] * X.shape[1]
+    if sparse.issparse(X):
+        is_kept = written_sparse or X.nnz <= most
+        return sparse.csr_matrix(X).sorted_indices() if is_kept else X.toarray(order="C")
+    if np.count_nonzero(is_filled := X != 0) > most and not written_sparse:
+        return np.ascontiguousarray(X)
+    # Several times as quick as scipy's own way.
+    rows, columns = np.divmod(np.flatnonzero(is_filled), max(X.shape[1], 1))
+    starts = rows.searchsorted(np.arange(len(X) + 1))
+    return sparse.csr_matrix((X[rows, columns], columns, starts), X.shape)

@@ -69,10 +69,9 @@ def typed(
     for column in np.flatnonzero(table.schema.n_values >= _MANY_VALUES).tolist():
         if column not in declared and _are_measurements(found[column] or ()):
             categories[column] = None
-    if bits_are_nominal or declared:
-        is_bits = _holds_bits(table.X) & (table.schema.n_values == 0)
-        for column in np.flatnonzero(is_bits).tolist():
-            categories[column] = BINARY if bits_are_nominal or column in declared else None
+    is_bits = _holds_bits(table.X) & (table.schema.n_values == 0)
+    for column in np.flatnonzero(is_bits).tolist():
+        categories[column] = BINARY if bits_are_nominal or column in declared else None
     for column, values in declared.items():
         if values is not None:
             categories[column] = tuple(dict.fromkeys(map(value_text, values))) or None
@@ -80,7 +79,11 @@ def typed(
             categories[column] = as_nominal(dense(table.X[:, [column]]))[1]
     as_written = tuple(names[column] for column in declared if categories[column])
     schema = replace(table.schema, categories=tuple(categories), as_written=as_written)
-    result, misfits = matched(table, schema)
+    # Bits are their own codes, which spares a wide table the matching.
+    found = tuple(
+        BINARY if is_bits[j] and categories[j] == BINARY else v for j, v in enumerate(found)
+    )
+    result, misfits = matched(Table(replace(table.schema, categories=found), table.X), schema)
     for each in misfits:  # the value would count as missing, and its column be lost unnoticed
         raise ValueError(
             f'column "{each.column}" has the value {each.values[0]}, which categorical_features '
@@ -131,7 +134,7 @@ def _column(column: Any, name: str, may_be_text: bool) -> tuple[Floats, Categori
     if column.dtype.kind == "c":
         raise ValueError(f'column "{name}": Complex data not supported.')
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.cat.codes.to_numpy(), column.cat.categories
+        codes, values = column.array.codes, column.dtype.categories.tolist()
         return np.where(codes < 0, np.nan, codes), tuple(map(value_text, values))
     cells = np.asarray(column, object)
     cells = np.where(pd.isna(cells), np.nan, cells)

@@ -81,7 +81,7 @@ class MethodEstimator(TableEstimator):
     def _table_and_groups(self, X: Any, learner: Learner) -> tuple[Any, Any]:
         if learner.form.coding == "frame" and not isinstance(X, Dataset):
             return self._own_rows(X, reset=True), None
-        table = self._training_table(X, self._categorical())
+        table = self._training_table(X, self._categorical(), learner.form)
         if isinstance(X, Dataset):
             return table, X.groups
         return table, copy_groups(table) if is_frame(X) else None

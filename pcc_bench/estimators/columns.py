@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -18,6 +19,7 @@ from pcc_bench.data.kinds import settle
 from pcc_bench.data.matching import Misfit, matched
 from pcc_bench.data.source import DataWarning
 from pcc_bench.data.table import Table
+from pcc_bench.features.encoder import Form
 from pcc_bench.features.own_rows import OwnRows
 from pcc_bench.methods.base import Model
 from pcc_bench.migrations.pickles import current_state
@@ -41,7 +43,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """A fit that fails must not leave the old model on new columns."""
         self.__dict__.pop("_model", None)
 
-    def _training_table(self, X: Any, categorical: Categorical) -> Table:
+    def _training_table(self, X: Any, categorical: Categorical, form: Form) -> Table:
         """A DataFrame's columns are read as a file's; an array's are numbers unless declared."""
         if isinstance(X, Dataset):
             if categorical is not None and not (
@@ -61,6 +63,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         declared = named | own_categories(X) | {j: v for j, v in named.items() if v is not None}
         table = as_given(cells, names, declared)
         self._text_columns = [names[j] for j in np.flatnonzero(table.schema.n_values)]
+        if declared and form.storage == "as given" and not sparse.issparse(table.X):
+            table = replace(table, X=stored(table.X))  # such a learner is quickest so
         if keys or declared:
             # To a learner that refuses NaN, a blank that stands in for it must stay a value.
             blanks = NO_VALUE if self._takes_missing() else ()

@@ -29,7 +29,8 @@ class _LearnerEstimator(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A row of weight w counts as w rows."""
         self._forget()
-        learner, table = self._learner(), self._training_table(X, self.categorical_features)
+        learner = self._learner()
+        table = self._training_table(X, self.categorical_features, learner.form)
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
