@@ -78,6 +78,12 @@ class Outputs:
         return None if self.is_ours(path) else "exists, and pcc did not write it"
 
 
+def refuse_input(out: Path, *inputs: Path) -> None:
+    """Not even --force lets a command write over what it reads."""
+    if out.exists() and any(each.exists() and out.samefile(each) for each in inputs):
+        raise InputError(f"--out {out} would overwrite the input; give another name.")
+
+
 def _place_mark(path: Path) -> Path:
     return _mark(os.fsencode(path.resolve()))
 

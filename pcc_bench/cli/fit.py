@@ -53,11 +53,10 @@ def fit(file: Path, out: Path, force: bool, **flags: Any) -> None:
     """
     with stop_on_signal("Interrupted.", INTERRUPTED):
         from pcc_bench.model.file import is_model_file, model_bytes
-        from pcc_bench.outputs import Outputs
+        from pcc_bench.outputs import Outputs, refuse_input
 
         outputs = Outputs(force, is_ours=is_model_file)
-        if out.exists() and file.exists() and out.samefile(file):
-            raise InputError(f"--out {out} would overwrite the input; give another name.")
+        refuse_input(out, file)
         outputs.check(out)
         columns = {key: flags.pop(key) for key in ("labels", "text", "ignore", "task")}
         if not _is_config(file):

@@ -52,13 +52,14 @@ def predict(
     by name, and each of its rows gets one row of output.
     """
     from pcc_bench.model.file import load_model
-    from pcc_bench.outputs import Outputs
+    from pcc_bench.outputs import Outputs, refuse_input
     from pcc_bench.tagging.answers import AnswerTable
     from pcc_bench.text import counted, csv_text
 
     outputs, layout, n_rows = Outputs(force), AnswerTable(scores, tags, top, threshold), 0
     if out:
-        _check_out(out, [model_path, file])
+        refuse_input(out, model_path, file)
+        _check_suffix(out)
         outputs.check(out)
     model = load_model(model_path, trust=trust)
     layout.check(model)
@@ -86,8 +87,6 @@ def _answers(model: TrainedModel, file: Path, layout: AnswerTable) -> Iterator[p
             yield frame
 
 
-def _check_out(out: Path, inputs: list[Path]) -> None:
-    if out.exists() and any(each.exists() and out.samefile(each) for each in inputs):
-        raise InputError(f"--out {out} would overwrite the input; give another name.")
+def _check_suffix(out: Path) -> None:
     if out.suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"--out {out}: predictions are written as CSV; end the name in .csv.")
