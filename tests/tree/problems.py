@@ -5,7 +5,8 @@ import numpy as np
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree
 from pcc_bench.tree.options import KernelOptions, Options
-from pcc_bench.tree.plain.fit import fit_plain
+from pcc_bench.tree.plain.fit import finish_plain, grow_plain
+from pcc_bench.tree.plain.sample import Problem
 
 
 def fit_rows(X, n_values, y, n_classes, options, weights=None):
@@ -15,7 +16,9 @@ def fit_rows(X, n_values, y, n_classes, options, weights=None):
 
 
 def fit_on_plain_path(columns, y, n_classes, options):
-    return fit_plain(columns.features, y, n_classes, KernelOptions.of(options))
+    problem = Problem(columns.features, y.astype(np.uint32), np.zeros(n_classes))
+    options = KernelOptions.of(options)
+    return finish_plain(problem, grow_plain(problem, options), options)
 
 
 def random_column(rng, n):

@@ -8,14 +8,12 @@ from pcc_bench.tree import rules
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import MOST_FAST_CLASSES, fit_tree
 from pcc_bench.tree.options import KernelOptions, Options
-from pcc_bench.tree.plain.fit import fit_plain
-from tests.tree.problems import assert_same_nodes, random_options, random_problem
+from tests.tree.problems import assert_same_nodes, fit_on_plain_path, random_options, random_problem
 
 
 def agreed_tree(stored, X, n_values, y, n_classes, options, weights=None):
     fast = fit_tree(prepare_columns(stored, n_values, weights), y, n_classes, options)
-    features = prepare_columns(X, n_values, weights).features
-    plain = fit_plain(features, y, n_classes, KernelOptions.of(options))
+    plain = fit_on_plain_path(prepare_columns(X, n_values, weights), y, n_classes, options)
     assert_same_nodes(fast.nodes, plain.nodes)
     np.testing.assert_allclose(fast.predict_proba(X[:200]), plain.predict_proba(X[:200]), 0, 1e-9)
     return fast

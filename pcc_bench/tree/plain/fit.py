@@ -5,7 +5,6 @@ import numpy as np
 from pcc_bench.arrays import Array
 from pcc_bench.jit import allocating, kernel
 from pcc_bench.jit.references import by_reference
-from pcc_bench.tree.features import Features
 from pcc_bench.tree.model import Tree
 from pcc_bench.tree.nodes import NODE, children, collapse, copy_reachable
 from pcc_bench.tree.options import KernelOptions
@@ -14,11 +13,6 @@ from pcc_bench.tree.plain.prune import prune
 from pcc_bench.tree.plain.sample import Problem, all_rows, divide, tally
 from pcc_bench.tree.predict import ClassWeights
 from pcc_bench.tree.rules import EPSILON
-
-
-def fit_plain(features: Features, y: Array, n_classes: int, options: KernelOptions) -> Tree:
-    problem = Problem(features, y.astype(np.uint32), np.zeros(n_classes))
-    return finish_plain(problem, grow_plain(problem, options), options)
 
 
 def finish_plain(problem: Problem, grown: Array, options: KernelOptions) -> Tree:
