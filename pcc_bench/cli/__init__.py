@@ -1,7 +1,8 @@
 """The `pcc` command, and the exit status of each kind of failure."""
 
-import importlib
-from typing import Any, NoReturn
+import pkgutil
+from pathlib import Path
+from typing import Any, NoReturn, cast
 
 import click
 
@@ -11,20 +12,11 @@ from pcc_bench.version import VERSION
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
-_COMMANDS = (
-    "run",
-    "stats",
-    "plot",
-    "report",
-    "compare",
-    "merge",
-    "folds",
-    "fit",
-    "predict",
-    "score",
-    "explain",
-    "datasets",
-)
+PATH = click.Path(path_type=Path)
+force_option = click.option("--force", is_flag=True, help="Replace files that pcc did not write.")
+
+_STUDY_COMMANDS = ("run", "stats", "plot", "report", "compare", "merge", "folds")
+_COMMANDS = (*_STUDY_COMMANDS, "fit", "predict", "score", "explain", "datasets")
 
 
 class _Commands(click.Group):
@@ -36,10 +28,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(
-            importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name
-        )
-        return command
+        return cast(click.Command, pkgutil.resolve_name(f"{__name__}.{cmd_name}:{cmd_name}"))
 
     def main(self, *args: Any, **options: Any) -> Any:
         print_in_utf8()

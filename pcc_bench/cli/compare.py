@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from pcc_bench.cli import FAILED
+from pcc_bench.cli import FAILED, PATH
 
 
 @click.command()
-@click.argument("a", type=click.Path(path_type=Path))
-@click.argument("b", type=click.Path(path_type=Path))
+@click.argument("a", type=PATH)
+@click.argument("b", type=PATH)
 @click.option(
     "--tolerance",
     type=click.FloatRange(min=0),

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
+from pcc_bench.cli import PATH, force_option
+
 
 @click.command()
 @click.argument("config_name", metavar="CONFIG")
-@click.option(
-    "--out", metavar="DIR", type=click.Path(path_type=Path), required=True, help="Where to write."
-)
+@click.option("--out", metavar="DIR", type=PATH, required=True, help="Where to write.")
 @click.option(
     "--format",
     "kind",
@@ -17,7 +17,7 @@ import click
     default="arff",
     show_default=True,
 )
-@click.option("--force", is_flag=True, help="Replace files that pcc did not write.")
+@force_option
 def folds(config_name: str, out: Path, kind: str, force: bool) -> None:
     """Write a study's folds, for another program to learn from.
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-_FOLDER = click.Path(path_type=Path)
+from pcc_bench.cli import PATH
 
 
 @click.command()
-@click.argument("studies", metavar="STUDY STUDY...", nargs=-1, required=True, type=_FOLDER)
-@click.option("--out", metavar="DIR", type=_FOLDER, required=True, help="The new study's folder.")
+@click.argument("studies", metavar="STUDY STUDY...", nargs=-1, required=True, type=PATH)
+@click.option("--out", metavar="DIR", type=PATH, required=True, help="The new study's folder.")
 @click.option("--force", is_flag=True, help="Replace another study, or other files, in DIR.")
 def merge(studies: tuple[Path, ...], out: Path, force: bool) -> None:
     """Join studies into a new one. The studies themselves stay as they are.

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pcc_bench.cli import FAILED, INTERRUPTED
+from pcc_bench.cli import FAILED, INTERRUPTED, PATH
 from pcc_bench.cli.columns import print_columns, print_scores
 from pcc_bench.cli.signals import stop_on_signal
 from pcc_bench.errors import InputError
@@ -25,12 +25,11 @@ if TYPE_CHECKING:
 
 _MAX_JOBS_AT_ONCE = 1024
 _CAUSES_SHOWN = 10
-_FOLDER = click.Path(path_type=Path)
 
 
 @click.command()
 @click.argument("config")
-@click.option("--out", metavar="DIR", type=_FOLDER, help="Study folder.  [default: results/<name>]")
+@click.option("--out", metavar="DIR", type=PATH, help="Study folder.  [default: results/<name>]")
 @click.option(
     "--jobs",
     metavar="N",
@@ -43,7 +42,7 @@ _FOLDER = click.Path(path_type=Path)
 @click.option("--folds", metavar="N", type=int, help="Use N-fold cross-validation.")
 @click.option("--dry-run", is_flag=True, help="List the jobs and downloads, and run nothing.")
 @click.option("--oversubscribe", is_flag=True, help="Use k real workers even on fewer cores.")
-@click.option("--replay", metavar="STUDY", type=_FOLDER, help="Rebuild that study's models.")
+@click.option("--replay", metavar="STUDY", type=PATH, help="Rebuild that study's models.")
 @click.option("--rerun", metavar="METHOD", multiple=True, help="Run its jobs again. Repeatable.")
 @click.option("--force", is_flag=True, help="Take a folder that has another study or its files.")
 @click.option("--debug", is_flag=True, help="Show the full traceback of each kind of failure.")
