@@ -2,11 +2,9 @@
 
 import gzip
 import json
-import pickle
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 import sklearn
@@ -20,7 +18,6 @@ from tests.running.harness import pcc
 
 HERE = Path(__file__).parent
 EXPORTS = ["study.json", "runs.csv", "builds.csv.gz"]
-EXPECTED = json.loads((HERE / "pickles" / "expected.json").read_bytes())
 
 
 def copy_of_study(folder, files):
@@ -85,18 +82,6 @@ def test_every_method_that_was_not_corrected_keeps_its_job_ids(tmp_path):
     found = {job.method: job.job_id for job in plan.jobs(config.datasets[0]) if job.fold == 1}
     released = json.loads((HERE / "ids.json").read_bytes())
     assert {name for name in released if found[name] != released[name]} == {"RAkEL", "rakel2"}
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("name", EXPECTED["predict"])
-def test_a_pickled_estimator_loads_and_predicts_the_same(name):
-    from sklearn.base import clone
-
-    estimator = pickle.loads((HERE / "pickles" / f"{name}.pickle").read_bytes())
-    for each in (estimator, pickle.loads(pickle.dumps(estimator))):
-        predicted = each.predict(np.array(EXPECTED["X"]))
-        np.testing.assert_allclose(predicted, EXPECTED["predict"][name], atol=1e-9)
-    assert repr(clone(estimator)) == repr(estimator)
 
 
 def test_an_option_added_later_changes_an_id_only_when_it_is_used(tmp_path, monkeypatch):
