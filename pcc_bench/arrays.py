@@ -1,6 +1,7 @@
 """The array types used throughout."""
 
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,27 @@ Record: TypeAlias = Any  # one element of a structured array; a view, so it can 
 
 # A float64 ndarray or a scipy CSR matrix; scipy ships no type information.
 Matrix: TypeAlias = Any
+
+
+class Prediction(NamedTuple):
+    """By row, then label in the dataset's order."""
+
+    labels: Array
+    scores: Floats
+
+    @classmethod
+    def of(cls, scores: Floats, threshold: float | Floats = 0.5) -> Self:
+        return cls((scores >= threshold).astype(np.uint8), scores)
+
+    @classmethod
+    def joined(cls, blocks: Iterable[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def blocks(X: Matrix, n_rows: int) -> Iterator[Matrix]:
+    """So many rows at a time, but at least one."""
+    step = max(1, n_rows)
+    return (X[start : start + step] for start in range(0, X.shape[0], step))
 
 
 def dense(X: Matrix) -> Array:

@@ -5,18 +5,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix, are_below, require
+from pcc_bench.arrays import (
+    Array,
+    Bits,
+    Floats,
+    Ints,
+    Matrix,
+    Prediction,
+    are_below,
+    blocks,
+    require,
+)
 from pcc_bench.chain.beam import Beam
 from pcc_bench.chain.plan import BuildLog
 
 _CELLS_AT_ONCE = 1 << 24  # of a beam: rows × width × labels
-
-
-class Prediction(NamedTuple):
-    """By row, then label in the dataset's order."""
-
-    labels: Array
-    scores: Floats
 
 
 class LabelInputs(NamedTuple):
@@ -113,10 +116,8 @@ class Chain:
         n_labels = len(self.label_inputs.order)
         if (width := min(self.beam, 2 ** (n_labels - 1))) == 1:
             return self.models.greedy(X, self.label_inputs)
-        step = max(1, _CELLS_AT_ONCE // (width * (n_labels + 24)))
-        blocks = (X[start : start + step] for start in range(0, X.shape[0], step))
-        found = [self.models.beam(block, self.label_inputs, width) for block in blocks]
-        return Prediction(*map(np.concatenate, zip(*found, strict=True)))
+        step, wiring = _CELLS_AT_ONCE // (width * (n_labels + 24)), self.label_inputs
+        return Prediction.joined(self.models.beam(rows, wiring, width) for rows in blocks(X, step))
 
     def conditional_proba(self, X: Matrix, labels: Bits) -> Floats:
         """Each label's probability, if its inputs have the values in `labels`."""

@@ -134,7 +134,8 @@ def _sources(names: Sequence[str], **columns: Any) -> list["Source"]:
 
 def _load_each(sources: list["Source"]) -> Iterator["Dataset"]:
     """The datasets that can be had. The others are reported, and fail the command at the end."""
-    from pcc_bench.data.source import DatasetUnavailableError, load, pending_downloads
+    from pcc_bench.data.known.fetch import DatasetUnavailableError
+    from pcc_bench.data.source import load, pending_downloads
 
     failed = []
     for source in sources:

@@ -12,8 +12,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from pcc_bench.arrays import Array, Floats
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Array, Floats, Prediction
 from pcc_bench.chain.workers import Threads, Workers, usable_cores
 from pcc_bench.config.methods import parse_learner
 from pcc_bench.data.copies import copy_groups

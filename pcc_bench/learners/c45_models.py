@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Floats, Ints, Matrix, require
-from pcc_bench.chain.model import LabelInputs, LabelModels, Prediction
+from pcc_bench.arrays import Array, Floats, Ints, Matrix, Prediction, require
+from pcc_bench.chain.model import LabelInputs, LabelModels
 from pcc_bench.tree.importance import information_gains
 from pcc_bench.tree.matrix import FeatureMatrix
 from pcc_bench.tree.model import Tree, check_nodes

@@ -11,8 +11,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from pcc_bench.arrays import Array, Floats, Ints, Matrix, are_below, require
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Array, Floats, Ints, Matrix, Prediction, are_below, require
 from pcc_bench.jit import kernel
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.tree.matrix import FeatureMatrix, load_row

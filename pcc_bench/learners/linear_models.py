@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit, softmax
 
-from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix, dense, require
+from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix, Prediction, dense, require
 from pcc_bench.chain.beam import advance, new_step
-from pcc_bench.chain.model import LabelInputs, LabelModels, Prediction
+from pcc_bench.chain.model import LabelInputs, LabelModels
 from pcc_bench.jit import kernel
 from pcc_bench.linear.design import Scaling
 from pcc_bench.linear.weights import Weights

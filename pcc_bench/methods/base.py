@@ -8,8 +8,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 from pydantic import Field
 
-from pcc_bench.arrays import Matrix
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Matrix, Prediction
 from pcc_bench.chain.plan import BuildLog
 from pcc_bench.chain.workers import VirtualClock, Workers
 from pcc_bench.errors import InputError

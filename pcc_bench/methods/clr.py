@@ -5,8 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Matrix
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Array, Matrix, Prediction
 from pcc_bench.chain.plan import Plan
 from pcc_bench.errors import InputError
 from pcc_bench.learners.base import Classifier, Learner

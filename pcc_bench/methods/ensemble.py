@@ -6,8 +6,7 @@ from typing import Annotated, Literal, NamedTuple, cast
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Ints, Matrix
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Array, Ints, Matrix, Prediction
 from pcc_bench.chain.plan import Plan
 from pcc_bench.chain.workers import Threads, VirtualClock, Workers
 from pcc_bench.errors import InputError

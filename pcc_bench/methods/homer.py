@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from pcc_bench.arrays import Bits, Floats, Ints, Matrix
-from pcc_bench.chain.model import Chain, Prediction
+from pcc_bench.arrays import Bits, Floats, Ints, Matrix, Prediction
+from pcc_bench.chain.model import Chain
 from pcc_bench.chain.plan import Plan
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Prediction
 from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.frames import as_given, as_pandas
 from pcc_bench.data.matching import matched

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pcc_bench.arrays import Array, Floats
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Array, Floats, Prediction
 from pcc_bench.data.table import Texts
 from pcc_bench.errors import InputError
 from pcc_bench.model.trained import TrainedModel

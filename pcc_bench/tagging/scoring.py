@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pcc_bench.arrays import Array
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Array, Prediction
 from pcc_bench.data.new_rows import read_truth
 from pcc_bench.measures.by_name import compute_measures
 from pcc_bench.measures.evaluation import per_label, per_target

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pcc_bench.stats.effects import equivalence_p, measure_effects, variations
+from pcc_bench.stats.effects import measure_effects, variations
 from pcc_bench.stats.scores import Scores
+from pcc_bench.stats.significance.differences import equivalence_p
 
 
 def scores(cc, pcc, lower_is_better=False, timing=None):

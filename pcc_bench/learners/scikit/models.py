@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 
-from pcc_bench.arrays import Array, Floats, Ints, Matrix, dense
-from pcc_bench.chain.model import LabelModels, Prediction
+from pcc_bench.arrays import Array, Floats, Ints, Matrix, Prediction, dense
+from pcc_bench.chain.model import LabelModels
 from pcc_bench.features.own_rows import join_columns
 from pcc_bench.learners.base import Estimator
 from pcc_bench.learners.scikit.fitting import OnOwnColumns

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Floats, Matrix, dense
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Array, Floats, Matrix, Prediction, dense
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix, Prediction
 from pcc_bench.errors import InputError
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet

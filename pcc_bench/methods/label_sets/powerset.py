@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from pcc_bench.arrays import Bits, Floats, Ints, Matrix
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Bits, Floats, Ints, Matrix, Prediction
 from pcc_bench.learners.base import Classifier, Learner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Fitted, Method

@@ -7,8 +7,7 @@ from typing import Self, cast
 import numpy as np
 from pydantic import model_validator
 
-from pcc_bench.arrays import Matrix
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Matrix, Prediction
 from pcc_bench.errors import InputError
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet

@@ -6,8 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Floats, Ints, Matrix
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Array, Floats, Ints, Matrix, Prediction
 from pcc_bench.measures.catalog import Measure
 from pcc_bench.measures.evaluation import evaluate
 from pcc_bench.measures.regression import known_means

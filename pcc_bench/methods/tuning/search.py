@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Floats, Ints
-from pcc_bench.chain.model import Prediction
+from pcc_bench.arrays import Array, Floats, Ints, Prediction
 from pcc_bench.data.folds import Fold, inner_folds
 from pcc_bench.errors import RunError
 from pcc_bench.learners.base import Learner

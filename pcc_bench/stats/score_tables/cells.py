@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pcc_bench.arrays import Floats
-from pcc_bench.data.formats.tables.table import MISSING, CellTable
+from pcc_bench.data.formats.tables.table import CellTable
+from pcc_bench.data.formats.values import MISSING
 from pcc_bench.errors import InputError
 
 LAYOUT = " A score table has a row per dataset and a column of numbers per method."

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from itertools import combinations
 
-from pcc_bench.data.formats.tables.table import MISSING, CellTable
+from pcc_bench.data.formats.tables.table import CellTable
+from pcc_bench.data.formats.values import MISSING
 from pcc_bench.errors import InputError
 from pcc_bench.stats.score_tables.cells import LAYOUT, holds_scores
 
