@@ -9,14 +9,8 @@ from scipy import sparse
 
 from pcc_bench.arrays import Array, Floats
 from pcc_bench.errors import InputError
-from pcc_bench.measures.catalog import (
-    MEASURES,
-    REGRESSION_MEASURES,
-    TOP_K_EXAMPLES,
-    Convention,
-    Measure,
-    find_measure,
-)
+from pcc_bench.measures import catalog
+from pcc_bench.measures.catalog import MEASURES, REGRESSION_MEASURES, Convention, Measure
 from pcc_bench.measures.evaluation import evaluate
 from pcc_bench.measures.regression import known_means
 from pcc_bench.validation import unknown
@@ -40,12 +34,9 @@ def compute_measures(
     if convention not in get_args(Convention):
         raise unknown("convention", str(convention), list(get_args(Convention)))
     if measures is None:
-        measures = [
-            n for n, each in MEASURES.items() if scores is not None or each.needs != "scores"
-        ]
-    chosen = [
-        _find(name, convention) for name in ([measures] if isinstance(measures, str) else measures)
-    ]
+        measures = [n for n, m in MEASURES.items() if scores is not None or m.needs == "labels"]
+    names = [measures] if isinstance(measures, str) else measures
+    chosen = [_find(name, convention) for name in names]
     _check_column_order(truth, predicted)
     truth, predicted = _numbers(truth, "truth"), _numbers(predicted, "predicted")
     if not all(measure.name in REGRESSION_MEASURES for measure in chosen):
@@ -65,9 +56,9 @@ def compute_measures(
 
 
 def _find(name: str, convention: Convention) -> Measure:
-    if measure := find_measure(name.casefold(), convention):
+    if measure := catalog.find_measure(name.casefold(), convention):
         return measure
-    raise unknown("measure", name, [*MEASURES, *REGRESSION_MEASURES, *TOP_K_EXAMPLES])
+    raise unknown("measure", name, [*MEASURES, *REGRESSION_MEASURES, *catalog.TOP_K_EXAMPLES])
 
 
 def _check_column_order(*tables: Any) -> None:

@@ -101,12 +101,7 @@ def find_measure(name: str, convention: Convention = "sklearn") -> Measure | Non
         found = MEASURES[name]
     else:
         return REGRESSION_MEASURES.get(name)
-    return replace(found, convention=convention) if depends_on_convention(name) else found
-
-
-def depends_on_convention(name: str) -> bool:
-    """Whether Mulan's convention and scikit-learn's can give this measure different values."""
-    return bool(top_k(name)) or (name in MEASURES and name not in _SAME_IN_BOTH)
+    return found if name in _SAME_IN_BOTH else replace(found, convention=convention)
 
 
 def top_k(name: str) -> tuple[str, int] | None:

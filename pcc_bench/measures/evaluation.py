@@ -30,8 +30,7 @@ def evaluate(
     `scores` both hold the predicted values. arrmse needs each target's mean over the training
     rows. psp_at_k needs their number too; without it, these rows are the training rows.
     """
-    _check_shapes(truth, labels, scores)
-    positive, known = _positive_and_known(truth)
+    positive, known = _positive_and_known(truth, labels, scores)
     confusion = functools.cache(lambda: Confusion(positive, labels, known))
     rankings = functools.cache(lambda convention: Rankings(positive, scores, convention, known))
 
@@ -41,10 +40,8 @@ def evaluate(
         return inverse_propensities(np.nan_to_num(means) * n_rows, n_rows)
 
     def value(measure: Measure) -> float:
-        if measure.function_path:
-            return _call(
-                measure.function_path, truth, labels if measure.needs == "labels" else scores
-            )
+        if path := measure.function_path:
+            return _call(path, truth, labels if measure.needs == "labels" else scores)
         if measure.name in REGRESSION_MEASURES:
             return mean_of_defined(by_target(measure.name, truth, scores, train_means))
         if measure.needs == "scores":
@@ -61,8 +58,7 @@ def per_label(
 
     An undefined value is NaN.
     """
-    _check_shapes(truth, labels, scores)
-    positive, known = _positive_and_known(truth)
+    positive, known = _positive_and_known(truth, labels, scores)
     confusion = Confusion(positive, labels, known)
     rankings = Rankings(positive, scores, convention, known)
     counts, undefined = confusion.labels, np.full(truth.shape[1], np.nan)
@@ -84,19 +80,16 @@ def per_target(
     return {name: by_target(name, truth, predicted, train_means) for name in names}
 
 
-def _positive_and_known(truth: Array) -> tuple[Array, Array | None]:
-    """The second is None if every cell is known."""
-    if truth.dtype.kind != "f" or not (unknown := np.isnan(truth)).any():
-        return truth, None
-    return truth == 1, ~unknown
-
-
-def _check_shapes(truth: Array, labels: Array, scores: Floats) -> None:
+def _positive_and_known(truth: Array, labels: Array, scores: Floats) -> tuple[Array, Array | None]:
+    """Of a truth that fits the prediction. The second is None if every cell is known."""
     if not truth.shape == labels.shape == scores.shape:
         raise ValueError(
             f"The true labels have shape {truth.shape}, but the predicted labels have "
             f"{labels.shape} and the scores {scores.shape}."
         )
+    if truth.dtype.kind != "f" or not (unknown := np.isnan(truth)).any():
+        return truth, None
+    return truth == 1, ~unknown
 
 
 def _call(path: str, truth: Array, predicted: Array) -> float:

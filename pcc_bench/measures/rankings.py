@@ -21,9 +21,7 @@ class _Ranked:
     `lengths` counts each list's known items, which come before the others.
     """
 
-    def __init__(
-        self, relevant: Array, lengths: Ints | int, sorted_scores: Floats | None = None
-    ) -> None:
+    def __init__(self, relevant: Array, lengths: Ints, sorted_scores: Floats | None) -> None:
         self._n_lists, self._length = relevant.shape
         cells = np.flatnonzero(relevant)
         first, end = (cells, cells + 1) if sorted_scores is None else _ties(sorted_scores, cells)
@@ -81,69 +79,79 @@ class Rankings:
     tied with nothing.
     """
 
-    def __init__(
-        self, truth: Array, scores: Floats, convention: Convention, known: Array | None = None
-    ) -> None:
+    def __init__(self, truth: Array, scores: Floats, convention: Convention, known: Array | None):
         self._truth, self._known, self._as_mulan = truth != 0, known, convention == "mulan"
         self.defined = not np.isnan(scores if known is None else scores[known]).any()
         self._scores = scores if known is None else np.where(known, scores, np.nan)
+        n, q = truth.shape
+        self._row_lengths = np.full(n, q) if known is None else known.sum(axis=1)
+        self._label_lengths = np.full(q, n) if known is None else known.sum(axis=0)
 
     def value(self, name: str, label_weights: Callable[[], Floats]) -> float:
         if not self.defined:
             return np.nan
-        if name in _OF_LABELS:
-            return _OF_LABELS[name](self)
-        if not (top := top_k(name)):
-            values = _OF_ROWS[name](self)
-        elif top[0] == "psp":
-            return self._weighted_precision(top[1], label_weights())
-        else:
-            values = _AT_K[top[0]](self.by_row, top[1])
-        return mean_of_defined(self._where_known(values, axis=1))
-
-    @cached_property
-    def by_row(self) -> _Ranked:
-        order, lengths = self._label_order, self._n_known(axis=1)
-        scores = None if self._as_mulan else np.take_along_axis(self._scores, order, 1)
-        return _Ranked(np.take_along_axis(self._truth, order, 1), lengths, scores)
-
-    def coverages(self) -> Ints:
-        ranks = self.by_row.worst_rank()
-        return np.maximum(ranks - 1, 0) if self._as_mulan else ranks
-
-    def row_precisions(self) -> Floats:
-        return self.by_row.average_precisions(np.nan if self._as_mulan else 1.0)
+        match top_k(name) or name:
+            case "micro_auc":
+                return _auc(np.sort(-self._scores, axis=None), -self._scores[self._truth])
+            case "macro_auc":
+                aucs = self.label_aucs()[self._label_lengths > 0]
+                return np.nan if self._as_mulan and np.isnan(aucs).any() else mean_of_defined(aucs)
+            case "mean_average_precision":
+                return mean_of_defined(self.label_precisions())
+            case "geometric_mean_average_precision":
+                if not self._truth.any(axis=0)[self._label_lengths > 0].all():
+                    return np.nan
+                return float(np.exp(mean_of_defined(np.log(self.label_precisions()))))
+            case "psp", k:
+                return self._weighted_precision(k, label_weights())
+        return mean_of_defined(np.where(self._row_lengths, self._row_values(name), np.nan))
 
     def label_precisions(self) -> Floats:
-        (relevant, losses), lengths = self._sorted_labels, self._n_known(axis=0)
-        if self._as_mulan:
-            return _Ranked(relevant, lengths).average_precisions(np.nan)
-        return self._where_known(_Ranked(relevant, lengths, losses).average_precisions(0.0), axis=0)
-
-    def geometric_mean_precision(self) -> float:
-        if not self._of_known_labels(self._truth.any(axis=0)).all():
-            return np.nan
-        return float(np.exp(mean_of_defined(np.log(self.label_precisions()))))
+        relevant, losses = self._sorted_labels
+        labels = _Ranked(relevant, self._label_lengths, None if self._as_mulan else losses)
+        precisions = labels.average_precisions(np.nan if self._as_mulan else 0.0)
+        return np.where(self._label_lengths, precisions, np.nan)
 
     def label_aucs(self) -> Floats:
         return np.array([_auc(row, row[r]) for r, row in zip(*self._sorted_labels, strict=True)])
 
-    def macro_auc(self) -> float:
-        aucs = self._of_known_labels(self.label_aucs())
-        return np.nan if self._as_mulan and np.isnan(aucs).any() else mean_of_defined(aucs)
-
-    def micro_auc(self) -> float:
-        return _auc(np.sort(-self._scores, axis=None), -self._scores[self._truth])
+    def _row_values(self, name: str) -> Array:
+        rows = self._rows
+        match top_k(name) or name:
+            case "average_precision":
+                return rows.average_precisions(np.nan if self._as_mulan else 1.0)
+            case "coverage":
+                return np.maximum(rows.worst_rank() - 1, 0) if self._as_mulan else rows.worst_rank()
+            case "one_error":
+                return 1 - rows.found_at(1)
+            case "is_error":
+                return rows.wrong_pairs() > 0
+            case "error_set_size":
+                return rows.wrong_pairs()
+            case "precision", k:
+                return rows.found_at(k) / k
+            case "recall", k:
+                return rows.found_at(k) / np.maximum(rows.n_relevant, 1)
+            case "ndcg", k:
+                return rows.ndcgs_at(k)
+            case _:  # ranking_loss
+                return rows.wrong_pairs() / np.maximum(rows.n_pairs, 1)
 
     def _weighted_precision(self, k: int, weights: Floats) -> float:
         """The weight of the relevant labels among each row's first k, as a share of the most."""
         order = self._label_order
-        found = self.by_row.found_at(k, weights[order[np.take_along_axis(self._truth, order, 1)]])
+        found = self._rows.found_at(k, weights[order[np.take_along_axis(self._truth, order, 1)]])
         heaviest_first = np.argsort(-weights)
         rows, places = np.nonzero(self._truth[:, heaviest_first])
         is_in_top = np.arange(len(rows)) - np.searchsorted(rows, rows) < k
         most = weights[heaviest_first][places[is_in_top]].sum()
         return float(found.sum() / most) if most else np.nan
+
+    @cached_property
+    def _rows(self) -> _Ranked:
+        order = self._label_order
+        scores = None if self._as_mulan else np.take_along_axis(self._scores, order, 1)
+        return _Ranked(np.take_along_axis(self._truth, order, 1), self._row_lengths, scores)
 
     @cached_property
     def _label_order(self) -> Ints:
@@ -161,17 +169,6 @@ class Rankings:
         losses = np.ascontiguousarray(-self._scores.T)
         order = np.argsort(losses, axis=1, kind="stable")
         return np.take_along_axis(self._truth.T, order, 1), np.take_along_axis(losses, order, 1)
-
-    def _n_known(self, axis: int) -> Ints | int:
-        if self._known is None:
-            return int(self._truth.shape[axis])
-        return np.asarray(self._known.sum(axis=axis))
-
-    def _where_known(self, values: Array, axis: int) -> Floats:
-        return np.where(self._n_known(axis), values, np.nan)
-
-    def _of_known_labels(self, values: Array) -> Array:
-        return values if self._known is None else values[self._known.any(axis=0)]
 
 
 def inverse_propensities(counts: Floats, n_rows: int) -> Floats:
@@ -211,25 +208,3 @@ def _auc(sorted_losses: Floats, relevant_losses: Floats) -> float:
     better_or_tied = np.searchsorted(sorted_losses, relevant_losses, side="right")
     wrong_pairs = (better.sum() + better_or_tied.sum() - n_relevant**2) / 2
     return float(1 - wrong_pairs / n_pairs)
-
-
-# Each of these two kinds is the mean of the rows' values, less those that are undefined.
-_AT_K: dict[str, Callable[[_Ranked, int], Array]] = {
-    "precision": lambda rows, k: rows.found_at(k) / k,
-    "recall": lambda rows, k: rows.found_at(k) / np.maximum(rows.n_relevant, 1),
-    "ndcg": _Ranked.ndcgs_at,
-}
-_OF_ROWS: dict[str, Callable[[Rankings], Array]] = {
-    "average_precision": Rankings.row_precisions,
-    "coverage": Rankings.coverages,
-    "one_error": lambda r: 1 - r.by_row.found_at(1),
-    "is_error": lambda r: r.by_row.wrong_pairs() > 0,
-    "error_set_size": lambda r: r.by_row.wrong_pairs(),
-    "ranking_loss": lambda r: r.by_row.wrong_pairs() / np.maximum(r.by_row.n_pairs, 1),
-}
-_OF_LABELS: dict[str, Callable[[Rankings], float]] = {
-    "mean_average_precision": lambda r: mean_of_defined(r.label_precisions()),
-    "geometric_mean_average_precision": Rankings.geometric_mean_precision,
-    "micro_auc": Rankings.micro_auc,
-    "macro_auc": Rankings.macro_auc,
-}

@@ -1,6 +1,5 @@
 """The measures that judge predicted labels, from their counts of right and wrong cells."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +7,9 @@ import numpy as np
 
 from pcc_bench.arrays import Array, Floats, Ints
 from pcc_bench.measures.catalog import Convention
+
+# A name is a scope and a rule. The first word says which counts the rule is averaged over.
+_SCOPES = {"example": "rows", "subset": "rows", "macro": "labels"}
 
 
 class Counts(NamedTuple):
@@ -34,7 +36,7 @@ class Confusion:
 
         It is NaN where no cell is known.
         """
-        counts = getattr(self, SET_MEASURES[name][0])
+        counts = getattr(self, scope_of(name))
         values = apply_rule(name, convention, counts)
         return values if self._known is None else np.where(sum(counts), values, np.nan)
 
@@ -59,12 +61,31 @@ class Confusion:
         return Counts(tp, fp, fn, cells - tp - fp - fn)
 
 
+def scope_of(name: str) -> str:
+    """Whether a measure takes the counts of the "rows", of the "labels", or the "pooled" ones."""
+    return _SCOPES.get(name.partition("_")[0], "pooled")
+
+
 def apply_rule(name: str, convention: Convention, counts: Counts) -> Floats:
-    values = SET_MEASURES[name][1](counts)
-    if convention == "mulan":
-        return values
-    # The rules that have a second convention differ in just this case.
-    return np.where(counts.tp + counts.fp + counts.fn == 0, 0.0, values)
+    tp, fp, fn, tn = counts
+    match rule := name.partition("_")[2]:
+        case "loss":
+            return (fp + fn) / np.maximum(tp + fp + fn + tn, 1)
+        case "accuracy":
+            return np.where(fp + fn == 0, 1.0, 0.0)
+        case "specificity":
+            return np.where(tn + fp > 0, tn / np.maximum(tn + fp, 1), fn == 0)
+        case "precision":
+            part, whole = tp, tp + fp
+        case "recall":
+            part, whole = tp, tp + fn
+        case "jaccard":
+            part, whole = tp, tp + fp + fn
+        case "f1" | "f1_zero":
+            part, whole = 2 * tp, 2 * tp + fp + fn
+    # The conventions differ just where nothing is true and nothing is predicted.
+    if_empty = float(convention == "mulan" and rule != "f1_zero")
+    return np.where(tp + fp + fn == 0, if_empty, part / np.maximum(whole, 1))
 
 
 def _positive_cells(matrix: Array) -> tuple[Ints, Ints]:
@@ -73,61 +94,3 @@ def _positive_cells(matrix: Array) -> tuple[Ints, Ints]:
         columns, rows = _positive_cells(matrix.T)
         return rows, columns
     return np.divmod(np.flatnonzero(matrix != 0), matrix.shape[1])
-
-
-def _ratio(part: Ints, whole: Ints, if_empty: Array | float) -> Floats:
-    return np.where(whole > 0, part / np.maximum(whole, 1), if_empty)
-
-
-def _precision(c: Counts) -> Floats:
-    return _ratio(c.tp, c.tp + c.fp, if_empty=c.fn == 0)
-
-
-def _recall(c: Counts) -> Floats:
-    return _ratio(c.tp, c.tp + c.fn, if_empty=c.fp == 0)
-
-
-def _specificity(c: Counts) -> Floats:
-    return _ratio(c.tn, c.tn + c.fp, if_empty=c.fn == 0)
-
-
-def _f1(c: Counts, if_empty: float = 1.0) -> Floats:
-    return _ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn, if_empty)
-
-
-def _f1_zero(c: Counts) -> Floats:
-    return _f1(c, if_empty=0.0)
-
-
-def _jaccard(c: Counts) -> Floats:
-    return _ratio(c.tp, c.tp + c.fp + c.fn, if_empty=1.0)
-
-
-def _error_rate(c: Counts) -> Floats:
-    return _ratio(c.fp + c.fn, c.tp + c.fp + c.fn + c.tn, if_empty=0.0)
-
-
-def _is_exact(c: Counts) -> Floats:
-    return np.where(c.fp + c.fn == 0, 1.0, 0.0)
-
-
-# Each measure is the mean of a rule over the rows, over the labels, or on the pooled counts.
-SET_MEASURES: dict[str, tuple[str, Callable[[Counts], Floats]]] = {
-    "hamming_loss": ("pooled", _error_rate),
-    "subset_accuracy": ("rows", _is_exact),
-    "example_precision": ("rows", _precision),
-    "example_recall": ("rows", _recall),
-    "example_f1": ("rows", _f1),
-    "example_f1_zero": ("rows", _f1_zero),
-    "example_jaccard": ("rows", _jaccard),
-    "example_specificity": ("rows", _specificity),
-    "micro_precision": ("pooled", _precision),
-    "micro_recall": ("pooled", _recall),
-    "micro_f1": ("pooled", _f1),
-    "micro_specificity": ("pooled", _specificity),
-    "macro_precision": ("labels", _precision),
-    "macro_recall": ("labels", _recall),
-    "macro_f1": ("labels", _f1),
-    "macro_f1_zero": ("labels", _f1_zero),
-    "macro_specificity": ("labels", _specificity),
-}

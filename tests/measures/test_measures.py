@@ -14,7 +14,6 @@ from pcc_bench.measures.catalog import (
     PAPER_MEASURES,
     REGRESSION_MEASURES,
     Measure,
-    depends_on_convention,
     find_measure,
 )
 
@@ -199,7 +198,7 @@ def test_exactly_the_measures_said_to_depend_on_the_convention_do():
     for seed in range(100):
         ours, theirs = (evaluate(*random_prediction(seed), names, c) for c in ("mulan", "sklearn"))
         differ |= {n for n in names if ours[n] != pytest.approx(theirs[n], nan_ok=True)}
-    assert differ == set(filter(depends_on_convention, names))
+    assert differ == {name for name in names if find_measure(name).convention == "sklearn"}
     assert {name for name in names if find_measure(name, "sklearn").key != name} == differ
 
 

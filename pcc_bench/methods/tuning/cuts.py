@@ -10,7 +10,7 @@ from pcc_bench.arrays import Array, Floats, Ints, Matrix, Prediction
 from pcc_bench.measures.catalog import Measure
 from pcc_bench.measures.evaluation import evaluate
 from pcc_bench.measures.regression import known_means
-from pcc_bench.measures.sets import SET_MEASURES, Counts, apply_rule
+from pcc_bench.measures.sets import Counts, apply_rule, scope_of
 from pcc_bench.methods.base import Predictor
 
 CutRule = Literal["pcut", "tuned", "per_label"]
@@ -151,7 +151,7 @@ def _merits_of_top_rows(measure: Measure, y: Array, order: Ints, others: Ints) -
         values = apply_rule(measure.name, measure.convention, Counts(*counts))
         return -values if measure.lower_is_better else values
 
-    scope = SET_MEASURES[measure.name][0]
+    scope = scope_of(measure.name)
     on, off = _cells(y, np.ones(len(y), bool)), _cells(y, np.zeros(len(y), bool))
     if scope == "rows":
         return np.append(0, (rule(others + on) - rule(others + off))[order].cumsum())
