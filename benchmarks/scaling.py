@@ -12,7 +12,7 @@ from benchmarks.tables import Target, duration, megabytes, print_section, times
 from benchmarks.timing import median_seconds, timed
 from pcc_bench.chain.model import Chain
 from pcc_bench.chain.plan import Plan
-from pcc_bench.data.known.generate import Blueprint
+from pcc_bench.data.builtin import Blueprint
 from pcc_bench.learners.c45 import C45Learner
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree

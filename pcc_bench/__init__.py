@@ -9,7 +9,7 @@ old_names.install()
 
 _EXPORTS = {
     "data.dataset": ["Dataset"],
-    "data.known.fetch": ["DatasetUnavailableError"],
+    "data.pinned": ["DatasetUnavailableError"],
     "data.source": ["DataWarning", "load_dataset"],
     "errors": ["InputError", "RunError"],
     "estimators.chains": [
@@ -43,7 +43,7 @@ _EXPORTS = {
 if TYPE_CHECKING:
     __all__: list[str]
     from pcc_bench.data.dataset import Dataset as Dataset
-    from pcc_bench.data.known.fetch import DatasetUnavailableError as DatasetUnavailableError
+    from pcc_bench.data.pinned import DatasetUnavailableError as DatasetUnavailableError
     from pcc_bench.data.source import DataWarning as DataWarning
     from pcc_bench.data.source import load_dataset as load_dataset
     from pcc_bench.errors import InputError as InputError

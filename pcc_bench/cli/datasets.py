@@ -11,8 +11,7 @@ import click
 from pcc_bench.cli.columns import print_columns
 
 if TYPE_CHECKING:
-    from pcc_bench.data.dataset import Dataset
-    from pcc_bench.data.source import Source
+    from pcc_bench.data.dataset import Dataset, Source
 
 _FIGURES = {
     "rows": ("Rows", ","),
@@ -35,24 +34,19 @@ def datasets() -> None:
 @click.option("--citations", is_flag=True, help="Show whom to cite for each dataset instead.")
 def list_datasets(citations: bool) -> None:
     """Show the pinned datasets and the built-in ones, and which are at hand."""
-    from pcc_bench.data.known.builtin import BUILT_INS
-    from pcc_bench.data.known.fetch import whereabouts
-    from pcc_bench.data.known.lock import read_lock
+    from pcc_bench.data.pinned import LockedDataset, read_lock, whereabouts
+    from pcc_bench.data.source import known_datasets
 
     if citations:
         click.echo("\n".join(f"{key}: {entry.citation}" for key, entry in read_lock().items()))
         return
-    remark = {"classification": "", "regression": " (regression)"}
-    rows = [
-        [key, f"{entry.rows:,}", f"{entry.features:,}", f"{entry.labels:,}", where]
-        for key, entry, where in (
-            *(
-                (key, entry, whereabouts(entry) + remark[entry.task])
-                for key, entry in read_lock().items()
-            ),
-            *((key, entry, f"built in: {entry.about}") for key, entry in BUILT_INS.items()),
-        )
-    ]
+    rows = []
+    for key, entry in known_datasets().items():
+        if isinstance(entry, LockedDataset):
+            where = whereabouts(entry) + " (regression)" * (entry.task == "regression")
+        else:
+            where = f"built in: {entry.about}"
+        rows.append([key, f"{entry.rows:,}", f"{entry.features:,}", f"{entry.labels:,}", where])
     print_columns(["Dataset", "Rows", "Features", "Labels", "Where"], rows, left=(0, 4))
 
 
@@ -63,7 +57,7 @@ def fetch(names: tuple[str, ...]) -> None:
 
     NAMES are datasets or configs; by default, the paper's 20 datasets.
     """
-    from pcc_bench.data.known.lock import paper_names
+    from pcc_bench.data.pinned import paper_names
 
     for dataset in _load_each(_sources(names or paper_names())):
         (rows, features), labels = dataset.X.shape, dataset.Y.shape[1]
@@ -110,8 +104,7 @@ def describe(names: tuple[str, ...], labels: str | None, as_json: bool, **option
 
 
 def _names_at_hand() -> list[str]:
-    from pcc_bench.data.known.fetch import absent_files
-    from pcc_bench.data.known.lock import paper_names, read_lock
+    from pcc_bench.data.pinned import absent_files, paper_names, read_lock
 
     absent = [key for key in paper_names() if absent_files(read_lock()[key])]
     if absent:
@@ -134,7 +127,7 @@ def _sources(names: Sequence[str], **columns: Any) -> list["Source"]:
 
 def _load_each(sources: list["Source"]) -> Iterator["Dataset"]:
     """The datasets that can be had. The others are reported, and fail the command at the end."""
-    from pcc_bench.data.known.fetch import DatasetUnavailableError
+    from pcc_bench.data.pinned import DatasetUnavailableError
     from pcc_bench.data.source import load, pending_downloads
 
     failed = []

@@ -7,15 +7,14 @@ from pydantic import BeforeValidator, NonNegativeInt, PlainValidator, Validation
 from pydantic_core import to_jsonable_python
 
 from pcc_bench.config.fields import Name, as_list, existing_file
+from pcc_bench.data.dataset import Labels
 from pcc_bench.data.formats.files import uncompressed
-from pcc_bench.data.known.builtin import BUILT_INS
-from pcc_bench.data.known.lock import read_lock
-from pcc_bench.data.source import Source, check_source, known_names
+from pcc_bench.data.source import Source, check_source, known_datasets
 from pcc_bench.errors import InputError
 from pcc_bench.validation import Section, one_of
 
 
-def _labels(value: Any, info: ValidationInfo) -> tuple[str, ...] | Path | int:
+def _labels(value: Any, info: ValidationInfo) -> Labels:
     if isinstance(value, str) and value.lower().endswith(".xml"):
         return existing_file(value, info)
     if type(value) is int and value != 0:
@@ -37,7 +36,7 @@ class _DatasetEntry(Section):
     name: Name | None = None
     path: _File | None = None
     test: _File | None = None
-    labels: Annotated[tuple[str, ...] | Path | int, PlainValidator(_labels)] | None = None
+    labels: Annotated[Labels, PlainValidator(_labels)] | None = None
     nominal: _Columns = ()
     numeric: _Columns = ()
     ignore: _Columns = ()
@@ -58,7 +57,7 @@ def parse_source(value: Any, info: ValidationInfo) -> Source:
     elif entry.name is None or entry.test or entry.labels:
         raise InputError('"path" is missing: it names the data file.')
     else:
-        name = one_of("dataset", entry.name, known_names())
+        name = one_of("dataset", entry.name, list(known_datasets()))
     given: dict[str, Any] = vars(entry) | {"name": name}
     source = Source(
         **given,
@@ -73,7 +72,7 @@ def declared_shape(source: Source) -> tuple[int, int] | None:
     """The numbers of rows and labels, where they are known without loading."""
     if source.path or source.min_positives or source.drop_unlabelled:
         return None
-    known = read_lock().get(source.name) or BUILT_INS[source.name]
+    known = known_datasets()[source.name]
     return known.rows, known.labels
 
 

@@ -1,10 +1,11 @@
-"""A multi-label dataset in memory."""
+"""A multi-label dataset in memory, what its user asked for, and what its reader made of that."""
 
 import hashlib
 import json
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -15,8 +16,33 @@ from pcc_bench.data.table import Categories, Schema, Table, Texts
 from pcc_bench.data.tokens import words
 
 Task = Literal["classification", "regression"]
+Labels = tuple[str, ...] | Path | int  # names, a Mulan XML file, or the first n or last -n columns
 
 _MOSTLY_ZERO = 0.25  # the largest share of non-zero cells that is held as CSR
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file with what the user says of its columns or, with no path, a known dataset's name."""
+
+    name: str
+    path: Path | None = None
+    test: Path | None = None
+    labels: Labels | None = None
+    nominal: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    groups: str | None = None
+    task: Task = "classification"
+    published: bool = False  # whether to keep the split that the data was published with
+    numeric: tuple[str, ...] = ()
+    header: bool | None = None
+    min_positives: int = 0
+    drop_unlabelled: bool = False
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(path) for path in (self.path, self.test) if path is not None]
 
 
 @dataclass
@@ -28,16 +54,13 @@ class Reading:
     label_columns: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     group_column: str | None = None
+    declared: list[str] = field(default_factory=list)  # features whose kind is not to be guessed
     as_written: list[str] = field(default_factory=list)  # these three as in `Schema`
     dates: dict[str, str] = field(default_factory=dict)
     lists: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # what was dropped or guessed
     selection: list[str] = field(default_factory=list)  # the labels and rows dropped on request
     warnings: list[str] = field(default_factory=list)  # what is probably not what the user wants
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A field that a pickle lacks has its default."""
-        vars(self).update(vars(Reading()) | state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +83,18 @@ class Dataset:
     categories: tuple[Categories, ...] = field(repr=False)
     test_rows: Ints | None = field(default=None, repr=False)
     generated: bool = False
-    # Older pickles lack the fields below, so each needs a default on the class, not a factory.
     task: Task = "classification"
     groups: Ints | None = field(default=None, repr=False)
     texts: Texts | None = field(default=None, repr=False)
-    reading: Reading | None = field(default=None, repr=False)
+    reading: Reading = field(default_factory=Reading, repr=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A field that a pickle lacks has its default."""
+        vars(self).update(state, reading=Reading(**vars(state.get("reading") or Reading())))
 
     @cached_property
     def table(self) -> Table:
-        texts, reading = self.texts or {}, self.reading or Reading()
+        texts, reading = self.texts or {}, self.reading
         schema = Schema(
             self.feature_names,
             self.categories,

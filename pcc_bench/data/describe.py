@@ -60,8 +60,8 @@ def reading_lines(dataset: Dataset) -> list[str]:
     Of a pinned or built-in dataset, it tells only which labels and rows were dropped.
     """
     reading = dataset.reading
-    if reading is None or not reading.files:
-        return [f"{dataset.name}: {note}" for note in (reading.selection if reading else ())]
+    if not reading.files:
+        return [f"{dataset.name}: {note}" for note in reading.selection]
     figures = describe_dataset(dataset)
     rows = _counted(figures.rows, "row")
     if dataset.test_rows is not None:

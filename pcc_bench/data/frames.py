@@ -12,7 +12,7 @@ from scipy import sparse
 from pcc_bench.arrays import Array, Floats, Matrix, dense
 from pcc_bench.data.formats.values import MISSING, as_nominal, as_number, in_order, number_text
 from pcc_bench.data.matching import matched
-from pcc_bench.data.table import BINARY, Categories, Schema, Table
+from pcc_bench.data.table import BINARY, Categories, Schema, Table, holds_bits
 
 # By position: a nominal column's values, None if they are to be found, or () for a number.
 Declared = dict[int, Iterable[Any] | None]
@@ -69,7 +69,7 @@ def typed(
     for column in np.flatnonzero(table.schema.n_values >= _MANY_VALUES).tolist():
         if column not in declared and _are_measurements(found[column] or ()):
             categories[column] = None
-    is_bits = _holds_bits(table.X) & (table.schema.n_values == 0)
+    is_bits = holds_bits(table.X) & (table.schema.n_values == 0)
     for column in np.flatnonzero(is_bits).tolist():
         categories[column] = BINARY if bits_are_nominal or column in declared else None
     for column, values in declared.items():
@@ -191,12 +191,3 @@ def _are_measurements(values: Sequence[str]) -> bool:
     """As pandas leaves a column in which a "?" is missing. Whole numbers in text may be codes."""
     numbers = np.array([as_number(v) for v in values if v.strip().lower() not in MISSING])
     return bool(np.isfinite(numbers).all() and (numbers % 1).any())
-
-
-def _holds_bits(X: Matrix) -> Array:
-    """By column, whether all its known cells are 0 or 1."""
-    cells = X.data if sparse.issparse(X) else X
-    is_other = (cells != 0) & (cells != 1) & (cells == cells)
-    if sparse.issparse(X):
-        return np.asarray(np.bincount(X.indices[is_other], minlength=X.shape[1]) == 0)
-    return np.asarray(~is_other.any(axis=0))

@@ -15,9 +15,8 @@ import pandas as pd
 from pcc_bench.arrays import Array, Floats, Ints, dense
 from pcc_bench.data.copies import copy_groups
 from pcc_bench.data.formats.roles import folded
-from pcc_bench.data.formats.sparse_rows import with_columns
 from pcc_bench.data.formats.values import coded
-from pcc_bench.data.table import BINARY, Table
+from pcc_bench.data.table import BINARY, Table, with_columns
 from pcc_bench.data.tokens import words
 from pcc_bench.text import counted
 

@@ -13,12 +13,17 @@ import pandas as pd
 from scipy import sparse
 
 from pcc_bench.arrays import Array, Floats, Matrix, dense
-from pcc_bench.data.formats.labels import label_value
 from pcc_bench.data.formats.roles import folded
-from pcc_bench.data.formats.sparse_rows import with_columns
-from pcc_bench.data.formats.values import MISSING, NO_VALUE, TRUTH_WORDS, as_number, number_text
+from pcc_bench.data.formats.values import (
+    MISSING,
+    NO_VALUE,
+    TRUTH_WORDS,
+    as_number,
+    cell_texts,
+    label_value,
+)
 from pcc_bench.data.kinds import days
-from pcc_bench.data.table import BINARY, Categories, Schema, Table
+from pcc_bench.data.table import BINARY, Categories, Schema, Table, with_columns
 from pcc_bench.errors import InputError
 from pcc_bench.text import counted, listed
 
@@ -47,9 +52,6 @@ class _Change(NamedTuple):
     known: Categories
     as_written: bool
     date_order: str | None
-
-    def texts(self, cells: Floats) -> list[str]:
-        return [self.found[int(cell)] if self.found else number_text(cell) for cell in cells]
 
     def new_cells(self, texts: list[str]) -> Floats:
         if self.known is not None:
@@ -137,7 +139,7 @@ def _cells(table: Table, place: int) -> Array:
     if place >= table.X.shape[1]:
         return table.texts[list(table.texts)[place - table.X.shape[1]]]
     rows, distinct = pd.factorize(dense(table.X[:, [place]]).ravel())
-    texts = _Change(table.schema.categories[place], None, False, None).texts(distinct)
+    texts = cell_texts(distinct, table.schema.categories[place])
     return np.asarray(np.array([*texts, ""], object)[rows])
 
 
@@ -156,7 +158,8 @@ def _changed(
 
     def converted(cells: Floats, column_of: Array) -> Floats:
         which, distinct = pd.factorize(cells.ravel())  # -1 for a missing cell
-        texts, missing = change.texts(distinct), NO_VALUE if change.as_written else MISSING
+        texts = cell_texts(distinct, change.found)
+        missing = NO_VALUE if change.as_written else MISSING
         new = np.append(change.new_cells(texts), np.nan)
         is_odd = np.isnan(new) & [*(t.strip().lower() not in missing for t in texts), False]
         if is_odd.any():
@@ -169,7 +172,7 @@ def _changed(
 
     if not sparse.issparse(X):
         X[:, columns] = converted(X[:, columns], np.array(columns))
-    elif change.new_cells(change.texts(np.zeros(1)))[0] == 0:
+    elif change.new_cells(cell_texts(np.zeros(1), change.found))[0] == 0:
         stored = np.flatnonzero(np.isin(X.indices, columns))
         X.data[stored] = converted(X.data[stored], X.indices[stored])
     else:

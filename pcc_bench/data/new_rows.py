@@ -11,16 +11,17 @@ import numpy as np
 import pandas as pd
 
 from pcc_bench.arrays import Array, Floats
-from pcc_bench.data.dataset import Dataset, Reading, Task, stored
-from pcc_bench.data.formats.arff.reader import arff_columns
-from pcc_bench.data.formats.detect import format_of
+from pcc_bench.data.dataset import Dataset, Source, Task, stored
+from pcc_bench.data.formats.arff import arff_columns
+from pcc_bench.data.formats.files import format_of
 from pcc_bench.data.formats.libsvm import libsvm_columns, read_libsvm
 from pcc_bench.data.formats.matlab import matlab_columns, read_matlab
-from pcc_bench.data.formats.number_table import NumberTable, outputs
-from pcc_bench.data.formats.roles import Choices, find_columns, folded
-from pcc_bench.data.formats.tables.features import CellColumn
-from pcc_bench.data.formats.tables.reader import UNNAMED, label_columns
-from pcc_bench.data.formats.tables.table import CellTable, are_positions, open_grid, read_batches
+from pcc_bench.data.formats.number_table import NumberTable
+from pcc_bench.data.formats.roles import find_columns, folded
+from pcc_bench.data.formats.tables.grid import open_grid
+from pcc_bench.data.formats.tables.layout import are_positions
+from pcc_bench.data.formats.tables.reader import UNNAMED, JoinedTables
+from pcc_bench.data.formats.tables.table import CellTable, read_batches
 from pcc_bench.data.formats.tables.tags import tag_bits
 from pcc_bench.data.formats.values import MISSING, NO_VALUE
 from pcc_bench.data.kinds import days
@@ -48,8 +49,9 @@ class OtherColumns:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "OtherColumns":
-        reading = dataset.reading or Reading(label_columns=list(dataset.label_names))
-        others = tuple(reading.ignored), tuple(reading.label_columns), reading.group_column
+        reading = dataset.reading
+        label_columns = tuple(reading.label_columns or dataset.label_names)
+        others = tuple(reading.ignored), label_columns, reading.group_column
         positions = tuple(reading.columns) if are_positions(reading.columns) else ()
         return cls(dataset.label_names, dataset.task, *others, positions)
 
@@ -89,29 +91,24 @@ def read_new_rows(path: Path, schema: Schema, others: OtherColumns) -> Iterator[
 
 def read_truth(path: Path, schema: Schema, others: OtherColumns) -> Truth:
     """The labels or targets of the rows that `read_new_rows` gives."""
-    names, notes = others.label_names, list[str]()
-    if (kind := format_of(path, has_text=bool(schema.text))) in ("libsvm", "matlab"):
+    names, kind = others.label_names, format_of(path, has_text=bool(schema.text))
+    if kind in ("libsvm", "matlab"):
         read = read_libsvm if kind == "libsvm" else read_matlab
-        dataset = read("", [path], Choices(task=others.task))
-        if new := [name for name in dataset.label_names if name not in names]:
-            notes.append(f"Labels that the model does not know are not scored: {listed(new)}.")
+        dataset = read(Source("", path, task=others.task))
         frame = pd.DataFrame(dataset.Y, columns=list(dataset.label_names))
-        return Truth(
-            frame.reindex(columns=list(names), fill_value=0).to_numpy(dataset.Y.dtype), notes
-        )
+        new = [name for name in dataset.label_names if name not in names]
+        notes = [f"Labels that the model does not know are not scored: {listed(new)}."] * bool(new)
+        return Truth(frame.reindex(columns=names, fill_value=0).to_numpy(dataset.Y.dtype), notes)
     if kind == "arff":
-        table = arff_columns(path, names, ())
-        return Truth(outputs(table, _places(table, names), others.task, notes), notes)
+        file = replace(arff_columns(path, names, ()), notes=[])  # the rows come with those
+        return Truth(file.outputs(_places(file, names), others.task), file.notes)
     are_tags = not set(names) <= set(others.label_columns or names)
-    wanted = others.label_columns if are_tags else names
-    tables = [
-        replace(part, names=list(wanted), cells=part.cells[:, _places(part, wanted)])
-        for part in _cell_tables(path, schema, others)
-    ]
-    columns = [CellColumn(tables, column) for column in range(len(wanted))]
-    if are_tags:
-        return Truth(tag_bits(columns, Reading(notes=notes), 0, names)[0], notes)
-    return Truth(label_columns(columns, others.task, notes), notes)
+    wanted = list(others.label_columns if are_tags else names)
+    batches = _cell_tables(path, schema, others)
+    parts = [replace(b, names=wanted, cells=b.cells[:, _places(b, wanted)]) for b in batches]
+    table, columns = JoinedTables(parts), list(range(len(wanted)))
+    Y = tag_bits(table, columns, names)[0] if are_tags else table.outputs(columns, others.task)
+    return Truth(Y, table.notes)
 
 
 def _parts(path: Path, schema: Schema, others: OtherColumns) -> Iterator[_Part]:

@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from pcc_bench.data.cache import Reader, read_cached
 from pcc_bench.data.copies import copy_groups, joined
-from pcc_bench.data.dataset import Dataset, Reading, stored
-from pcc_bench.data.formats.arff.reader import date_columns, label_xml_beside, read_arff
-from pcc_bench.data.formats.detect import Format, format_of
+from pcc_bench.data.dataset import Dataset, Source, stored
+from pcc_bench.data.formats.arff import label_xml_beside, read_arff
+from pcc_bench.data.formats.cache import read_cached
+from pcc_bench.data.formats.files import format_of
 from pcc_bench.data.formats.libsvm import read_libsvm
 from pcc_bench.data.formats.matlab import read_matlab
-from pcc_bench.data.formats.roles import Choices, folded
 from pcc_bench.data.formats.tables.reader import read_tables
 from pcc_bench.data.kinds import misfit, settle
 from pcc_bench.data.table import BINARY
@@ -23,50 +22,36 @@ from pcc_bench.errors import InputError
 from pcc_bench.text import counted
 
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
-_READERS: dict[Format, Reader] = {
-    "arff": read_arff,
-    "table": read_tables,
-    "libsvm": read_libsvm,
-    "matlab": read_matlab,
-}
+_READERS = {"arff": read_arff, "table": read_tables, "libsvm": read_libsvm, "matlab": read_matlab}
 
 
-def read_own_files(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
+def read_own_files(source: Source) -> Dataset:
     """A file's rows, followed by those of its test file if it has one."""
-    kind, *others = map(format_of, paths)
+    kind, *others = map(format_of, source.paths)
     if others and others != [kind]:
-        raise InputError(f"{paths[-1]}: a test file needs the format of its training file.")
-    if kind == "arff" and choices.labels is None:
-        choices = choices._replace(labels=label_xml_beside(paths[0]))
-
-    def read(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
-        dataset = _READERS[kind](name, paths, choices)
-        reading = dataset.reading or Reading()
-        named = set(map(folded, (*choices.nominal, *choices.numeric)))
-        meant = {n for n in dataset.feature_names if folded(n) in named} if named else set()
-        if kind == "arff":
-            meant.update(date_columns(paths[0]))
-        dataset = _settled(dataset, reading, meant, has_types=kind != "table")
-        if not dataset.table.shape[1]:
-            raise InputError(f"{paths[0]}: no feature is left. {reading.notes[-1]}")
-        for label in np.flatnonzero(np.isnan(dataset.Y).all(axis=0))[:1]:
-            raise InputError(f'{paths[0]}: "{dataset.label_names[label]}" is missing in every row.')
-        reading.warnings += [
-            *_column_warnings(dataset, meant),
-            *_split_warnings(dataset),
-            *_summary_row_warnings(dataset),
-        ]
-        return _with_copies_grouped(dataset, reading)
-
-    return read_cached(read, name, paths, choices)
+        raise InputError(f"{source.test}: a test file needs the format of its training file.")
+    if kind == "arff" and source.labels is None:
+        source = replace(source, labels=label_xml_beside(source.paths[0]))
+    return read_cached(partial(_read, kind), source)
 
 
-def _settled(dataset: Dataset, reading: Reading, meant: set[str], has_types: bool) -> Dataset:
-    table = dataset.table
+def _read(kind: str, source: Source) -> Dataset:
+    dataset = _settled(_READERS[kind](source), has_types=kind != "table")
+    if not dataset.table.shape[1]:
+        raise InputError(f"{source.path}: no feature is left. {dataset.reading.notes[-1]}")
+    for label in np.flatnonzero(np.isnan(dataset.Y).all(axis=0))[:1]:
+        raise InputError(f'{source.path}: "{dataset.label_names[label]}" is missing in every row.')
+    for find in (_column_warnings, _split_warnings, _summary_row_warnings):
+        dataset.reading.warnings += find(dataset)
+    return _with_copies_grouped(dataset)
+
+
+def _settled(dataset: Dataset, has_types: bool) -> Dataset:
+    table, reading = dataset.table, dataset.reading
     if has_types:  # values that a file declares apart stay apart
         table = replace(table, schema=replace(table.schema, as_written=table.schema.names))
     n_training = None if dataset.test_rows is None else int(dataset.test_rows[0])
-    table, left_out, notes = settle(table, meant, n_training)
+    table, left_out, notes = settle(table, reading.declared, n_training)
     if not notes:
         return dataset
     schema = table.schema
@@ -83,7 +68,7 @@ def _settled(dataset: Dataset, reading: Reading, meant: set[str], has_types: boo
     )
 
 
-def _with_copies_grouped(dataset: Dataset, reading: Reading) -> Dataset:
+def _with_copies_grouped(dataset: Dataset) -> Dataset:
     if (copies := copy_groups(dataset.table)) is None:
         return dataset
     n_copies = len(copies) - int(copies.max()) - 1
@@ -91,13 +76,14 @@ def _with_copies_grouped(dataset: Dataset, reading: Reading) -> Dataset:
     if (tested := dataset.test_rows) is not None:
         n_seen = np.isin(copies[tested], np.delete(copies, tested)).sum()
         note += f", but a given split is kept, in which {n_seen:,} test rows copy a training row"
-    reading.notes.append(f"{note}.")
+    dataset.reading.notes.append(f"{note}.")
     return replace(
         dataset, groups=copies if dataset.groups is None else joined(dataset.groups, copies)
     )
 
 
-def _column_warnings(dataset: Dataset, meant: set[str]) -> Iterator[str]:
+def _column_warnings(dataset: Dataset) -> Iterator[str]:
+    meant = set(dataset.reading.declared)
     yield from _near_twins("The labels include", dataset.label_names)
     for name, values in zip(dataset.feature_names, dataset.categories, strict=True):
         if values and values != BINARY and name not in meant:

@@ -1,56 +1,30 @@
-"""Where a dataset comes from, and loading it from there."""
+"""Loading a dataset from its source: the user's files, or a known dataset's name."""
 
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 
-from pcc_bench.data.cache import read_cached
-from pcc_bench.data.dataset import Dataset, Reading, Task
-from pcc_bench.data.formats.arff.reader import end_columns, read_arff
+from pcc_bench.data.builtin import BUILT_INS, Blueprint, Digits
+from pcc_bench.data.dataset import Dataset, Labels, Task
+from pcc_bench.data.dataset import Source as Source
 from pcc_bench.data.formats.files import format_suffix, uncompressed
 from pcc_bench.data.formats.matlab import holds_split
-from pcc_bench.data.formats.roles import Choices, Labels
-from pcc_bench.data.known.builtin import BUILT_INS
-from pcc_bench.data.known.fetch import DatasetUnavailableError as DatasetUnavailableError
-from pcc_bench.data.known.fetch import absent_files, fetch
-from pcc_bench.data.known.lock import LockedDataset, read_lock
 from pcc_bench.data.own_files import read_own_files
+from pcc_bench.data.pinned import LockedDataset, absent_files, read_lock, read_pinned
 from pcc_bench.errors import InputError, suggestion
 
 PathLike = str | os.PathLike[str]
 
+_COLUMN_LISTS = ("nominal", "numeric", "ignore", "text")
+
 
 class DataWarning(UserWarning):
     """A file was read, but probably not as its user means it."""
-
-
-@dataclass(frozen=True)
-class Source:
-    """A file with what the user says of its columns or, with no path, a known dataset's name."""
-
-    name: str
-    path: Path | None = None
-    test: Path | None = None
-    labels: Labels | None = None
-    nominal: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    text: tuple[str, ...] = ()
-    groups: str | None = None
-    task: Task = "classification"
-    published: bool = False  # whether to keep the split that the data was published with
-    numeric: tuple[str, ...] = ()
-    header: bool | None = None
-    min_positives: int = 0
-    drop_unlabelled: bool = False
-
-    @property
-    def choices(self) -> Choices:
-        return Choices(*(getattr(self, key) for key in Choices._fields))
 
 
 def load_dataset(
@@ -79,9 +53,9 @@ def load_dataset(
     A column that seems misread gives a warning.
     """
     columns = {"nominal": nominal, "numeric": numeric, "ignore": ignore, "text": text}
-    source = as_source(name_or_path, labels, test, groups, task, header, **columns)
+    source = as_source(name_or_path, labels, test, task, groups=groups, header=header, **columns)
     dataset = load(replace(source, min_positives=min_positives, drop_unlabelled=drop_unlabelled))
-    for warning in dataset.reading.warnings if dataset.reading else ():
+    for warning in dataset.reading.warnings:
         warnings.warn(f"{dataset.name}: {warning}", DataWarning, stacklevel=2)
     return dataset
 
@@ -90,37 +64,34 @@ def as_source(
     name_or_path: PathLike,
     labels: Sequence[str] | PathLike | int | None = None,
     test: PathLike | None = None,
-    groups: str | None = None,
     task: Task | None = None,
-    header: bool | None = None,
-    **columns: Sequence[str],
+    **keys: Any,
 ) -> Source:
     """A bare word is a dataset's name, unless only a file is called that."""
     path = Path(name_or_path).expanduser()
-    is_name = isinstance(name_or_path, str) and path.stem == name_or_path and not _is_own_file(path)
-    if not isinstance(groups, str | None):
+    is_word = isinstance(name_or_path, str) and path.stem == name_or_path
+    is_name = is_word and (path.name.lower() in known_datasets() or not path.is_file())
+    if not isinstance(groups := keys.get("groups"), str | None):
         raise InputError(f"`groups` is the name of one column, not a {type(groups).__name__}.")
-    named: dict[str, Any] = {key: _as_names(names) for key, names in columns.items()}
+    keys |= {key: _as_names(keys.get(key, ())) for key in _COLUMN_LISTS}
     return Source(
         uncompressed(path).stem,
         None if is_name else path,
         None if test is None else Path(test).expanduser(),
-        _as_labels(labels),
-        groups=groups,
-        task=task or (_task_of(known_name(path.name)) if is_name else "classification"),
-        header=header,
-        **named,
+        None if labels is None else _as_labels(labels),
+        task=task or (_task_of(path.name) if is_name else "classification"),
+        **keys,
     )
 
 
 def load(source: Source) -> Dataset:
     check_source(source)
-    if source.path is not None:
-        paths = [Path(path) for path in (source.path, source.test) if path is not None]
-        dataset = read_own_files(source.name, paths, source.choices)
-    elif (key := known_name(source.name)) in read_lock():
-        dataset = _load_locked(read_lock()[key], source.choices)
+    if source.path:
+        dataset = read_own_files(source)
+    elif entry := _lock_entry(source):
+        dataset = read_pinned(entry, source)
     else:
+        key = known_name(source.name)
         dataset = BUILT_INS[key].make(key)
     if not (source.published or source.test):
         dataset = replace(dataset, test_rows=None)
@@ -138,14 +109,13 @@ def _selected(dataset: Dataset, source: Source) -> Dataset:
             f"{dataset.name}: `min_positives` and `drop_unlabelled` leave no label, or no row to "
             "train or test on."
         )
-    dropped = {
-        f"label{{}} with fewer than {source.min_positives} positives": dataset.Y.shape[1]
-        - len(labels),
-        "row{} with no label": len(dataset.Y) - len(rows),
-    }
-    notes = [f"Dropped {n:,} {what.format('s' * (n > 1))}." for what, n in dropped.items() if n]
+    dropped = [
+        (dataset.Y.shape[1] - len(labels), "label", f"fewer than {source.min_positives} positives"),
+        (len(dataset.Y) - len(rows), "row", "no label"),
+    ]
+    notes = [f"Dropped {n:,} {noun}{'s' * (n > 1)} with {what}." for n, noun, what in dropped if n]
     table, Y = dataset.table[rows], dataset.Y[np.ix_(rows, labels)]
-    reading = dataset.reading or Reading(label_columns=list(dataset.label_names))
+    columns = dataset.reading.label_columns or list(dataset.label_names)
     return replace(
         dataset,
         X=table.X,
@@ -154,7 +124,7 @@ def _selected(dataset: Dataset, source: Source) -> Dataset:
         test_rows=tested,
         groups=None if dataset.groups is None else dataset.groups[rows],
         texts=table.texts or None,
-        reading=replace(reading, selection=notes),
+        reading=replace(dataset.reading, label_columns=columns, selection=notes),
     )
 
 
@@ -182,65 +152,48 @@ def check_source(source: Source) -> None:
             f"{key} is a dataset for {task}, but the task is {source.task}. "
             f"Set `task: {task}`, or leave the dataset out."
         )
-    if key in BUILT_INS and source.choices != Choices(task=task):
+    names_columns = any(getattr(source, key) for key in (*_COLUMN_LISTS, "groups"))
+    if key in BUILT_INS and (names_columns or source.header is not None):
         raise InputError(f"{key} is built in: the keys that name columns apply only to files.")
 
 
 def has_published_split(source: Source) -> bool:
     """Whether the source comes with test rows of its own. Nothing is loaded."""
     if source.path is None:
-        entry = read_lock().get(known_name(source.name))
+        entry = _lock_entry(source)
         return entry is not None and entry.published_split
     path = Path(source.path)
     return source.test is not None or (format_suffix(path) == ".mat" and holds_split(path))
 
 
-def known_names() -> list[str]:
-    return [*read_lock(), *BUILT_INS]
+def known_datasets() -> dict[str, LockedDataset | Digits | Blueprint]:
+    return {**read_lock(), **BUILT_INS}
 
 
 def known_name(name: str) -> str:
     """The key of the lock or the built-in dataset that `name` means, in any letter case."""
     key = name.strip().lower()
-    if key in known_names():
+    if key in known_datasets():
         return key
-    hint = suggestion(key, known_names(), "`pcc datasets list` shows the known ones")
+    hint = suggestion(key, known_datasets(), "`pcc datasets list` shows the known ones")
     raise InputError(f'there is no dataset "{name}"; {hint}')
 
 
 def pending_downloads(source: Source) -> list[str]:
     """The URLs that loading this source would request."""
-    entry = None if source.path else read_lock().get(known_name(source.name))
+    entry = _lock_entry(source)
     return [file.url for file in absent_files(entry)] if entry else []
 
 
-def _is_own_file(path: Path) -> bool:
-    return path.name.lower() not in known_names() and path.is_file()
+def _task_of(name: str) -> Task:
+    return known_datasets()[known_name(name)].task
 
 
-def _task_of(key: str) -> Task:
-    return (read_lock().get(key) or BUILT_INS[key]).task
+def _lock_entry(source: Source) -> LockedDataset | None:
+    return None if source.path else read_lock().get(known_name(source.name))
 
 
-def _load_locked(entry: LockedDataset, choices: Choices) -> Dataset:
-    paths = fetch(entry)
-    xml = next((path for path in paths if path.suffix == ".xml"), None)
-    parts = [path for path in paths if path != xml]
-    labels = xml or (end_columns(parts[0], entry.label_columns) if entry.label_columns else None)
-    dataset = read_cached(read_arff, entry.key, parts, choices._replace(labels=labels))
-    found = (*dataset.X.shape, dataset.Y.shape[1])
-    pinned = (entry.rows, entry.features, entry.labels)
-    if found != pinned and not (choices.ignore or choices.text or choices.groups):
-        raise DatasetUnavailableError(
-            f"{entry.key}: datasets.lock gives (rows, features, labels) as {pinned}, "
-            f"but {parts[0]} holds {found}."
-        )
-    return replace(dataset, reading=dataset.reading and replace(dataset.reading, files=[]))
-
-
-def _as_labels(labels: Sequence[str] | PathLike | int | None) -> Labels | None:
-    if labels is None:
-        return None
+def _as_labels(labels: Sequence[str] | PathLike | int) -> Labels:
     if isinstance(labels, int | np.integer):
         return int(labels)
     if isinstance(labels, os.PathLike) or (

@@ -1,11 +1,13 @@
 """Typed feature columns, whichever file or frame they came from."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
-from pcc_bench.arrays import Array, Ints, Matrix
+from pcc_bench.arrays import Array, Floats, Ints, Matrix
 
 Categories = tuple[str, ...] | None  # a nominal column's values; None for a numeric column
 Texts = dict[str, Array]  # by column name, an array of strings with one for each row
@@ -48,3 +50,25 @@ class Table:
     def __getitem__(self, rows: Array | slice) -> "Table":
         texts = {name: cells[rows] for name, cells in self.texts.items()}
         return Table(self.schema, self.X[rows], texts)
+
+
+def with_columns(
+    X: Matrix, columns: Mapping[int, Floats], kept: Sequence[int] | None = None
+) -> Matrix:
+    """An array or CSR matrix with these columns replaced, and then only the `kept` ones."""
+    order = np.arange(X.shape[1])
+    order[list(columns)] = X.shape[1] + np.arange(len(columns))
+    order = order if kept is None else order[list(kept)]
+    if not sparse.issparse(X):
+        return np.column_stack([X, *columns.values()]).take(order, axis=1)
+    block = sparse.csr_matrix(np.column_stack([np.empty((X.shape[0], 0)), *columns.values()]))
+    return sparse.hstack([X, block], format="csr")[:, order].sorted_indices()
+
+
+def holds_bits(X: Matrix) -> Array:
+    """By column of an array or CSR matrix, whether all its known cells are 0 or 1."""
+    cells = X.data if sparse.issparse(X) else X
+    is_other = (cells != 0) & (cells != 1) & (cells == cells)
+    if sparse.issparse(X):
+        return np.asarray(np.bincount(X.indices[is_other], minlength=X.shape[1]) == 0)
+    return np.asarray(~is_other.any(axis=0))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pcc_bench.config.datasets import declared_shape
-from pcc_bench.data.known.fetch import DatasetUnavailableError
+from pcc_bench.data.pinned import DatasetUnavailableError
 from pcc_bench.data.source import Source, pending_downloads
 from pcc_bench.store.journal import read_journal
 from pcc_bench.study.plan import StoredJobs, StudyPlan

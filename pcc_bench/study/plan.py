@@ -8,7 +8,7 @@ from pcc_bench.config.study import Config
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.describe import reading_lines
 from pcc_bench.data.folds import rare_label_warning
-from pcc_bench.data.known.fetch import DatasetUnavailableError
+from pcc_bench.data.pinned import DatasetUnavailableError
 from pcc_bench.data.source import Source, load, pending_downloads
 from pcc_bench.errors import InputError
 from pcc_bench.store.contents import read_contents

@@ -3,9 +3,9 @@ import os
 import numpy as np
 import pytest
 
-from pcc_bench.data.cache import read_cached
-from pcc_bench.data.formats.arff.reader import read_arff
-from pcc_bench.data.formats.roles import Choices
+from pcc_bench.data.formats.arff import read_arff
+from pcc_bench.data.formats.cache import read_cached
+from pcc_bench.data.source import Source
 
 HEADER = "@relation r\n@attribute é real\n@attribute k {a,b}\n@attribute y {0,1}\n@data\n"
 DENSE = HEADER + "1,b,1\n?,a,0\n"
@@ -19,7 +19,7 @@ class CountingReader:
         return read_arff(*arguments)
 
     def load(self, *paths, labels=-1, nominal=()):
-        return read_cached(self, "a", paths, Choices(labels, nominal))
+        return read_cached(self, Source("a", *paths, labels=labels, nominal=nominal))
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_cache_that_cannot_be_written_is_done_without(write, reader):
 def test_an_entry_from_other_readers_is_not_served(write, reader, monkeypatch):
     path = write("a.arff", DENSE)
     with monkeypatch.context() as earlier:
-        earlier.setattr("pcc_bench.data.cache._parser_version", lambda: "earlier")
+        earlier.setattr("pcc_bench.data.formats.cache._parser_version", lambda: "earlier")
         reader.load(path)
     reader.load(path)
     assert reader.calls == 2

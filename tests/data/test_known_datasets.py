@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from pcc_bench.data.builtin import BUILT_INS
 from pcc_bench.data.folds import make_folds
-from pcc_bench.data.known.builtin import BUILT_INS
-from pcc_bench.data.known.fetch import absent_files
-from pcc_bench.data.known.lock import paper_names, read_lock
+from pcc_bench.data.pinned import absent_files, paper_names, read_lock
 from pcc_bench.data.source import Source, load, load_dataset
 
 GENERATED = [name for name in BUILT_INS if name not in ("digits", "generated-regression")]

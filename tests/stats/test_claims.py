@@ -1,6 +1,6 @@
 import pytest
 
-from pcc_bench.data.source import known_names
+from pcc_bench.data.source import known_datasets
 from pcc_bench.errors import InputError
 from pcc_bench.report.tables.verdicts import verdict_summary
 from pcc_bench.stats.claims.file import claims_path, load_claims
@@ -29,7 +29,7 @@ def set_variation(study, metric, percents):
 
 
 def test_the_claims_name_twenty_known_datasets(papers_datasets):
-    assert len(set(papers_datasets) & set(known_names())) == 20
+    assert len(set(papers_datasets) & set(known_datasets())) == 20
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Opening a data file, compressed or not, as bytes or as text."""
+"""Opening a data file, compressed or not, and telling its format."""
 
 import bz2
 import gzip
@@ -6,20 +6,58 @@ import hashlib
 import io
 import lzma
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, TextIO
+from typing import IO, Any, Literal, TextIO
 
 from pcc_bench.data.formats import limits
-from pcc_bench.data.formats.binary import refuse_binary
 from pcc_bench.errors import InputError
 
+Format = Literal["arff", "table", "libsvm", "matlab"]
+
+DELIMITED = (".csv", ".tsv", ".tab")
+JSON = (".json", ".jsonl", ".ndjson")
+PARQUET = (".parquet", ".pq")
+WORKBOOKS = (".xlsx", ".xlsm")
+_SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "arff": (".arff",),
+    "table": (*DELIMITED, *JSON, *WORKBOOKS, *PARQUET),
+    "libsvm": (".libsvm", ".svm", ".svmlight"),
+    "matlab": (".mat",),
+}
 _CHUNK_BYTES = 2**24
 # charset-normalizer's names and the codecs to read with. Of those that fit, the first wins.
 _ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
+
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")
+_MOST_CONTROLS = 0.02  # the share of control characters that text may have
+_EXPORT = "Export the data as CSV, .xlsx, Parquet or ARFF."
+_UNPACK = "Unpack it, and name the data file."
+# What may be given in place of text: its name, its extensions, its first bytes, and the remedy.
+_BINARY_KINDS = [
+    ("an R data file", ".rda .rdata .rds", rb"RD[ABX][23]\n|X\n\0\0", _EXPORT),
+    ("a NumPy file", ".npy .npz", rb"\x93NUMPY", _EXPORT),
+    ("a Python pickle", ".pkl .pickle .joblib", rb"\x80[\x02-\x05]", _EXPORT),
+    ("a MATLAB file", "", rb"MATLAB \d\.\d MAT", "End its name in .mat."),
+    ("an HDF5 file", ".h5 .hdf5 .hdf", rb"\x89HDF", _EXPORT),
+    ("an Arrow (Feather) file", ".feather .arrow", rb"ARROW1|FEA1", _EXPORT),
+    ("an SQLite database", ".sqlite .sqlite3", rb"SQLite format 3\0", _EXPORT),
+    ("an SPSS, Stata or SAS file", ".sav .dta .sas7bdat", rb"\$FL2|<stata_dta>", _EXPORT),
+    ("an old or encrypted Excel file", ".xls .xlsb", rb"\xd0\xcf\x11\xe0", _EXPORT),
+    ("an OpenDocument or Numbers spreadsheet", ".ods .numbers", b"", _EXPORT),
+    ("a PDF document", ".pdf", rb"%PDF-", _EXPORT),
+    ("an image", ".png .jpg .jpeg", rb"\x89PNG|\xff\xd8\xff", _EXPORT),
+    ("a tar archive", ".tar .tgz", rb".{257}ustar[\0 ]", _UNPACK),
+    ("a RAR, 7z or Zstandard archive", ".rar .7z .zst", rb"Rar!\x1a|7z\xbc|\(\xb5/", _UNPACK),
+    ("UTF-16 with no byte-order mark", "", rb"\0?(?:[\t-\xff]\0){6}", "Save it as UTF-8."),
+    ("a Parquet file", "", rb"PAR1\x15", "End its name in .parquet."),
+    ("a zip archive or workbook", "", rb"PK\x03\x04", "End its name in .zip or .xlsx."),
+    ("compressed", "", rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ", "End its name in .gz, .bz2 or .xz."),
+]
 
 
 @contextmanager
@@ -49,6 +87,19 @@ def format_suffix(path: Path) -> str:
     return uncompressed(path).suffix.lower()
 
 
+def format_of(path: Path, has_text: bool = False) -> Format:
+    """By the file's extension or, for one such as .txt that names no format, by its first lines."""
+    suffix = format_suffix(path)
+    for name, suffixes in _SUFFIXES.items():
+        if suffix in suffixes:
+            return name
+    start = open_text(path).read(2**16)
+    if re.search(r"(?im)^[ \t]*@relation\b", start):
+        return "arff"
+    is_libsvm = re.search(r"(?m)^([\d,]*|[+-]1)[ \t]\d+:[\d.eE+-]+(\s|$)", start)
+    return "libsvm" if is_libsvm and not has_text else "table"
+
+
 def read_bytes(path: Path) -> bytes:
     """The file's content, decompressed."""
     content = io.BytesIO()
@@ -69,12 +120,23 @@ def open_text(path: Path) -> TextIO:
     )
     fitting = {name for match in matches for name in match.could_be_from_charset}
     codec = next((codec for name, codec in _ENCODINGS.items() if name in fitting), None)
-    refuse_binary(path, format_suffix(path), content[:4096], codec)
+    _refuse_binary(path, content[:4096], codec)
     if codec is None:
         raise InputError(
             f"{path}: this text is not in UTF-8, UTF-16 or Windows-1252; save it again as UTF-8."
         )
     return io.TextIOWrapper(io.BytesIO(content), codec)
+
+
+def _refuse_binary(path: Path, start: bytes, codec: str | None) -> None:
+    """`start` is the file's first bytes, and `codec` the encoding that fits it, if one does."""
+    text = start.decode(codec or "latin-1", "replace")
+    signed = [kind for kind in _BINARY_KINDS if kind[2] and re.match(kind[2], start, re.DOTALL)]
+    if signed or len(_CONTROL.findall(text)) > max(2, _MOST_CONTROLS * len(text)):
+        named = [kind for kind in _BINARY_KINDS if format_suffix(path) in kind[1].split()]
+        for name, _, _, remedy in named or signed:
+            raise InputError(f"{path}: this is {name}. {remedy}")
+        raise InputError(f"{path}: this is a binary file, of a format that is not read. {_EXPORT}")
 
 
 def encoding_notes(path: Path, text: TextIO) -> list[str]:
@@ -124,10 +186,8 @@ def _only_member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     ]
     if len(members) != 1:
         names = ", ".join(member.filename for member in members[:5]) or "none"
-        raise InputError(
-            f"{path}: a zip archive must hold one file, but this has {len(members)} ({names}). "
-            "Unpack it, and name the data file."
-        )
+        found = f"this has {len(members)} ({names})"
+        raise InputError(f"{path}: a zip archive must hold one file, but {found}. {_UNPACK}")
     if members[0].flag_bits & 1:
         raise InputError(f"{path}: this archive needs a password; unpack it first.")
     return members[0]

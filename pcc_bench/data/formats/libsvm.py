@@ -3,18 +3,15 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from pcc_bench.arrays import Bits, Matrix
-from pcc_bench.data.dataset import Dataset, Reading
+from pcc_bench.arrays import Bits
+from pcc_bench.data.dataset import Dataset, Reading, Source
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.files import open_text
-from pcc_bench.data.formats.number_table import NumberTable
-from pcc_bench.data.formats.roles import Choices, find_columns
-from pcc_bench.data.formats.sparse_rows import SparseRows, inferred_categories, with_nominal
-from pcc_bench.data.table import Categories
+from pcc_bench.data.formats.number_table import NumberTable, SparseRows
+from pcc_bench.data.formats.roles import assign_roles
 from pcc_bench.errors import InputError
 
 # The Extreme Classification Repository's first line: rows, features, labels.
@@ -22,31 +19,33 @@ _SHAPE_LINE = re.compile(r"(\d{1,18}) (\d{1,18}) (\d{1,18})")
 _LABEL = re.compile(r"\+?\d{1,18}|-1")
 
 
-class _Shape(NamedTuple):
-    rows: int
-    features: int
-    labels: int
-
-
-def read_libsvm(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
+def read_libsvm(source: Source) -> Dataset:
     """Features and labels are named by their numbers, which start at 1 unless a 0 occurs."""
-    path = paths[0]
-    if not isinstance(choices.labels, int | None):
+    path = source.paths[0]
+    if not isinstance(source.labels, int | None):
         raise InputError(f"{path}: LIBSVM numbers its labels; `labels` can only be their count.")
-    if choices.text or choices.groups or choices.task == "regression":
+    if source.text or source.groups or source.task == "regression":
         raise InputError(
             f"{path}: LIBSVM holds only numbered features and labels. For `text`, `groups` or "
             "regression, use a table or ARFF."
         )
     rows, label_lists = SparseRows(), list[list[int]]()
-    shapes = [shape for part in paths if (shape := _read_rows(part, rows, label_lists))]
-    n_features = max((shape.features for shape in shapes), default=0)
-    n_labels = max([abs(choices.labels or 0), *(shape.labels for shape in shapes)])
-    X, feature_names, categories = _features(path, rows, n_features, choices)
-    Y, label_names = _labels(path, label_lists, n_labels)
-    reading = Reading([part.name for part in paths], ignored=[c.strip() for c in choices.ignore])
+    counts = [_read_rows(each, rows, label_lists) for each in source.paths]
+    n_features, n_labels = map(max, zip(*counts, strict=True))
+    if not (numbers := _numbering(np.unique(rows.columns).tolist(), n_features)):
+        raise InputError(f"{path}: there are no features.")
+    table = rows.table(list(map(str, numbers)), columns=np.asarray(rows.columns) - numbers.start)
+    roles = assign_roles(table.names, source, has_labels=False)
+    X, categories = table.features(roles)
+    Y, label_names = _labels(path, label_lists, max(n_labels, abs(source.labels or 0)))
+    names = tuple(table.names[column] for column in roles.features)
+    reading = Reading(
+        [each.name for each in source.paths],
+        ignored=[table.names[column] for column in roles.ignored],
+        declared=[table.names[column] for column in roles.nominal | roles.numeric],
+    )
     return Dataset(
-        name, X, Y, feature_names, label_names, categories, rows.test_rows(), reading=reading
+        source.name, X, Y, names, label_names, categories, table.test_rows, reading=reading
     )
 
 
@@ -54,35 +53,29 @@ def libsvm_columns(path: Path, wanted: Sequence[str]) -> NumberTable:
     """The features that occur, and those wanted by number: one that never occurs is all zero."""
     rows = SparseRows()
     _read_rows(path, rows, [])
-    numbers = sorted(
-        {*rows.columns_seen(), *(int(n) for n in wanted if re.fullmatch(r"\d{1,7}", n))}
-    )
-    names = [str(number) for number in range(max(numbers, default=0) + 1)]
-    cells = rows.matrix(names)[:, numbers]
-    return NumberTable(path, [names[n] for n in numbers], cells, [None] * len(numbers), rows.place)
+    numbers = sorted({*rows.columns, *(int(n) for n in wanted if re.fullmatch(r"\d{1,7}", n))})
+    names = list(map(str, numbers))
+    return rows.table(names, [None] * len(names), np.searchsorted(numbers, rows.columns))
 
 
-def _read_rows(path: Path, rows: SparseRows, label_lists: list[list[int]]) -> _Shape | None:
+def _read_rows(path: Path, rows: SparseRows, label_lists: list[list[int]]) -> tuple[int, int]:
+    """Add the file's rows, and give the numbers of features and labels that it declares, or 0."""
     rows.start_file(path)
-    shape = None
-    with open_text(path) as text:
-        for number, line in enumerate(text, 1):
-            if number == 1 and (declared := _SHAPE_LINE.fullmatch(line.strip())):
-                shape = _Shape(*map(int, declared.groups()))
-                limits.check_shape(
-                    path, rows=shape.rows, columns=shape.features, labels=shape.labels
-                )
-            # scikit-learn writes a row with no labels and no features as one space.
-            elif line.partition("#")[0].strip() or line == " \n":
-                labels, cells = _parse(line, f"{path}, line {number}")
-                label_lists.append(labels)
-                rows.add_sparse(number, cells)
-    n_rows = rows.n_in_file()
-    if not n_rows:
+    n_rows, n_features, n_labels = None, 0, 0
+    for number, line in enumerate(open_text(path), 1):
+        if number == 1 and (shape := _SHAPE_LINE.fullmatch(line.strip())):
+            n_rows, n_features, n_labels = map(int, shape.groups())
+            limits.check_shape(path, rows=n_rows, columns=n_features, labels=n_labels)
+        # scikit-learn writes a row with no labels and no features as one space.
+        elif line.partition("#")[0].strip() or line == " \n":
+            labels, cells = _parse(line, f"{path}, line {number}")
+            label_lists.append(labels)
+            rows.add(number, cells)
+    if not (found := rows.n_in_file()):
         raise InputError(f"{path}: there are no rows.")
-    if shape and shape.rows != n_rows:
-        raise InputError(f"{path}: line 1 declares {shape.rows} rows, but there are {n_rows}.")
-    return shape
+    if n_rows not in (None, found):
+        raise InputError(f"{path}: line 1 declares {n_rows} rows, but there are {found}.")
+    return n_features, n_labels
 
 
 def _parse(line: str, place: str) -> tuple[list[int], dict[int, float | None]]:
@@ -90,9 +83,8 @@ def _parse(line: str, place: str) -> tuple[list[int], dict[int, float | None]]:
     labels = tokens.pop(0).rstrip(",").split(",") if tokens and ":" not in tokens[0] else []
     for label in labels:
         if not _LABEL.fullmatch(label):
-            raise InputError(
-                f'{place}: label "{label[:40]}" is not a LIBSVM label number (0, 1, ...).'
-            )
+            cause = "is not a LIBSVM label number (0, 1, ...)"
+            raise InputError(f'{place}: label "{label[:40]}" {cause}.')
     cells: dict[int, float | None] = {}
     for token in tokens:
         index, _, value = token.partition(":")
@@ -114,23 +106,6 @@ def _numbering(seen: Sequence[int], declared_count: int) -> range:
     lowest, highest = (seen[0], seen[-1]) if len(seen) else (1, 0)
     start = 0 if lowest == 0 or highest < declared_count else 1
     return range(start, max(highest + 1, start + declared_count))
-
-
-def _features(
-    path: Path, rows: SparseRows, declared_count: int, choices: Choices
-) -> tuple[Matrix, tuple[str, ...], tuple[Categories, ...]]:
-    numbers = _numbering(rows.columns_seen(), declared_count)
-    all_names = [str(number) for number in numbers]
-    ignored = set(find_columns(path, all_names, choices.ignore, "ignore"))
-    kept = [column for column in range(len(numbers)) if column not in ignored]
-    if not kept:
-        raise InputError(f"{path}: there are no features.")
-    names = tuple(all_names[column] for column in kept)
-    nominal = sorted(set(find_columns(path, names, choices.nominal, "nominal")))
-    X, recoded = with_nominal(rows.matrix(all_names, numbers.start)[:, kept], nominal)
-    recoded |= dict.fromkeys(find_columns(path, names, choices.numeric, "numeric"))
-    categories = tuple(recoded.get(c, found) for c, found in enumerate(inferred_categories(X)))
-    return X.sorted_indices(), names, categories
 
 
 def _labels(

@@ -3,19 +3,18 @@
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from pcc_bench.arrays import Matrix
-from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.files import parsing, read_bytes
-from pcc_bench.data.formats.number_table import NumberTable, as_dataset
-from pcc_bench.data.formats.roles import Choices, assign_roles
-from pcc_bench.data.formats.sparse_rows import inferred_categories
+from pcc_bench.data.formats.number_table import NumberTable, inferred_values
+from pcc_bench.data.formats.roles import assign_roles
 from pcc_bench.errors import InputError
 
 _TARGETS = re.compile(r"target|label|^y|(^|_|train|test)y$|^gnd$", re.IGNORECASE)
@@ -24,57 +23,48 @@ _TRAIN = re.compile(r"train|(^[xy]?|_)(tr|trn|app)(_|$)", re.IGNORECASE)
 _TEST = re.compile(r"test|(^[xy]?|_)(te|ts|tst|gen)(_|$)", re.IGNORECASE)
 
 _Matrices = dict[str, Matrix]
+_Pair = tuple[Matrix, Matrix]  # features and targets, with a row per example in both
 
 
-class _Part(NamedTuple):
-    """Training or test rows, with a row per example in both matrices."""
-
-    X: Matrix
-    Y: Matrix
-    note: str
-
-
-def read_matlab(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
+def read_matlab(source: Source) -> Dataset:
     """Columns are named x1, x2, ... and y1, y2, .... `labels` may name the target matrices."""
-    path = paths[0]
-    named = choices.labels if isinstance(choices.labels, tuple) else ()
-    files = [[_part(p, matrices, named) for matrices in _split(_matrices(p))] for p in paths]
-    parts = [part for file in files for part in file]
-    (n_features, n_labels), *others = {(part.X.shape[1], part.Y.shape[1]) for part in parts}
-    if others:
-        raise InputError(f"{paths[-1]}: the training and test matrices have different columns.")
-    if isinstance(choices.labels, int) and abs(choices.labels) != n_labels:
-        raise InputError(f"{path}: `labels` is {choices.labels}, but there are {n_labels} targets.")
-    cells = sparse.vstack([sparse.hstack([part.X, part.Y]) for part in parts], format="csr")
-    names = _numbered("x", n_features) + _numbered("y", n_labels)
-    training = files[0] if len(files) > 1 else parts[:1]
-    test_rows = np.arange(sum(part.X.shape[0] for part in training), cells.shape[0])
-    table = NumberTable(
-        path,
-        names,
-        cells,
-        inferred_categories(cells),
-        lambda row: f"{path}, example {row + 1}",
-        test_rows if len(test_rows) else None,
-        notes=tuple(part.note for part in parts),
-    )
-    roles = assign_roles(path, names, choices._replace(labels=tuple(names[n_features:])))
-    return as_dataset(name, paths, table, roles, choices.task)
+    path, notes = source.paths[0], list[str]()
+    named = source.labels if isinstance(source.labels, tuple) else ()
+    files = [[_pair(p, part, named, notes) for part in _split(_matrices(p))] for p in source.paths]
+    table = _table(source.paths, [pair for pairs in files for pair in pairs])
+    labels = tuple(name for name in table.names if name.startswith("y"))
+    if isinstance(source.labels, int) and abs(source.labels) != len(labels):
+        raise InputError(
+            f"{path}: `labels` is {source.labels}, but there are {len(labels)} targets."
+        )
+    n_training = sum(X.shape[0] for X, _ in (files[0] if source.test else files[0][:1]))
+    if n_training < table.cells.shape[0]:
+        table.test_rows = np.arange(n_training, table.cells.shape[0])
+    table.values, table.notes = inferred_values(table.cells), notes
+    return table.dataset(source, assign_roles(table.names, replace(source, labels=labels)))
 
 
 def matlab_columns(path: Path, wanted: Sequence[str]) -> NumberTable:
     """A file's features. Its targets, if it has any, only tell which way round they are."""
+    width = max((int(name[1:]) for name in wanted if re.fullmatch(r"x\d{1,9}", name)), default=0)
     blocks = []
     for matrices in _split(_matrices(path)):
-        X = next(iter(matrices.values())) if len(matrices) == 1 else _part(path, matrices, ()).X
-        width = max((int(n[1:]) for n in wanted if re.fullmatch(r"x\d{1,9}", n)), default=0)
-        blocks.append(X.T if X.shape[0] == width != X.shape[1] and len(matrices) == 1 else X)
-    if len({block.shape[1] for block in blocks}) > 1:
-        raise InputError(f"{path}: the training and test matrices have different columns.")
-    cells = sparse.vstack(blocks, format="csr")
-    names = _numbered("x", cells.shape[1])
+        if len(matrices) == 1:
+            (X,) = matrices.values()
+            blocks.append(X.T if X.shape[0] == width != X.shape[1] else X)
+        else:
+            blocks.append(_pair(path, matrices, (), [])[0])
+    return _table([path], [(X, X[:, :0]) for X in blocks])
+
+
+def _table(paths: list[Path], pairs: list[_Pair]) -> NumberTable:
+    (n_features, n_labels), *others = {(X.shape[1], Y.shape[1]) for X, Y in pairs}
+    if others:
+        raise InputError(f"{paths[-1]}: the training and test matrices have different columns.")
+    names = [f"x{j + 1}" for j in range(n_features)] + [f"y{j + 1}" for j in range(n_labels)]
+    cells = sparse.vstack([sparse.hstack(pair) for pair in pairs], format="csr")
     return NumberTable(
-        path, names, cells, [None] * len(names), lambda r: f"{path}, example {r + 1}"
+        paths[0], names, lambda row: f"{paths[0]}, example {row + 1}", cells, [None] * len(names)
     )
 
 
@@ -116,7 +106,7 @@ def _split(matrices: _Matrices) -> list[_Matrices]:
     return parts if all(len(part) > 1 for part in parts) else [matrices]
 
 
-def _part(path: Path, matrices: _Matrices, named: Sequence[str]) -> _Part:
+def _pair(path: Path, matrices: _Matrices, named: Sequence[str], notes: list[str]) -> _Pair:
     targets = [name for name in matrices if (name in named if named else _TARGETS.search(name))]
     if not targets and not named:
         targets = [name for name, matrix in matrices.items() if (abs(matrix.data) == 1).all()]
@@ -135,20 +125,14 @@ def _part(path: Path, matrices: _Matrices, named: Sequence[str]) -> _Part:
             f"but found {found or 'no matrix'}. Name the targets under `labels`, or save just "
             "two matrices, called data and target."
         )
-    return _oriented(path, matrices, *pairs[0])
-
-
-def _oriented(path: Path, matrices: _Matrices, x: str, y: str) -> _Part:
-    """Where shapes leave a choice, the toolboxes' way: examples × features, labels × examples."""
+    ((x, y),) = pairs
     X, Y = matrices[x], matrices[y]
+    # Where shapes leave a choice, the toolboxes' way: examples × features, labels × examples.
     turn_x = X.shape[0] not in Y.shape
     turn_y = Y.shape[1] == X.shape[int(turn_x)]
     turned = " (a column per example)"
     note = f"{path.name}: features from {x}{turned * turn_x}, targets from {y}{turned * turn_y}."
     if unused := [name for name in matrices if name not in (x, y)]:
         note += f" Not used: {', '.join(unused)}."
-    return _Part(X.T if turn_x else X, Y.T if turn_y else Y, note)
-
-
-def _numbered(letter: str, count: int) -> list[str]:
-    return [f"{letter}{number + 1}" for number in range(count)]
+    notes.append(note)
+    return X.T if turn_x else X, Y.T if turn_y else Y

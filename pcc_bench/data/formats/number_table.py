@@ -1,127 +1,128 @@
-"""A file whose cells are held as a sparse matrix, such as ARFF, and the dataset that it gives."""
+"""ARFF, LIBSVM and MATLAB files as a sparse matrix, gathered without ever holding their zeros."""
 
-from collections.abc import Sequence
+from array import array
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from pcc_bench.arrays import Array, Floats, Ints, Matrix
-from pcc_bench.data.dataset import Dataset, Task, stored
+from pcc_bench.data.dataset import stored
 from pcc_bench.data.formats import limits
-from pcc_bench.data.formats.labels import LabelColumn, label_bits
+from pcc_bench.data.formats.columns import FileColumns
 from pcc_bench.data.formats.roles import Roles
-from pcc_bench.data.formats.sparse_rows import with_columns
-from pcc_bench.data.formats.values import (
-    Place,
-    as_nominal,
-    as_number,
-    as_written,
-    group_numbers,
-    number_text,
-)
-from pcc_bench.data.table import Categories
+from pcc_bench.data.formats.values import as_nominal, as_number, as_written, cell_texts
+from pcc_bench.data.table import BINARY, Categories, holds_bits, with_columns
 from pcc_bench.errors import InputError
 
+Row = list[float | None] | dict[int, float | None]  # dense or sparse; None is a missing value
 
-@dataclass(frozen=True, eq=False)
-class NumberTable:
+
+@dataclass(eq=False)
+class NumberTable(FileColumns):
     """`cells` is CSR. Where a column has `values`, its cells are indices into them."""
 
-    path: Path
-    names: list[str]
     cells: Matrix
     values: list[Categories]
-    place: Place
-    test_rows: Ints | None = None
     verbatim: frozenset[int] = frozenset()  # columns whose values were found, not declared
     written_sparse: bool = False
-    notes: tuple[str, ...] = ()
 
-    @cached_property
-    def by_column(self) -> Matrix:
-        return self.cells.tocsc()
-
-    def factorized(self, column: int, missing: str = "") -> tuple[Ints, list[str]]:
-        """Each row's index into the column's distinct texts, and those."""
-        codes, numbers = pd.factorize(self._dense(column), use_na_sentinel=False)
-        values = self.values[column]
-        return codes, [
-            missing if np.isnan(n) else values[int(n)] if values else number_text(n)
-            for n in numbers
-        ]
-
-    def texts(self, column: int) -> Array:
-        codes, texts = self.factorized(column)
-        return np.array(texts, object)[codes]
+    def texts(self, column: int, missing: str = "") -> Array:
+        codes, numbers = pd.factorize(self._dense(column))  # -1 for a missing cell
+        return np.array([*cell_texts(numbers, self.values[column]), missing], object)[codes]
 
     def numbers(self, column: int, advice: str = "") -> Floats:
-        """The column as numbers, with NaN where one is missing. Other text is an InputError."""
         if not self.values[column]:
             return self._dense(column)
-        codes, texts = self.factorized(column)
-        for code, text in enumerate(texts):
+        codes, texts = pd.factorize(self.texts(column))
+        for text in texts:
             if text and not np.isfinite(as_number(text)):
                 raise InputError(
-                    f'{self.place(int(np.argmax(codes == code)))}: column "{self.names[column]}" '
-                    f'is "{text}", which is not a number.{advice}'
+                    f'{self.place_of(column, text)}: column "{self.names[column]}" is "{text}", '
+                    f"which is not a number.{advice}"
                 )
         return np.array([as_number(text) for text in texts])[codes]
 
+    def features(self, roles: Roles) -> tuple[Matrix, tuple[Categories, ...]]:
+        recoded, categories = {}, [self.values[column] for column in roles.features]
+        for feature, column in enumerate(roles.features):
+            if column in roles.numeric:
+                recoded[feature], categories[feature] = self.numbers(column), None
+            elif column in self.verbatim:
+                recoded[feature], categories[feature] = self._as_written(column)
+            elif column in roles.nominal and not self.values[column]:
+                recoded[feature], categories[feature] = as_nominal(self.numbers(column))
+        X = with_columns(self.cells[:, roles.features], recoded)
+        return stored(X, written_sparse=self.written_sparse), tuple(categories)
+
+    def _as_written(self, column: int) -> tuple[Floats, Categories]:
+        try:
+            return as_written(self.texts(column), self.numbers(column))
+        except InputError:
+            return as_written(self.texts(column))
+
     def _dense(self, column: int) -> Floats:
-        return np.asarray(self.by_column[:, column].toarray().ravel())
+        return np.asarray(self._by_column[:, column].toarray().ravel())
+
+    @cached_property
+    def _by_column(self) -> Matrix:
+        return self.cells.tocsc()
 
 
-def as_dataset(
-    name: str, paths: Sequence[Path], table: NumberTable, roles: Roles, task: Task
-) -> Dataset:
-    names, group = table.names, roles.group
-    limits.check_shape(table.path, rows=table.cells.shape[0], labels=len(roles.labels))
-    reading = roles.reading(paths, names)
-    reading.notes += table.notes
-    X, categories = _features(table, roles)
-    return Dataset(
-        name,
-        stored(X, written_sparse=table.written_sparse),
-        outputs(table, roles.labels, task, reading.notes),
-        tuple(names[column] for column in roles.features),
-        tuple(names[column] for column in roles.labels),
-        categories,
-        table.test_rows,
-        task=task,
-        groups=None
-        if group is None
-        else group_numbers(names[group], table.texts(group), table.place),
-        texts={names[column]: table.texts(column) for column in roles.text} or None,
-        reading=reading,
-    )
+def inferred_values(cells: Matrix) -> list[Categories]:
+    """For a format that declares no types: a column of 0 and 1 is nominal."""
+    return [BINARY if is_bits else None for is_bits in holds_bits(cells).tolist()]
 
 
-def _features(table: NumberTable, roles: Roles) -> tuple[Matrix, tuple[Categories, ...]]:
-    categories = [table.values[column] for column in roles.features]
-    recoded = {}
-    for feature, column in enumerate(roles.features):
-        if column in roles.numeric:
-            recoded[feature], categories[feature] = table.numbers(column), None
-        elif column in table.verbatim:
-            recoded[feature], categories[feature] = _as_written(table, column)
-        elif column in roles.nominal and not table.values[column]:
-            recoded[feature], categories[feature] = as_nominal(table.numbers(column))
-    return with_columns(table.cells[:, roles.features], recoded), tuple(categories)
+class SparseRows:
+    """The rows of one or more files, each remembered with the place it came from."""
 
+    def __init__(self) -> None:
+        self.columns, self._values, self._starts = array("i"), array("d"), array("q", [0])
+        self.any_sparse = False
+        self._files: list[tuple[int, Path]] = []  # each with its first row
+        self._lines = array("q")
 
-def _as_written(table: NumberTable, column: int) -> tuple[Floats, Categories]:
-    try:
-        return as_written(table.texts(column), table.numbers(column))
-    except InputError:
-        return as_written(table.texts(column))
+    def start_file(self, path: Path) -> None:
+        self._files.append((len(self._lines), path))
 
+    def n_in_file(self) -> int:
+        return len(self._lines) - self._files[-1][0]
 
-def outputs(table: NumberTable, columns: list[int], task: Task, notes: list[str]) -> Array:
-    if task == "regression":
-        advice = " A regression target must be one."
-        return np.column_stack([table.numbers(column, advice) for column in columns])
-    labels = (LabelColumn(table.names[c], *table.factorized(c, missing="?")) for c in columns)
-    return label_bits(labels, table.place, notes)
+    def add(self, line: int, row: Row) -> None:
+        if isinstance(row, dict):
+            self.columns.extend(row)
+            self._values.extend([np.nan if value is None else value for value in row.values()])
+            self.any_sparse = True
+        else:
+            values = np.array(row, np.float64)
+            filled = np.flatnonzero(values)
+            self.columns.frombytes(filled.astype(np.intc).tobytes())
+            self._values.frombytes(values[filled].tobytes())
+        self._starts.append(len(self._values))
+        self._lines.append(line)
+        limits.check_shape(self._files[-1][1], rows=len(self._lines))
+
+    def table(
+        self, names: list[str], values: list[Categories] | None = None, columns: Ints | None = None
+    ) -> NumberTable:
+        """`columns` gives the cells other columns than they were added with."""
+        parts = (self._values, self.columns if columns is None else columns, self._starts)
+        cells = sparse.csr_matrix(parts, shape=(len(self._lines), len(names)), copy=True)
+        for entry in np.flatnonzero(np.isinf(cells.data))[:1]:
+            place = self._place(int(np.searchsorted(cells.indptr, entry, "right")) - 1)
+            raise InputError(f'{place}: column "{names[cells.indices[entry]]}" is infinite.')
+        cells.eliminate_zeros()
+        (_, path), *others = self._files
+        return NumberTable(
+            path, names, self._place, cells, values or inferred_values(cells),
+            written_sparse=self.any_sparse,
+            test_rows=np.arange(others[0][0], len(self._lines)) if others else None,
+        )  # fmt: skip
+
+    def _place(self, row: int) -> str:
+        path = next(path for first_row, path in reversed(self._files) if first_row <= row)
+        return f"{path}, line {self._lines[row]}"

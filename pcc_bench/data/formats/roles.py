@@ -2,30 +2,15 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from pcc_bench.data.dataset import Reading, Task
+from pcc_bench.data.dataset import Source
 from pcc_bench.data.formats.files import reading
 from pcc_bench.errors import InputError, suggestion
 from pcc_bench.text import listed
-
-Labels = tuple[str, ...] | Path | int
-
-
-class Choices(NamedTuple):
-    """What the user said about the columns."""
-
-    labels: Labels | None = None
-    nominal: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    text: tuple[str, ...] = ()
-    groups: str | None = None
-    task: Task = "classification"
-    numeric: tuple[str, ...] = ()
-    header: bool | None = None
 
 
 class Roles(NamedTuple):
@@ -39,26 +24,17 @@ class Roles(NamedTuple):
     group: int | None
     ignored: list[int]
 
-    def reading(self, paths: Sequence[Path], names: Sequence[str]) -> Reading:
-        return Reading(
-            files=[path.name for path in paths],
-            columns=list(names),
-            label_columns=[names[column] for column in self.labels],
-            ignored=[names[column] for column in self.ignored],
-            group_column=None if self.group is None else names[self.group],
-            as_written=[names[column] for column in self.features if column in self.nominal],
-        )
 
-
-def assign_roles(path: Path, names: Sequence[str], choices: Choices) -> Roles:
-    ignored = set(find_columns(path, names, choices.ignore, "ignore"))
-    nominal = set(find_columns(path, names, choices.nominal, "nominal"))
-    numeric = set(find_columns(path, names, choices.numeric, "numeric"))
-    text = set(find_columns(path, names, choices.text, "text"))
-    groups = set(find_columns(path, names, [choices.groups] if choices.groups else [], "groups"))
+def assign_roles(names: Sequence[str], source: Source, *, has_labels: bool = True) -> Roles:
+    path = source.paths[0]
+    ignored = set(find_columns(path, names, source.ignore, "ignore"))
+    nominal = set(find_columns(path, names, source.nominal, "nominal"))
+    numeric = set(find_columns(path, names, source.numeric, "numeric"))
+    text = set(find_columns(path, names, source.text, "text"))
+    groups = set(find_columns(path, names, [source.groups] if source.groups else [], "groups"))
     set_aside = ignored | text | groups
     kept = [column for column in range(len(names)) if column not in set_aside]
-    labels = set(_label_columns(path, names, kept, choices)) - ignored
+    labels = set(_label_columns(path, names, kept, source) if has_labels else ()) - ignored
     for keys, shared in (
         ("`text` and `ignore`", text & ignored),
         ("`text` and `nominal`", text & nominal),
@@ -71,7 +47,7 @@ def assign_roles(path: Path, names: Sequence[str], choices: Choices) -> Roles:
         if shared:
             raise InputError(f'{path}: "{names[min(shared)]}" is under both {keys}; choose one.')
     features = [column for column in kept if column not in labels]
-    if not labels:
+    if has_labels and not labels:
         raise InputError(f"{path}: no column is left as a label; check `labels` and `ignore`.")
     if not features and not text:
         raise InputError(f"{path}: no column is left as a feature; check `labels` and `ignore`.")
@@ -79,20 +55,18 @@ def assign_roles(path: Path, names: Sequence[str], choices: Choices) -> Roles:
     return Roles(features, sorted(labels), nominal, numeric, sorted(text), group, sorted(ignored))
 
 
-def _label_columns(
-    path: Path, names: Sequence[str], kept: list[int], choices: Choices
-) -> list[int]:
-    labels = choices.labels
+def _label_columns(path: Path, names: Sequence[str], kept: list[int], source: Source) -> list[int]:
+    labels = source.labels
     if labels is None:
         raise InputError(
             f"{path}: nothing says which columns are labels. Give `labels`: their names, "
             "a Mulan XML file, n for the first n columns or -n for the last n."
         )
     if isinstance(labels, Path):
-        return find_columns(path, names, read_label_xml(labels), labels.name)
+        return find_columns(path, names, _read_label_xml(labels), labels.name)
     if not isinstance(labels, int):
         return find_columns(path, names, labels, "labels")
-    if not 0 < abs(labels) <= len(kept) - (not choices.text):
+    if not 0 < abs(labels) <= len(kept) - (not source.text):
         raise InputError(
             f"{path}: `labels` is {labels}, but there are {len(kept)} columns, "
             "and a dataset needs at least one label and one feature."
@@ -104,10 +78,12 @@ def find_columns(path: Path, names: Sequence[str], wanted: Sequence[str], asker:
     """The columns with these names; failing an exact match, case and padding do not count."""
     if not wanted:
         return []
-    exact, loose = _columns_by(names), _columns_by(map(folded, names))
-    found = []
+    alike, found = defaultdict(list), []
+    for column, name in enumerate(names):
+        alike[folded(name)].append(column)
     for name in _with_commas_restored(wanted, names):
-        matches = exact.get(name) or loose.get(folded(name), [])
+        matches = alike[folded(name)]
+        matches = [column for column in matches if names[column] == name] or matches
         if not matches:
             hint = suggestion(name, names, f"the columns are {listed(names)}")
             raise InputError(f'{path}: there is no column "{name}" (named in {asker}); {hint}')
@@ -135,14 +111,7 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def _columns_by(keys: Iterable[str]) -> dict[str, list[int]]:
-    columns = defaultdict(list)
-    for column, key in enumerate(keys):
-        columns[key].append(column)
-    return columns
-
-
-def read_label_xml(path: Path) -> tuple[str, ...]:
+def _read_label_xml(path: Path) -> tuple[str, ...]:
     """The label names in a Mulan XML file; a hierarchy is flattened."""
     with reading(path):
         try:

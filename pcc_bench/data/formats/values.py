@@ -1,19 +1,18 @@
-"""What a cell means as a label, a nominal value or a group, in every format."""
+"""What a cell means as a number, a label or a nominal value, in every format."""
 
 import math
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from pcc_bench.arrays import Array, Floats, Ints
-from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.table import BINARY, Categories
-from pcc_bench.errors import InputError
-
-Place = Callable[[int], str]  # names the file and the line of a row, for a message
 
 TRUTH_WORDS = {"false": 0, "no": 0, "true": 1, "yes": 1}
+_LABEL_WORDS = TRUTH_WORDS | {word[0]: bit for word, bit in TRUTH_WORDS.items()}
+MARKS = ("x", "✓", "✔", "✔\ufe0f", "☑", "✅")
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 NO_VALUE = ("", "?")  # all that is missing in a column that is taken as written
 
@@ -24,6 +23,17 @@ def as_number(text: str) -> float:
         return float(text)
     except ValueError:
         return math.nan
+
+
+def is_number(cell: str) -> bool:
+    """With either decimal mark."""
+    return not math.isnan(as_number(cell.replace(",", ".")))
+
+
+def label_value(text: str) -> int | None:
+    """1, 0 or -1, or None if the text says none of them."""
+    number = as_number(re.sub(r",0{1,2}$", "", text).replace("−", "-"))  # 1,0 has a decimal comma
+    return int(number) if number in (-1, 0, 1) else _LABEL_WORDS.get(text.strip().casefold())
 
 
 def in_order(values: Iterable[str]) -> tuple[str, ...]:
@@ -38,6 +48,11 @@ def in_order(values: Iterable[str]) -> tuple[str, ...]:
 
 def number_text(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
+
+
+def cell_texts(cells: Floats, categories: Categories) -> list[str]:
+    """What a column's known cells stand for."""
+    return [categories[int(cell)] if categories else number_text(cell) for cell in cells]
 
 
 def is_binary(numbers: Floats) -> bool:
@@ -75,14 +90,3 @@ def coded(codes: Ints, values: list[str | None]) -> tuple[Floats, Categories]:
     categories = in_order(value for value in values if value is not None)
     index = {value: float(code) for code, value in enumerate(categories)}
     return np.array([np.nan if v is None else index[v] for v in values])[codes], categories
-
-
-def group_numbers(name: str, cells: Array, place: Place) -> Ints:
-    """Groups in order of appearance. Case does not count: to join two groups leaks nothing."""
-    for row in np.flatnonzero(np.isin(cells, NO_VALUE))[:1]:
-        raise InputError(
-            f'{place(int(row))}: "{name}" is missing, but it is the `groups` column. '
-            "Give the row a group, even one of its own."
-        )
-    codes, texts = pd.factorize(cells)
-    return np.asarray(pd.factorize(np.array([folded(text) for text in texts], object))[0][codes])

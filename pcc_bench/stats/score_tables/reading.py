@@ -10,7 +10,7 @@ import pandas as pd
 
 from pcc_bench.arrays import Array
 from pcc_bench.data.formats.tables.table import CellTable, read_table
-from pcc_bench.data.known.lock import read_lock
+from pcc_bench.data.pinned import read_lock
 from pcc_bench.errors import InputError
 from pcc_bench.stats.score_tables import shapes, summaries
 from pcc_bench.stats.score_tables.cells import LAYOUT, holds_scores, read_cells

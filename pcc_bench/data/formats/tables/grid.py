@@ -1,68 +1,83 @@
-"""A table's rows as text, one after another, and reading them from delimited or labelled lines."""
+"""Opening a table of any format as rows of text, and splitting delimited or labelled lines."""
 
 import csv
 import itertools
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
-from pcc_bench.data.formats import limits
-from pcc_bench.data.formats.files import encoding_notes
-from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, find_separator, records
+from pcc_bench.data.formats import files, limits
+from pcc_bench.data.formats.tables import layout, typed
+from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, Grid, tidy
 from pcc_bench.errors import InputError
 
-FASTTEXT_TAG = re.compile(r"(?<!\S)__label__(\S*[^\s,])(?: ?,)?")
+_FASTTEXT = re.compile(r"(?<!\S)__label__(\S*[^\s,])(?: ?,)?")
 FASTTEXT_COLUMNS = ["labels", "text"]
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _END = "\x1e"  # a line after the last, which only a quote that is left open can reach
 
 
-class Grid(NamedTuple):
-    rows: Iterator[list[str]]
-    notes: Sequence[str] = ()
-    separator: str = ","
-    may_have_quotes: bool = False
-    has_names: bool = False  # the first row is the columns' names, and no row of the file
-    strings: frozenset[str] = frozenset()  # the columns that the file declares to hold strings
-    is_lines: bool = False
+def open_grid(
+    path: Path, known: Sequence[str], labels: Sequence[str] = (), only_text: str | None = None
+) -> Grid:
+    """`labels` are columns that it may lack. If `only_text` is needed, each line may be one."""
+    if (suffix := files.format_suffix(path)) in files.PARQUET:
+        return typed.parquet_grid(path)
+    if suffix in files.WORKBOOKS:
+        return typed.workbook_grid(path, known)
+    text = files.open_text(path)
+    start = text.read(2**16)
+    text.seek(0)
+    is_delimited = suffix in files.DELIMITED
+    if suffix in files.JSON or (not is_delimited and re.match(r'\s*(\[\s*)?\{\s*"', start)):
+        return typed.json_grid(path, text, [*known, *labels])
+    if not is_delimited and _FASTTEXT.search(start):
+        return _lines_grid(path, text, [*labels[:1], only_text] if only_text else FASTTEXT_COLUMNS)
+    if only_text and _is_plain_text(start, suffix, only_text):
+        return _lines_grid(path, text, [only_text])
+    return _delimited_grid(path, text, known)
 
 
-@lru_cache(maxsize=2**12)  # so that a value which many cells hold is stored once
-def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip().rstrip("\0"))  # fixed widths pad with NUL
+def _is_plain_text(start: str, suffix: str, name: str) -> bool:
+    lines = start.strip("\n").split("\n")[:SAMPLE_ROWS]
+    has_header = layout.n_known(re.split(r'[\t;,|"]', lines[0]), [name])
+    if has_header or 2 * sum("\t" in line for line in lines) > len(lines):
+        return False
+    if suffix not in files.DELIMITED:
+        return True
+    is_one_column = suffix != ".csv" or layout.find_separator(lines, ()) is None
+    return is_one_column and layout.are_positions([name])  # it has a header if training had one
 
 
-def delimited_grid(path: Path, text: TextIO, known: Sequence[str]) -> Grid:
+def _delimited_grid(path: Path, text: TextIO, known: Sequence[str]) -> Grid:
     csv.field_size_limit(limits.MAX_BYTES)  # a column may hold whole documents
     sample = list(itertools.islice(text, SAMPLE_ROWS))
     if not "".join(sample).strip():
         raise InputError(f"{path}: the file is empty.")
-    if (separator := find_separator(sample, known)) is None:
+    if (separator := layout.find_separator(sample, known)) is None:
         raise InputError(f"{path}: no comma, semicolon or tab separates its columns.")
     is_plain = separator == "\t" and _has_even_tabs(itertools.chain(sample, text))
     text.seek(0)
     rows = map(_split_at_tabs, text) if is_plain else _quoted_rows(path, text, separator)
-    return Grid(without_blank_end(rows), encoding_notes(path, text), separator, not is_plain)
+    return Grid(_without_blank_end(rows), files.encoding_notes(path, text), separator, not is_plain)
 
 
-def lines_grid(path: Path, text: TextIO, names: list[str]) -> Grid:
+def _lines_grid(path: Path, text: TextIO, names: list[str]) -> Grid:
     """Each line is a text, among whose words fastText's __label__NAME marks a tag."""
 
     def row(line: str) -> list[str]:
-        tags = json.dumps(FASTTEXT_TAG.findall(line), ensure_ascii=False)
-        return [tidy(tags), tidy(FASTTEXT_TAG.sub("", line))][-len(names) :] if line.strip() else []
+        tags = json.dumps(_FASTTEXT.findall(line), ensure_ascii=False)
+        return [tidy(tags), tidy(_FASTTEXT.sub("", line))][-len(names) :] if line.strip() else []
 
-    rows = itertools.chain([names], without_blank_end(map(row, text)))
+    rows = itertools.chain([names], _without_blank_end(map(row, text)))
     notes = [f'{path.name}: read each line as a "{names[0]}".'] if len(names) == 1 else []
-    return Grid(rows, [*encoding_notes(path, text), *notes], has_names=True, is_lines=True)
+    return Grid(rows, [*files.encoding_notes(path, text), *notes], has_names=True, is_lines=True)
 
 
-def without_blank_end(rows: Iterable[list[str]]) -> Iterator[list[str]]:
+def _without_blank_end(rows: Iterable[list[str]]) -> Iterator[list[str]]:
     n_blank = 0
     for row in rows:
         if row:
@@ -85,11 +100,10 @@ def _split_at_tabs(line: str) -> list[str]:
 
 
 def _quoted_rows(path: Path, text: TextIO, separator: str) -> Iterator[list[str]]:
-    rows = itertools.pairwise(
-        itertools.chain(records(itertools.chain(text, [_END]), separator), [None])
-    )
-    for number, (row, following) in enumerate(rows, 1):
-        if following is None and row != [_END]:
-            raise InputError(f"{path}, row {number}: a quote is never closed.")
-        if following is not None:
-            yield list(map(tidy, row or ()))
+    rows = layout.records(itertools.chain(text, [_END]), separator)
+    number, row = 1, next(rows)
+    for following in rows:
+        yield list(map(tidy, row))
+        number, row = number + 1, following
+    if row != [_END]:
+        raise InputError(f"{path}, row {number}: a quote is never closed.")

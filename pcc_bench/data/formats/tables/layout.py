@@ -1,13 +1,20 @@
-"""Finding a table's separator and its header row."""
+"""Finding a table's separator, its header row, and any stray quote."""
 
 import csv
-import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+
+from pcc_bench.arrays import Array, Ints
 from pcc_bench.data.formats.roles import folded
-from pcc_bench.data.formats.values import MISSING, as_number
+from pcc_bench.data.formats.values import MISSING, as_number, is_number
+from pcc_bench.errors import InputError
 
 SAMPLE_ROWS = 200
 
@@ -15,6 +22,27 @@ SAMPLE_ROWS = 200
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # a control character, under which each line is one cell
 _BETWEEN_TAGS = re.compile(r"""[,;|<>\[\](){}'"]+""")
+
+
+class Grid(NamedTuple):
+    """A file's rows of text, as they stand in it."""
+
+    rows: Iterator[list[str]]
+    notes: Sequence[str] = ()
+    separator: str = ","
+    may_have_quotes: bool = False
+    has_names: bool = False  # the first row is the columns' names, and no row of the file
+    strings: frozenset[str] = frozenset()  # the columns that the file declares to hold strings
+    is_lines: bool = False
+
+
+@lru_cache(maxsize=2**12)  # so that a value which many cells hold is stored once
+def tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip().rstrip("\0"))  # fixed widths pad with NUL
+
+
+def are_positions(names: Sequence[str]) -> bool:
+    return bool(names) and all(re.fullmatch(r"(?i)column\d+", name) for name in names)
 
 
 def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -92,14 +120,14 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
         return True
     numbers, is_like_below = [], False
     for cell, column in zip(row, zip(*below, strict=True), strict=False):
-        if not holds_numbers(column):
+        if not _holds_numbers(column):
             is_like_below |= bool(cell) and _resembles(cell, column)
         elif is_number(cell):
             numbers.append(as_number(cell.replace(",", ".")))
         elif cell.lower() not in MISSING:
             return False  # a word above numbers is a name
     if not numbers:
-        return is_like_below and any(len(tag_pieces(cell)) > 1 for cell in row)
+        return is_like_below and any(len(_tag_pieces(cell)) > 1 for cell in row)
     return is_like_below or not _are_names(numbers)
 
 
@@ -115,20 +143,74 @@ def _are_names(numbers: list[float]) -> bool:
 def _resembles(cell: str, column: Sequence[str]) -> bool:
     """Whether the column has one of this cell's tags, or this text with other digits."""
     shape = re.sub(r"\d+", "0", cell)
-    pieces = tag_pieces(cell)
+    pieces = _tag_pieces(cell)
     return any(
-        re.sub(r"\d+", "0", other) == shape or pieces & tag_pieces(other) for other in column
+        re.sub(r"\d+", "0", other) == shape or pieces & _tag_pieces(other) for other in column
     )
 
 
-def tag_pieces(cell: str) -> set[str]:
+def _tag_pieces(cell: str) -> set[str]:
     return {piece.strip() for piece in _BETWEEN_TAGS.split(cell)} - {""}
 
 
-def holds_numbers(cells: Iterable[str]) -> bool:
+def _holds_numbers(cells: Iterable[str]) -> bool:
     filled = [cell for cell in cells if cell.lower() not in MISSING]
     return 2 * sum(map(is_number, filled)) > len(filled)
 
 
-def is_number(cell: str) -> bool:
-    return not math.isnan(as_number(cell.replace(",", ".")))
+def check_quotes(path: Path, cells: Array, filled: Ints, separator: str, start: int) -> list[str]:
+    """Refuse a stray quote, which joins rows into one cell, and note cells that might be such.
+
+    `filled` rows are not blank, and `start` is the number of the first row.
+    """
+    spanning = [i for i, cell in enumerate(cells.flat) if "\n" in cell and separator in cell]
+    if not spanning:
+        return []
+    sample = cells[filled[1 : SAMPLE_ROWS + 1] if len(filled) > 1 else filled]
+    columns = [_Usual(column) for column in sample.T]
+    for index in spanning:
+        row, column = divmod(index, cells.shape[1])
+        if _holds_rows(cells[row, column], column, columns, separator):
+            name = cells[filled[0], column]
+            is_named = row != filled[0] and name and (cells[filled[0]] != "").sum() > 1
+            subject = f'column "{name}"' if is_named else f"cell {column + 1}"
+            raise InputError(
+                f"{path}, row {row + start}: {subject} opens a quote that runs on into the next "
+                "rows. Close it or remove it."
+            )
+    return [
+        f"{path.name}: took several lines as one quoted cell, first in row "
+        f"{spanning[0] // cells.shape[1] + start} ({len(spanning):,} in all)."
+    ]
+
+
+class _Usual:
+    """What a column usually holds."""
+
+    def __init__(self, cells: Array) -> None:
+        self._is_numeric = _holds_numbers(cells)
+        self._pieces = set().union(*(_tag_pieces(cell) for cell in cells if "\n" not in cell))
+
+    def fit(self, text: str) -> float:
+        """1 if the text belongs here, 0 if it might, and minus infinity if it cannot."""
+        text = text.strip()
+        if text.lower() in MISSING:
+            return 0
+        if self._is_numeric:
+            return 1 if is_number(text) else -np.inf
+        return float(bool(_tag_pieces(text) & self._pieces))
+
+
+def _holds_rows(cell: str, column: int, columns: list[_Usual], separator: str) -> bool:
+    """Whether the cell's lines would be the end of a row, whole rows, and the start of one."""
+    lines = [line.split(separator) for line in cell.split("\n") if line.strip()]
+    before, after = columns[:column], columns[column + 1 :]
+    pairs: list[tuple[_Usual, str]] = []
+    for number, texts in enumerate(lines):
+        head = before if number else []
+        tail = after if number < len(lines) - 1 else []
+        if len(texts) != len(head) + 1 + len(tail):
+            return False
+        pairs += zip([*head, *tail], texts[: len(head)] + texts[len(head) + 1 :], strict=True)
+    # In prose a space follows a comma, so such a piece is weaker evidence.
+    return sum(usual.fit(text) / (2 if text.startswith(" ") else 1) for usual, text in pairs) >= 1

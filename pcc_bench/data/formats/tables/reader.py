@@ -1,6 +1,8 @@
-"""Table files as a dataset."""
+"""Table files as a dataset. Where no type is declared, the cells decide."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -8,68 +10,128 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pcc_bench.arrays import Array
-from pcc_bench.data.dataset import Dataset, Reading, Task, stored
-from pcc_bench.data.formats.labels import LabelColumn, label_bits
-from pcc_bench.data.formats.roles import Choices, assign_roles, find_columns
-from pcc_bench.data.formats.tables.features import CellColumn, read_feature
+from pcc_bench.arrays import Array, Floats, Matrix
+from pcc_bench.data.dataset import Dataset, Source, Task, stored
+from pcc_bench.data.formats import values
+from pcc_bench.data.formats.columns import FileColumns
+from pcc_bench.data.formats.roles import Roles, assign_roles, find_columns
 from pcc_bench.data.formats.tables.grid import FASTTEXT_COLUMNS
-from pcc_bench.data.formats.tables.layout import is_number, n_known
-from pcc_bench.data.formats.tables.table import CellTable, NoHeaderError, are_positions, read_table
+from pcc_bench.data.formats.tables.layout import are_positions, n_known
+from pcc_bench.data.formats.tables.table import CellTable, NoHeaderError, read_table
 from pcc_bench.data.formats.tables.tags import hold_tags, tag_bits
-from pcc_bench.data.formats.values import group_numbers
+from pcc_bench.data.kinds import are_dates
+from pcc_bench.data.table import BINARY, Categories
 from pcc_bench.errors import InputError
 from pcc_bench.text import listed
 
 UNNAMED = "Unnamed: 0"
 _ROW_NAMES = ("", UNNAMED, "__index_level_0__")  # how R and pandas head a column of row names
+_ADVICE = " If the column holds categories, list it under `nominal`; `ignore` drops it."
+# A leading zero, or more digits than a float holds, marks a code.
+_CODE = re.compile(r"^(0\d{2,}|\d{16,})$", re.MULTILINE)
+_SAMPLE_CELLS = 1000
+# A number, perhaps dressed up as 1,234.50 or $5 or 12%: such a column is no set of categories.
+_NUMBER_LIKE = re.compile(
+    r"['(+−-]?[$€£¥]?\s?[+−-]?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\s?[%$€£¥)-]?"
+)
 
 
-def read_tables(name: str, paths: Sequence[Path], choices: Choices) -> Dataset:
-    """The rows of all the files; those after the first file's are the test rows."""
-    known = choices.labels if isinstance(choices.labels, tuple) else ()
-    whole = [_first_table(paths[0], known, choices.header)]
-    header = False if whole[0].is_headless else choices.header
-    whole += [read_table(path, () if header is False else known, header) for path in paths[1:]]
-    if whole[0].is_lines:
+def read_tables(source: Source) -> Dataset:
+    known = source.labels if isinstance(source.labels, tuple) else ()
+    whole = [_first_table(source.paths[0], known, source.header)]
+    header = False if whole[0].is_headless else source.header
+    whole += [read_table(p, () if header is False else known, header) for p in source.paths[1:]]
+    if whole[0].grid.is_lines:
         labels, text = FASTTEXT_COLUMNS
-        choices = choices._replace(labels=choices.labels or (labels,), text=(text,))
+        source = replace(source, labels=source.labels or (labels,), text=(text,))
     first, *others = map(_without_row_names, whole)
-    ignore = tuple(c for c in choices.ignore if c not in _ROW_NAMES or c in first.names)
-    tables = [first, *(_aligned(table, first) for table in others)]
-    roles = assign_roles(first.path, first.names, choices._replace(ignore=ignore))
-    reading = roles.reading(paths, first.names)
-    reading.ignored[:0] = [UNNAMED] * (ignore != choices.ignore)
-    reading.as_written += [
-        first.names[c] for c in roles.features if first.names[c] in first.strings
-    ]
+    table = JoinedTables([first, *(_aligned(other, first) for other in others)])
+    ignore = tuple(c for c in source.ignore if c not in _ROW_NAMES or c in first.names)
+    roles = assign_roles(first.names, replace(source, ignore=ignore))
     if first.is_headless:
-        reading.notes.append("Read with no header, so the columns are column1, column2 and so on.")
-    _remark_on_layout(whole, reading, header_is_sure=bool(known) or header is not None)
-    outputs = [CellColumn(tables, column) for column in roles.labels]
-    if choices.task == "classification" and hold_tags(outputs):
-        Y, label_names = tag_bits(outputs, reading, len(first.rows))
-    else:
-        Y = label_columns(outputs, choices.task, reading.notes)
-        label_names = tuple(reading.label_columns)
-    features = [
-        read_feature(CellColumn(tables, c), c in roles.nominal, c in roles.numeric, reading.notes)
-        for c in roles.features
-    ]
-    group = None if roles.group is None else CellColumn(tables, roles.group)
-    return Dataset(
-        name,
-        stored(np.column_stack([np.empty((len(Y), 0)), *(values for values, _ in features)])),
-        Y,
-        tuple(first.names[column] for column in roles.features),
-        label_names,
-        tuple(categories for _, categories in features),
-        np.arange(len(first.rows), len(Y)) if others else None,
-        task=choices.task,
-        groups=None if group is None else group_numbers(group.name, group.cells, group.place),
-        texts={first.names[c]: CellColumn(tables, c).cells for c in roles.text} or None,
-        reading=reading,
-    )
+        table.notes.append("Read with no header, so the columns are column1, column2 and so on.")
+    for each in whole:
+        table.notes += each.notes
+        if each.names[0] in _ROW_NAMES and ignore == source.ignore:
+            _remark_on_row_names(each, table)
+        are_numbers = 2 * sum(map(values.is_number, each.names)) >= len(each.names)
+        if are_numbers and not known and header is None:
+            table.warnings.append(
+                f"{each.path.name}: the row {listed(each.names)} was taken as the header. "
+                "Set `header: false` if it is data, and `header: true` if it is not."
+            )
+    dataset = table.dataset(source, roles)
+    dataset.reading.ignored[:0] = [UNNAMED] * (ignore != source.ignore)
+    return dataset
+
+
+class JoinedTables(FileColumns):
+    """Tables of the same columns, one below another. Each has its own decimal mark."""
+
+    def __init__(self, parts: list[CellTable]) -> None:
+        first, self._parts = parts[0], parts
+        super().__init__(first.path, first.names, self._place, strings=first.grid.strings)
+        if len(parts) > 1:
+            self.test_rows = np.arange(len(first.rows), sum(len(part.rows) for part in parts))
+
+    def texts(self, column: int, missing: str = "") -> Array:
+        return np.concatenate([part.texts(column) for part in self._parts])
+
+    def numbers(self, column: int, advice: str = "") -> Floats:
+        return np.concatenate([part.numbers(column, advice) for part in self._parts])
+
+    def labels(self, columns: list[int], task: Task) -> tuple[Array, tuple[str, ...]]:
+        if task == "classification" and hold_tags(self, columns):
+            return tag_bits(self, columns)
+        return super().labels(columns, task)
+
+    def features(self, roles: Roles) -> tuple[Matrix, tuple[Categories, ...]]:
+        read = [self._feature(column, roles) for column in roles.features]
+        X = np.column_stack([np.empty((len(self.texts(0)), 0)), *(cells for cells, _ in read)])
+        return stored(X), tuple(categories for _, categories in read)
+
+    def _feature(self, column: int, roles: Roles) -> tuple[Floats, Categories]:
+        if column in roles.numeric:
+            return self.numbers(column, _ADVICE), None
+        name, cells = self.names[column], self.texts(column)
+        try:
+            numbers = self.numbers(column, _ADVICE)
+        except InputError:
+            if column in roles.nominal or name in self.strings:
+                return _categories(cells, values.NO_VALUE)
+            if _is_meant_as_numbers(cells):
+                raise
+            return _categories(cells, values.MISSING)
+        if column in roles.nominal or (name in self.strings and not (numbers % 1 > 0).any()):
+            return values.as_written(cells, numbers)
+        if code := _CODE.search("\n".join(cells[:_SAMPLE_CELLS])):
+            self.notes.append(f'Column "{name}" holds codes such as {code[0][:40]}, not numbers.')
+            return values.as_written(cells, numbers)
+        return numbers, BINARY if values.is_binary(numbers) else None
+
+    def _place(self, row: int) -> str:
+        for part in self._parts:
+            if row < len(part.rows):
+                break
+            row -= len(part.rows)
+        return part.place(row)
+
+
+def _is_meant_as_numbers(cells: Array) -> bool:
+    """By cells or by distinct values: a column of measurements may be mostly a filler like `-`."""
+    counts = Counter(text for text in cells if text.lower() not in values.MISSING)
+    if are_dates(list(counts)[:_SAMPLE_CELLS]):
+        return False
+    numbers = [count for text, count in counts.items() if _NUMBER_LIKE.fullmatch(text)]
+    return 2 * sum(numbers) >= counts.total() or 2 * len(numbers) > len(counts)
+
+
+def _categories(cells: Array, missing: Collection[str]) -> tuple[Floats, Categories]:
+    codes, texts = pd.factorize(cells)
+    meant = {text: text for text in texts if text.lower() not in missing}
+    if all(text.lower() in values.TRUTH_WORDS for text in meant):
+        meant = {text: text.lower() for text in meant}
+    return values.coded(codes, [meant.get(text) for text in texts])
 
 
 def _first_table(path: Path, known: Sequence[str], header: bool | None) -> CellTable:
@@ -99,29 +161,11 @@ def _aligned(table: CellTable, first: CellTable) -> CellTable:
     return replace(table, names=first.names, cells=table.cells[:, order])
 
 
-def _remark_on_layout(tables: list[CellTable], reading: Reading, header_is_sure: bool) -> None:
-    for table in tables:
-        reading.notes += table.notes
-        if table.names[0] in _ROW_NAMES and UNNAMED not in reading.ignored:
-            cells = table.texts(0)
-            has_fractions = any(is_number(cell) and not cell.isdecimal() for cell in cells)
-            is_doubtful = has_fractions or len(set(cells)) < len(cells)
-            (reading.warnings if is_doubtful else reading.notes).append(
-                f"{table.path.name}: the first column has no name, so it was dropped as row names. "
-                "Name it to keep it."
-            )
-        if not header_is_sure and 2 * sum(map(is_number, table.names)) >= len(table.names):
-            reading.warnings.append(
-                f"{table.path.name}: the row {listed(table.names)} was taken as the header. "
-                "Set `header: false` if it is data, and `header: true` if it is not."
-            )
-
-
-def label_columns(columns: list[CellColumn], task: Task, notes: list[str]) -> Array:
-    """Targets, or a label in each column."""
-    if task == "regression":
-        advice = " A regression target must be a number."
-        return np.column_stack([column.numbers(advice) for column in columns])
-    found = ((column.name, *pd.factorize(column.cells)) for column in columns)
-    labels = (LabelColumn(name, codes, list(texts)) for name, codes, texts in found)
-    return label_bits(labels, columns[0].place, notes)
+def _remark_on_row_names(file: CellTable, table: FileColumns) -> None:
+    cells = file.texts(0)
+    has_fractions = any(values.is_number(cell) and not cell.isdecimal() for cell in cells)
+    is_doubtful = has_fractions or len(set(cells)) < len(cells)
+    (table.warnings if is_doubtful else table.notes).append(
+        f"{file.path.name}: the first column has no name, so it was dropped as row names. "
+        "Name it to keep it."
+    )

@@ -13,31 +13,12 @@ import pandas as pd
 
 from pcc_bench.arrays import Array, Floats, Ints
 from pcc_bench.data.formats import limits
-from pcc_bench.data.formats.files import format_suffix, open_text
-from pcc_bench.data.formats.tables.grid import (
-    FASTTEXT_COLUMNS,
-    FASTTEXT_TAG,
-    Grid,
-    delimited_grid,
-    lines_grid,
-)
-from pcc_bench.data.formats.tables.layout import (
-    SAMPLE_ROWS,
-    find_header,
-    find_separator,
-    is_number,
-    n_known,
-)
-from pcc_bench.data.formats.tables.quotes import check_quotes
-from pcc_bench.data.formats.tables.typed import json_grid, parquet_grid, workbook_grid
+from pcc_bench.data.formats.tables.grid import open_grid
+from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, Grid, check_quotes, find_header
 from pcc_bench.data.formats.values import MISSING as MISSING
+from pcc_bench.data.formats.values import is_number
 from pcc_bench.errors import InputError
 from pcc_bench.text import counted
-
-DELIMITED = (".csv", ".tsv", ".tab")
-JSON = (".json", ".jsonl", ".ndjson")
-PARQUET = (".parquet", ".pq")
-WORKBOOKS = (".xlsx", ".xlsm")
 
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?|nan")
 _GROUPED = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 is a thousand to some, and about 1 to others
@@ -56,10 +37,8 @@ class CellTable:
     names: list[str]  # only the first may be empty
     cells: Array
     rows: Ints
-    separator: str
-    notes: tuple[str, ...] = ()  # what was skipped or guessed
-    strings: frozenset[str] = frozenset()  # the columns that the file declares to hold strings
-    is_lines: bool = False
+    grid: Grid
+    notes: tuple[str, ...]  # what was skipped or guessed
     is_headless: bool = False
     first_batch: "CellTable | None" = None  # of the same file
 
@@ -95,7 +74,7 @@ class CellTable:
     def _check_mark(self, row: int, column: int) -> None:
         mark = "." if "." in self.cells[row, column] else ","
         sure = self._sure_marks | (self.first_batch or self)._sure_marks
-        is_usual = (mark == ",") == (self.separator == ";")
+        is_usual = (mark == ",") == (self.grid.separator == ";")
         if mark not in sure and (not is_usual or _OTHER_MARK[mark] in sure):
             cause = f', where "{mark}" may mark decimals or thousands; save plain numbers.'
             raise self._refusal(row, column, cause)
@@ -123,41 +102,6 @@ def read_table(path: Path, known: Sequence[str] = (), header: bool | None = None
     With `header` false, the columns are called column1, column2 and so on.
     """
     return next(read_batches(path, open_grid(path, known), known, header))
-
-
-def open_grid(
-    path: Path, known: Sequence[str], labels: Sequence[str] = (), only_text: str | None = None
-) -> Grid:
-    """`labels` are columns that it may lack. If `only_text` is needed, each line may be one."""
-    if (suffix := format_suffix(path)) in PARQUET:
-        return parquet_grid(path)
-    if suffix in WORKBOOKS:
-        return workbook_grid(path, known)
-    text = open_text(path)
-    start = text.read(2**16)
-    text.seek(0)
-    if suffix in JSON or (suffix not in DELIMITED and re.match(r'\s*(\[\s*)?\{\s*"', start)):
-        return json_grid(path, text, [*known, *labels])
-    if suffix not in DELIMITED and FASTTEXT_TAG.search(start):
-        return lines_grid(path, text, [*labels[:1], only_text] if only_text else FASTTEXT_COLUMNS)
-    if only_text and _is_plain_text(start, suffix, only_text):
-        return lines_grid(path, text, [only_text])
-    return delimited_grid(path, text, known)
-
-
-def _is_plain_text(start: str, suffix: str, name: str) -> bool:
-    lines = start.strip("\n").split("\n")[:SAMPLE_ROWS]
-    if n_known(re.split(r'[\t;,|"]', lines[0]), [name]) or 2 * sum("\t" in s for s in lines) > len(
-        lines
-    ):
-        return False
-    if suffix in DELIMITED:  # these have a header, unless the training file had none
-        return are_positions([name]) and (suffix != ".csv" or find_separator(lines, ()) is None)
-    return True
-
-
-def are_positions(names: Sequence[str]) -> bool:
-    return bool(names) and all(re.fullmatch(r"(?i)column\d+", name) for name in names)
 
 
 def read_batches(
@@ -240,10 +184,7 @@ def _table(
         names = np.roll(names, 1)
         notes.append(f"{path.name}: the header is one cell short, so column 1 holds row names.")
     kept = np.flatnonzero((names != "") | (cells != "").any(axis=0))
-    table = CellTable(
-        path, names[kept].tolist(), cells[:, kept], rows + start,
-        grid.separator, tuple(notes), grid.strings, grid.is_lines,
-    )  # fmt: skip
+    table = CellTable(path, names[kept].tolist(), cells[:, kept], rows + start, grid, tuple(notes))
     n_named = np.flatnonzero(names != "")[-1] + 1
     _check_widths(table, np.where(is_filled, widths, n_named)[rows], n_named)
     _check_names(table, kept)
@@ -280,7 +221,7 @@ def _check_names(table: CellTable, file_columns: Ints) -> None:
             raise InputError(
                 f'{table.place(row)}: "{table.cells[row, column]}" is in column '
                 f"{file_columns[column] + 1}, which the header does not name. Name it, or quote "
-                f"the cell if it holds a {table.separator!r}."
+                f"the cell if it holds a {table.grid.separator!r}."
             )
     name, count = Counter(table.names).most_common(1)[0]
     if count > 1:

@@ -50,7 +50,7 @@ def parse_tags(text: str) -> list[str] | str:
         if len(tags) > (text[:1] != "<") and not pattern.sub("", text).strip(",;| \n"):
             if any(SEPARATOR.search(tag) for tag in tags):
                 raise UnreadableTagsError("a list of lists")
-            return checked(tags)
+            return _checked(tags)
     inner = _unwrapped(text)
     bare = set(re.split(r"[,\s]+", _QUOTED.sub("", inner).lower())) - {""}
     if inner != text and bare & _NULLS and all(map(str.isdecimal, bare - _NULLS)):
@@ -60,7 +60,11 @@ def parse_tags(text: str) -> list[str] | str:
     return inner
 
 
-def split_tags(text: str, separators: str) -> list[str]:
+def tags_in(text: str, separators: str) -> list[str]:
+    return _checked(_split(text, separators))
+
+
+def _split(text: str, separators: str) -> list[str]:
     """A # separates only before a letter or digit, so that c# stays a tag."""
     if separators == " ":
         return re.findall(r"""'[^']*'|"[^"]*"|\S+""", text)
@@ -81,7 +85,7 @@ def find_separators(
     chosen = ""
     for mark in "\n|;,":
         if mark not in barred and any(mark in cell for cell in cells):
-            parts = {part for cell in cells for part in split_tags(cell, chosen)}
+            parts = {part for cell in cells for part in _split(cell, chosen)}
             is_first = not chosen and not (may_be_whole and mark == ",")
             chosen += mark * (
                 is_first or _splits_into_tags(parts, mark, tags, all if mark == "," else any)
@@ -99,7 +103,7 @@ def _splits_into_tags(
     parts: Collection[str], mark: str, tags: Collection[str], needed: Callable[..., bool]
 ) -> bool:
     """Unlike those of "Paint, indoor", any or all of a list's pieces occur alone, or one moves."""
-    lists = [[*map(folded, split_tags(part, mark))] for part in parts if mark in part]
+    lists = [[*map(folded, _split(part, mark))] for part in parts if mark in part]
     alone = {*map(folded, parts), *tags}
     moving = {p for pieces in lists for p in pieces[:1]} & {p for ps in lists for p in ps[1:]}
     proven = sum(needed(p in alone for p in ps) or not moving.isdisjoint(ps) for ps in lists)
@@ -117,7 +121,7 @@ def _unquoted(item: str) -> str:
     return value if isinstance(value, str) else item[1:-1]
 
 
-def checked(parts: list[str]) -> list[str]:
+def _checked(parts: list[str]) -> list[str]:
     """A bracket or quote that is left over shows a form of list that was not understood."""
     tags = []
     for part in map(str.strip, parts):

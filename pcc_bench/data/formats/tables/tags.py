@@ -7,21 +7,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from pcc_bench.arrays import Array
-from pcc_bench.data.dataset import Reading
 from pcc_bench.data.formats import limits
-from pcc_bench.data.formats.labels import MARKS, label_value
+from pcc_bench.data.formats.columns import FileColumns
 from pcc_bench.data.formats.roles import folded
-from pcc_bench.data.formats.tables.features import CellColumn
-from pcc_bench.data.formats.tables.layout import is_number
-from pcc_bench.data.formats.tables.tag_syntax import (
-    SEPARATOR,
-    UnreadableTagsError,
-    checked,
-    find_separators,
-    parse_tags,
-    split_tags,
+from pcc_bench.data.formats.tables import tag_syntax as syntax
+from pcc_bench.data.formats.values import (
+    MARKS,
+    MISSING,
+    as_number,
+    in_order,
+    is_number,
+    label_value,
 )
-from pcc_bench.data.formats.values import MISSING, NO_VALUE, as_number, in_order
 from pcc_bench.errors import InputError
 from pcc_bench.text import listed
 
@@ -36,13 +33,13 @@ _NUMBERS = (
 )
 
 
-def hold_tags(columns: Sequence[CellColumn]) -> bool:
+def hold_tags(table: FileColumns, columns: list[int]) -> bool:
     """Several columns, such as tag1 to tag3, hold tags if a row seldom has one value twice."""
-    if not all(_holds_tags(column) for column in columns if any(column.cells)):
+    if not all(_holds_tags(cells) for cells in map(table.texts, columns) if any(cells)):
         return False
     if len(columns) == 1:
-        return any(columns[0].cells)
-    rows = zip(*(column.cells for column in columns), strict=True)
+        return any(table.texts(columns[0]))
+    rows = zip(*map(table.texts, columns), strict=True)
     filled = [[cell for cell in row if cell.lower() not in MISSING] for row in rows]
     are_even = len(set(map(len, filled))) == 1
     if are_even and all(is_number(cell) for row in filled for cell in row):
@@ -50,9 +47,9 @@ def hold_tags(columns: Sequence[CellColumn]) -> bool:
     return any(filled) and 10 * sum(len(set(row)) < len(row) for row in filled) <= len(filled)
 
 
-def _holds_tags(column: CellColumn) -> bool:
+def _holds_tags(cells: Array) -> bool:
     """A yes/no column with a few slips is not taken for tags; its slips are reported."""
-    counts = Counter(text for text in column.cells if text.lower() not in MISSING)
+    counts = Counter(text for text in cells if text.lower() not in MISSING)
     values = {text: label_value(text) for text in counts}
     if all(text.lower() in MARKS for text in counts):
         return False
@@ -60,26 +57,24 @@ def _holds_tags(column: CellColumn) -> bool:
         # With no opposite, a letter such as F is a tag.
         values = {t: None if t.isalpha() and len(t) == 1 else v for t, v in values.items()}
     others = [text for text in counts if values[text] is None]
-    return 2 * sum(map(counts.__getitem__, others)) > counts.total() or any(
-        map(SEPARATOR.search, others)
-    )
+    are_most = 2 * sum(counts[text] for text in others) > counts.total()
+    return are_most or any(map(syntax.SEPARATOR.search, others))
 
 
 def tag_bits(
-    columns: Sequence[CellColumn], reading: Reading, n_training: int, known: Sequence[str] = ()
+    table: FileColumns, columns: list[int], known: Sequence[str] = ()
 ) -> tuple[Array, tuple[str, ...]]:
     """A label for each of the `known` tags or, without those, each tag of the training rows."""
-    cells = np.column_stack([column.cells for column in columns])
-    tags_of = _tags_of(columns, known, reading.notes)
+    cells, name = np.column_stack(list(map(table.texts, columns))), table.names[columns[0]]
+    tags_of = _tags_of(table, columns, known)
     spellings = {folded(tag): tag for tags in reversed(tags_of.values()) for tag in tags}
-    trained = {
-        folded(tag) for text in set(cells[:n_training].flat) for tag in tags_of.get(text, ())
-    }
+    training = cells if table.test_rows is None else cells[: table.test_rows[0]]
+    trained = {folded(tag) for text in set(training.flat) for tag in tags_of.get(text, ())}
     names = tuple(known) or tuple(spellings[tag] for tag in in_order(trained))
     if not names:
-        raise InputError(f'{columns[0].path}: column "{columns[0].name}" holds no tags.')
-    limits.check_shape(columns[0].path, rows=len(cells), labels=len(names))
-    label_of = {folded(name): label for label, name in enumerate(names)}
+        raise InputError(f'{table.path}: column "{name}" holds no tags.')
+    limits.check_shape(table.path, rows=len(cells), labels=len(names))
+    label_of = {folded(tag): label for label, tag in enumerate(names)}
     labels_of = {
         text: [label_of[tag] for tag in map(folded, tags) if tag in label_of]
         for text, tags in tags_of.items()
@@ -89,26 +84,26 @@ def tag_bits(
         Y[row, labels_of.get(text, [])] = 1
     if new := [spellings[tag] for tag in in_order(spellings.keys() - label_of.keys())]:
         whose = "the model does not know" if known else "no training row has"
-        reading.notes.append(f"Tags that {whose} are not scored ({len(new):,}): {listed(new)}.")
+        table.notes.append(f"Tags that {whose} are not scored ({len(new):,}): {listed(new)}.")
     if len(names) > 1 and not known and Y.sum(axis=1).max() == 1:
-        reading.warnings.append(
-            f'No row has more than one tag in "{columns[0].name}", so each value became a label '
-            f"({listed([name[:30] for name in names])}). If it is one yes/no label, write it as "
+        table.warnings.append(
+            f'No row has more than one tag in "{name}", so each value became a label '
+            f"({listed([tag[:30] for tag in names])}). If it is one yes/no label, write it as "
             "0/1; if a cell holds several tags, separate them with , ; or |."
         )
     is_unknown = np.array([len(columns) == 1 and text not in tags_of for text in cells[:, 0]])
     return (np.where(is_unknown[:, None], np.nan, Y) if is_unknown.any() else Y), names
 
 
-def _tags_of(columns: Sequence[CellColumn], known: Sequence[str], notes: list[str]) -> _TagsOf:
+def _tags_of(table: FileColumns, columns: list[int], known: Sequence[str]) -> _TagsOf:
     """A cell such as NA or null is left out as missing, unless it is a tag elsewhere."""
-    counts = Counter(text for column in columns for text in column.cells)
+    counts = Counter(text for column in columns for text in table.texts(column))
     try:
         parsed = {}
         for text in counts:
-            parsed[text] = parse_tags(text)
+            parsed[text] = syntax.parse_tags(text)
         lists = [tags for tags in parsed.values() if isinstance(tags, list)]
-        separators = find_separators(
+        separators = syntax.find_separators(
             {rest for rest in parsed.values() if isinstance(rest, str)},
             {folded(tag) for tags in (known, *lists) for tag in tags},
             may_be_whole=len(columns) > 1 or any(len(tags) > 1 for tags in lists),
@@ -116,29 +111,29 @@ def _tags_of(columns: Sequence[CellColumn], known: Sequence[str], notes: list[st
         )
         tags_of = {}
         for text, rest in parsed.items():
-            tags_of[text] = checked(split_tags(rest, separators)) if isinstance(rest, str) else rest
-    except UnreadableTagsError as error:
+            tags_of[text] = syntax.tags_in(rest, separators) if isinstance(rest, str) else rest
+    except syntax.UnreadableTagsError as error:
         remedy = 'Write tags as a;b or, if they have such characters, as the JSON list ["a", "b"]'
-        raise _refusal(columns, text, f"{error}. {remedy}") from None
-    missing = NO_VALUE if columns[0].holds_strings else MISSING
+        raise _refusal(table, columns, text, f"{error}. {remedy}") from None
+    missing = table.missing_texts(columns[0])
     doubtful = {text for text in counts if text and text.lower() in missing}
     sure = {folded(tag) for t in tags_of.keys() - doubtful for tag in tags_of[t]}
     for text in doubtful:
         if folded(text) not in sure | set(map(folded, known)):
             del tags_of[text]
     if not known and (fault := _not_tags({t: tags for t, tags in tags_of.items() if tags}, counts)):
-        raise _refusal(columns, *fault)
+        raise _refusal(table, columns, *fault)
     how = " and ".join({" ": "spaces", "\n": "line breaks"}.get(s, f'"{s}"') for s in separators)
-    subject = listed([f'"{column.name}"' for column in columns])
-    notes.append(f"Tags were read from {subject}{f', separated by {how}' * bool(how)}.")
+    subject = listed([f'"{table.names[column]}"' for column in columns])
+    table.notes.append(f"Tags were read from {subject}{f', separated by {how}' * bool(how)}.")
     return dict(zip(tags_of, _without_zero_decimals(list(tags_of.values())), strict=True))
 
 
-def _refusal(columns: Sequence[CellColumn], text: str, cause: str) -> InputError:
-    column = next(column for column in columns if text in column.cells)
-    place = column.place(column.cells.tolist().index(text))
+def _refusal(table: FileColumns, columns: list[int], text: str, cause: str) -> InputError:
+    column = next(column for column in columns if text in table.texts(column))
+    place, name = table.place_of(column, text), table.names[column]
     shown = text if len(text) <= 60 else f"{text[:57]}..."
-    return InputError(f'{place}: "{column.name}" is "{shown}", {cause}.')
+    return InputError(f'{place}: "{name}" is "{shown}", {cause}.')
 
 
 def _not_tags(tags_of: _TagsOf, counts: Counter[str]) -> tuple[str, str] | None:
@@ -190,7 +185,7 @@ def _measurements(tags_of: _TagsOf, counts: Counter[str]) -> list[str]:
         return fractions or leading_zeros or commas * are_decimal or texts * are_distinct
     lists = list(tags_of.values())
     reals = [text for text in texts if as_number(text) % 1 > 0]
-    if 2 * len(reals) > len(texts) and not any(map(SEPARATOR.search, texts)):
+    if 2 * len(reals) > len(texts) and not any(map(syntax.SEPARATOR.search, texts)):
         return reals  # among a few fillers, such as - or "unknown"
     if len({len(tags) for tags in lists}) == 1 and all(is_number(t) for ts in lists for t in ts):
         return [text for text, tags in tags_of.items() if any(as_number(t) % 1 > 0 for t in tags)]

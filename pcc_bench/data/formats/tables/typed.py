@@ -17,8 +17,7 @@ from xml.etree import ElementTree
 from pcc_bench.data.formats import limits
 from pcc_bench.data.formats.files import encoding_notes, parsing, read_bytes
 from pcc_bench.data.formats.roles import folded
-from pcc_bench.data.formats.tables.grid import Grid, tidy
-from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, find_header, n_known
+from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, Grid, find_header, n_known, tidy
 from pcc_bench.data.formats.values import number_text
 from pcc_bench.errors import InputError
 

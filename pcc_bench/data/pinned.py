@@ -1,13 +1,20 @@
-"""Finding a locked dataset's files: in PCC_DATA_DIR, then in the cache, then by download."""
+"""The published datasets that `datasets.lock` pins by URL, hash and shape, and their files."""
 
 import hashlib
+import json
 import os
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+from pcc_bench.data.dataset import Dataset, Source, Task
+from pcc_bench.data.formats.arff import read_arff
+from pcc_bench.data.formats.arff_syntax import ArffFile
+from pcc_bench.data.formats.cache import read_cached
 from pcc_bench.data.formats.files import sha256
-from pcc_bench.data.known.lock import LockedDataset, LockedFile
 from pcc_bench.errors import RunError
-from pcc_bench.paths import cache_dir
+from pcc_bench.paths import bundled, cache_dir
 from pcc_bench.text import write_atomically
 
 _TIMEOUT_S = 30
@@ -20,22 +27,63 @@ class DatasetUnavailableError(RunError):
     """A dataset's files are not here and cannot be fetched. Other datasets can still run."""
 
 
-def fetch(entry: LockedDataset) -> list[Path]:
-    """The dataset's files, each with its hash verified. No request is made for one at hand."""
-    paths = []
-    for file in entry.files:
-        path = _given_copy(entry, file)
-        if path and (found := sha256(path)) != file.sha256:
-            raise DatasetUnavailableError(
-                f"{entry.key}: {path} has sha256 {found}, but datasets.lock pins {file.sha256}. "
-                f"Replace it with {file.url}, or use it as a dataset of your own, with `path:`."
-            )
-        paths.append(path or _cached_copy(entry, file) or _download(entry, file))
-    return paths
+class LockedFile(NamedTuple):
+    name: str
+    url: str
+    bytes: int
+    sha256: str
+
+
+class LockedDataset(NamedTuple):
+    """Two ARFF files are one dataset, their rows in the order listed."""
+
+    key: str
+    title: str
+    rows: int
+    features: int
+    labels: int
+    citation: str
+    files: tuple[LockedFile, ...]
+    task: Task = "classification"
+    in_paper: bool = False
+    published_split: bool = False  # the first file holds the training rows
+    label_columns: int | None = None  # the first n or the last -n, if no file declares them
+
+
+@cache
+def read_lock() -> dict[str, LockedDataset]:
+    entries = json.loads(bundled("datasets.lock").read_text(encoding="utf-8"))
+    return {
+        key: LockedDataset(key, **entry | {"files": tuple(LockedFile(**f) for f in entry["files"])})
+        for key, entry in entries.items()
+    }
+
+
+def paper_names() -> list[str]:
+    """The paper's 20 datasets."""
+    return [key for key, entry in read_lock().items() if entry.in_paper]
+
+
+def read_pinned(entry: LockedDataset, source: Source) -> Dataset:
+    paths = [_fetch(entry, file) for file in entry.files]
+    xml = next((path for path in paths if path.suffix == ".xml"), None)
+    path, *others = (path for path in paths if path != xml)
+    labels = ArffFile(path).end_columns(entry.label_columns) if entry.label_columns else xml
+    files = replace(source, path=path, test=others[0] if others else None, labels=labels)
+    dataset = read_cached(read_arff, replace(files, name=entry.key))
+    found = (*dataset.X.shape, dataset.Y.shape[1])
+    pinned = (entry.rows, entry.features, entry.labels)
+    if found != pinned and not (source.ignore or source.text or source.groups):
+        raise DatasetUnavailableError(
+            f"{entry.key}: datasets.lock gives (rows, features, labels) as {pinned}, "
+            f"but {path} holds {found}."
+        )
+    dataset.reading.files.clear()
+    return dataset
 
 
 def absent_files(entry: LockedDataset) -> list[LockedFile]:
-    """What `fetch` would have to download."""
+    """What would have to be downloaded."""
     return [f for f in entry.files if not (_given_copy(entry, f) or _cached_copy(entry, f))]
 
 
@@ -43,6 +91,17 @@ def whereabouts(entry: LockedDataset) -> str:
     if absent := absent_files(entry):
         return f"to download ({sum(file.bytes for file in absent) / 1e6:.1f} MB)"
     return "PCC_DATA_DIR" if all(_given_copy(entry, file) for file in entry.files) else "cache"
+
+
+def _fetch(entry: LockedDataset, file: LockedFile) -> Path:
+    """From PCC_DATA_DIR, else the cache, else by download, and with its hash verified."""
+    path = _given_copy(entry, file)
+    if path and (found := sha256(path)) != file.sha256:
+        raise DatasetUnavailableError(
+            f"{entry.key}: {path} has sha256 {found}, but datasets.lock pins {file.sha256}. "
+            f"Replace it with {file.url}, or use it as a dataset of your own, with `path:`."
+        )
+    return path or _cached_copy(entry, file) or _download(entry, file)
 
 
 def _given_copy(entry: LockedDataset, file: LockedFile) -> Path | None:

@@ -1,1 +1,0 @@
-"""ARFF as Weka accepts it: a layer that puts each line into the form liac-arff reads."""

@@ -1,1 +1,0 @@
-"""The datasets that are known by name: pinned ones to download, and built-in ones."""
