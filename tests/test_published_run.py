@@ -13,8 +13,7 @@ from pcc_bench.cli import main
 from pcc_bench.config.study import load_config
 from pcc_bench.stats.analysis import analyse_study
 from pcc_bench.stats.settings import AnalysisOptions
-from pcc_bench.store.jobs import study_jobs
-from pcc_bench.store.manifest import measure_keys
+from pcc_bench.store.manifest import dataset_jobs, measure_keys
 from pcc_bench.store.study import load_study
 from pcc_bench.study.describe import first_manifest
 
@@ -57,7 +56,8 @@ def test_the_papers_configs_give_the_published_job_ids_and_measures(name, folder
     study = load_study(ROOT / "results" / folder)
     manifest = first_manifest(load_config(name), tmp_path, None)
     manifest["datasets"] = study.info["datasets"]
-    assert {job.job_id for job in study_jobs(manifest)} == set(study.runs["job_id"])
+    jobs = [job for each in manifest["datasets"] for job in dataset_jobs(manifest, each)]
+    assert {job.job_id for job in jobs} == set(study.runs["job_id"])
     assert measure_keys(manifest) == measure_keys(study.info)
 
 

@@ -32,17 +32,7 @@ def compare(a: Path, b: Path, tolerance: float) -> None:
 
     if not math.isfinite(tolerance):
         raise click.BadParameter("it must be a finite number.", param_hint="--tolerance")
-    found = compare_studies(load_study(a), load_study(b), tolerance)
-    for line in (*found.moves, *found.unmatched):
-        click.echo(line)
-    if found.moves and found.causes:
-        click.echo(f"Note that {'; '.join(found.causes)}.")
-    if found.not_replayed:
-        click.echo(f"Note: {found.not_replayed} other jobs were not replayed.")
-    moved = ", ".join(dict.fromkeys(move.metric for move in found.moves)) or "none"
-    click.echo(
-        f"{'Same' if found.same else 'Different'}. Compared {found.n_metrics} metrics in "
-        f"{found.n_jobs} jobs; moved by more than {tolerance:g}: {moved}."
-    )
-    if not found.same:
+    is_same, lines = compare_studies(load_study(a), load_study(b), tolerance)
+    click.echo("\n".join(lines))
+    if not is_same:
         raise SystemExit(FAILED)

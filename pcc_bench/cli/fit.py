@@ -158,10 +158,10 @@ def _study_folder(path: Path, config: Config) -> Path:
 def _run(config: Config, dataset: str, folder: Path, force: bool) -> None:
     import time
 
-    from pcc_bench.study.request import Request
+    from pcc_bench.study.plan import Request
     from pcc_bench.study.run import run_study
 
-    request = Request(config.narrowed([dataset]), config, folder, force=force)
+    request = Request(config, folder, only=[dataset], force=force)
     for job, cause in run_study(request, time.monotonic()).failures:
         raise RunError(f"{job.method} failed on {job.dataset}: {cause}")
     print_scores(folder)

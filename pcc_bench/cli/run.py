@@ -6,9 +6,6 @@ import os
 import sys
 import time
 import traceback
-from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,11 +17,9 @@ from pcc_bench.errors import InputError
 from pcc_bench.system.console import command_line
 
 if TYPE_CHECKING:
-    from pcc_bench.store.jobs import Job
-    from pcc_bench.study.request import Outcome, Request
+    from pcc_bench.study.plan import Request
 
 _MAX_JOBS_AT_ONCE = 1024
-_CAUSES_SHOWN = 10
 
 
 @click.command()
@@ -54,7 +49,7 @@ def run(config: str, dry_run: bool, **flags: Any) -> None:
     """
     started = time.monotonic()
     if dry_run:
-        _print_plan(_request(config, **flags))
+        _print_plan(_request(config, flags))
         return
     message = (
         "Interrupted. The finished jobs are stored. To resume, run the same command:\n"
@@ -64,114 +59,51 @@ def run(config: str, dry_run: bool, **flags: Any) -> None:
     if flags["debug"]:
         os.environ["PYTHONFAULTHANDLER"] = "1"  # a child process that crashes says where
     with stop_on_signal(message, INTERRUPTED):
-        request = _request(config, **flags)
+        request = _request(config, flags)
         from pcc_bench.study.run import run_study
 
         outcome = run_study(request, started)
-    _print_outcome(outcome, request)
+    for problem in outcome.problems():
+        click.echo(problem, err=True)
+    click.echo(outcome.summary())
     print_scores(request.folder)
     if not outcome.succeeded:
         sys.exit(FAILED)
 
 
-def _request(
-    name: str,
-    *,
-    out: Path | None,
-    only: tuple[str, ...],
-    seeds: int | None,
-    folds: int | None,
-    rerun: tuple[str, ...],
-    **flags: Any,
-) -> Request:
+def _request(config: str, flags: dict[str, Any]) -> Request:
     from pcc_bench.config.study import load_config
-    from pcc_bench.study.request import Request
-    from pcc_bench.text import safe_filename
+    from pcc_bench.study.plan import Request
 
     if flags["scheduler"] is not None and flags["jobs"] > 1:
         raise InputError("--jobs is for local runs; with --scheduler, start more Dask workers.")
     try:
-        config = load_config(name)
+        return Request(load_config(config), **flags)
     except InputError as error:
         if flags["debug"] and error.__cause__:
             traceback.print_exception(error.__cause__)
         raise
-    folder = out or Path("results", safe_filename(config.name))
-    narrowed, methods = config.narrowed(only, seeds, folds), config.named_methods(rerun)
-    flags |= {"seeds_given": seeds is not None, "folder_given": out is not None}
-    return Request(narrowed, config, folder, rerun=methods, **flags)
 
 
 def _print_plan(request: Request) -> None:
+    """Nothing is downloaded, and the study's folder is not written to."""
     from rich.filesize import decimal
 
-    from pcc_bench.study.dry_run import dry_run
+    from pcc_bench.data.source import pending_downloads
+    from pcc_bench.study.plan import StudyPlan
 
-    found = dry_run(request)
-    planned, downloads = found.planned, found.downloads
-    for note in found.notes:
+    plan, sources = StudyPlan(request), {each.name: each for each in request.config.datasets}
+    rows = [row for source in sources.values() for row in plan.preview(source)]
+    for note in plan.notes:
         click.echo(note, err=True)
-    print_columns(["Dataset", "Method", "Folds", "Seeds", "Done", "To run"], planned, left=(0, 1))
-    done, to_run = sum(row.done for row in planned), sum(row.to_run for row in planned)
+    print_columns(["Dataset", "Method", "Folds", "Seeds", "Done", "To run"], rows, left=(0, 1))
+    done, to_run = sum(row.done for row in rows), sum(row.to_run for row in rows)
     click.echo(f"\n{done + to_run} jobs in {request.folder}: {done} done, {to_run} to run.")
-    if size := found.prediction_bytes:
+    if to_run and request.config.keep_predictions:
+        size = sum(row.to_run * plan.job_bytes(sources[row.dataset]) for row in rows)
         click.echo(
             f"Their predictions need at most {decimal(size)} of disk; those of trees take about a "
             "tenth of that. `keep_predictions: false` stores none."
         )
-    click.echo("To download:" if downloads else "Nothing to download.")
-    for dataset, urls in downloads.items():
-        for url in urls:
-            click.echo(f"  {dataset}: {url}")
-
-
-def _print_outcome(outcome: Outcome, request: Request) -> None:
-    for problem in _problems(outcome, request):
-        click.echo(problem, err=True)
-    click.echo(
-        f"{request.folder}: {outcome.ran} jobs run in {outcome.wall_s:.1f} s, "
-        f"{len(outcome.failures)} failed, {outcome.done_before} already done."
-    )
-
-
-def _problems(outcome: Outcome, request: Request) -> Iterator[str]:
-    yield from outcome.unavailable.values()
-    yield from _by_cause(outcome.failures, "failed")
-    if outcome.failures:
-        yield (
-            "runs.csv has the cause of each failure, and --debug shows the traceback. The next run "
-            "tries those jobs again."
-        )
-    yield from _by_cause(outcome.not_finished, "did not finish")
-    if outcome.not_finished:
-        yield (
-            "They count as DNF, which ranks last. The next run tries again those that lacked "
-            "memory, and with a longer timeout the others."
-        )
-    if outcome.remeasured:
-        yield f"Note: {outcome.remeasured} jobs got new measures from their stored predictions."
-    if outcome.never_run:
-        yield (
-            f"{outcome.never_run} jobs were left out: {request.replay} has no finished job with "
-            "their data, fold, seed and method."
-        )
-    if not_kept := outcome.left_out - outcome.never_run:
-        yield f"Note: {not_kept} jobs were left out: {request.replay} does not keep their builds."
-    if outcome.set_aside:
-        yield (
-            f"Note: {outcome.set_aside} finished jobs belong to other settings, data or code. "
-            "They stay in the journal, and out of the results."
-        )
-    if len(outcome.hosts) > 1 and request.scheduler is None:
-        yield (
-            f"Warning: the study holds times from {len(outcome.hosts)} machines "
-            f"({', '.join(sorted(outcome.hosts))}), which may not be comparable."
-        )
-
-
-def _by_cause(jobs: list[tuple[Job, str]], what: str) -> Iterator[str]:
-    causes = Counter((job.method, job.dataset, cause) for job, cause in jobs)
-    for (method, dataset, cause), count in causes.most_common(_CAUSES_SHOWN):
-        yield f"{method} on {dataset}, {count} {what}: {cause}"
-    if len(causes) > _CAUSES_SHOWN:
-        yield f"... and {len(causes) - _CAUSES_SHOWN} more of this kind."
+    urls = [f"  {name}: {url}" for name, each in sources.items() for url in pending_downloads(each)]
+    click.echo("\n".join(["To download:", *urls]) if urls else "Nothing to download.")

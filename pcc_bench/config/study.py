@@ -93,6 +93,10 @@ class Config(Section):
     def file(self) -> Path | None:
         return self._file
 
+    @property
+    def measure_keys(self) -> dict[str, str]:
+        return {measure.name: measure.key for measure in self.measures}
+
     def variants(self) -> list[Variant]:
         return named_variants(self.methods, self.k, self.learner, self.train_share)
 
@@ -107,9 +111,6 @@ class Config(Section):
         """By name, the folders of the methods that another program has run."""
         methods = {variant.name: variant.method for variant in self.variants()}
         return {name: m.folder for name, m in methods.items() if isinstance(m, OutsideMethod)}
-
-    def timeout_of(self, variant: Variant) -> float | None:
-        return variant.timeout or self.timeout
 
     def code_paths(self) -> list[str]:
         """Every class and function that the config names."""

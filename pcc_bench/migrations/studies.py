@@ -69,7 +69,7 @@ def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
         "convention": "mulan",
         "repeats": 1,
         "measure_details": details,
-        "exported_keys": {},
+        "exported_keys": {name: name for name in details},
         "methods": [{"sweep": None, "code": {}} | method for method in manifest["methods"]],
         "datasets": [
             {"cardinality": None, "label_names": None} | dataset for dataset in manifest["datasets"]

@@ -7,8 +7,7 @@ import pandas as pd
 from pcc_bench.stats.scores import DNF, Scores
 from pcc_bench.stats.significance.friedman import round_off
 from pcc_bench.store import records
-from pcc_bench.store.jobs import count_jobs
-from pcc_bench.store.manifest import Manifest, StoredMethod
+from pcc_bench.store.manifest import Manifest, StoredMethod, count_jobs
 from pcc_bench.store.study import Study
 
 # The methods of one block saw the same rows and the same chain order.

@@ -1,72 +1,40 @@
 """Hold one study's metrics to another's, job by job. Times are not compared."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from pcc_bench.store.exports import JOB_COLUMNS
+from pcc_bench.store.records import FAILED, OK
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
 
-class Move(NamedTuple):
-    """A metric that moved for a method on a dataset, and the job in which it moved most."""
-
-    dataset: str
-    method: str
-    metric: str
-    jobs: int
-    repeat: int
-    fold: int
-    seed: int
-    a: float
-    b: float
-
-    def __str__(self) -> str:
-        a, b = ("undefined" if np.isnan(value) else f"{value:.12g}" for value in (self.a, self.b))
-        repeat = f"repeat {self.repeat}, " if self.repeat else ""
-        return (
-            f"{self.dataset}, {self.method}: {self.metric} moved in {counted(self.jobs, 'job')}; "
-            f"most in {repeat}fold {self.fold}, seed {self.seed}, from {a} to {b}"
-        )
-
-
-@dataclass(frozen=True)
-class Differences:
-    n_jobs: int  # finished in both studies
-    n_metrics: int  # stored in both
-    moves: list[Move]
-    unmatched: list[str]  # what could not be compared
-    causes: list[str]  # differences in the setting, which may explain the moves
-    not_replayed: int  # jobs of a study that its replay does not cover, which is no difference
-
-    @property
-    def same(self) -> bool:
-        return self.n_jobs > 0 and not (self.moves or self.unmatched)
-
-
-def compare_studies(a: Study, b: Study, tolerance: float) -> Differences:
-    """A value moved if it differs by more than `tolerance`, or is undefined on one side only."""
+def compare_studies(a: Study, b: Study, tolerance: float) -> tuple[bool, list[str]]:
+    """Whether they are the same, and the lines that say so or name each difference."""
     metrics = [name for name in a.info["measures"] if name in b.info["measures"]]
-    runs_a, runs_b = _finished(a), _finished(b)
-    shared = runs_a.index.intersection(runs_b.index)
-    moves = [
-        move
-        for name in metrics
-        for move in _moves(name, runs_a[name].loc[shared], runs_b[name].loc[shared], tolerance)
-    ]
+    both = _finished(a).align(_finished(b), join="inner", axis=0)
+    moves = {name: list(_moves(name, both[0][name], both[1][name], tolerance)) for name in metrics}
+    moved, n_jobs = [name for name in metrics if moves[name]], len(both[0])
+    lines, n_not_replayed = [line for name in moved for line in moves[name]], 0
     if _replays(a, b):
         a, b = b, a
-    if _replays(b, a):
-        unmatched, not_replayed = _failures(b) + _extras(b, a), len(_finished(a)) - len(shared)
+    if _replays(b, a):  # it is held only to the jobs that it has
+        lines += [*_failures(b), *_extras(b, a)]
+        n_not_replayed = len(_finished(a)) - n_jobs
     else:
-        unmatched, not_replayed = (
-            [*_unfinished(a), *_extras(a, b), *_unfinished(b), *_extras(b, a)],
-            0,
-        )
-    return Differences(len(shared), len(metrics), moves, unmatched, _causes(a, b), not_replayed)
+        lines += [*_unfinished(a), *_extras(a, b), *_unfinished(b), *_extras(b, a)]
+    is_same = n_jobs > 0 and not lines
+    if moved and (causes := "; ".join(_causes(a, b))):
+        lines.append(f"Note that {causes}.")
+    if n_not_replayed:
+        lines.append(f"Note: {n_not_replayed} other jobs were not replayed.")
+    lines.append(
+        f"{'Same' if is_same else 'Different'}. Compared {len(metrics)} metrics in {n_jobs} jobs; "
+        f"moved by more than {tolerance:g}: {', '.join(moved) or 'none'}."
+    )
+    return is_same, lines
 
 
 def _replays(study: Study, other: Study) -> bool:
@@ -75,17 +43,21 @@ def _replays(study: Study, other: Study) -> bool:
 
 
 def _finished(study: Study) -> pd.DataFrame:
-    return study.runs[study.runs["status"] == "ok"].set_index(JOB_COLUMNS)
+    return study.runs[study.runs["status"] == OK].set_index(JOB_COLUMNS)
 
 
-def _moves(metric: str, a: pd.Series, b: pd.Series, tolerance: float) -> list[Move]:
+def _moves(metric: str, a: pd.Series, b: pd.Series, tolerance: float) -> Iterator[str]:
+    """A value moved if it differs by more than `tolerance`, or is undefined on one side only."""
     distance = (a - b).abs().mask(a.isna() != b.isna(), np.inf)
     moved = pd.DataFrame({"a": a, "b": b, "distance": distance})[distance > tolerance].reset_index()
-    moves = []
-    for _, jobs in moved.groupby(["dataset", "method"], sort=False):
-        dataset, method, *largest = jobs.iloc[jobs["distance"].argmax()][[*JOB_COLUMNS, "a", "b"]]
-        moves.append(Move(dataset, method, metric, len(jobs), *largest))
-    return moves
+    for (dataset, method), jobs in moved.groupby(["dataset", "method"], sort=False):
+        most = jobs.iloc[jobs["distance"].argmax()]
+        old, new = ("undefined" if np.isnan(v) else f"{v:.12g}" for v in (most["a"], most["b"]))
+        repeat = f"repeat {most['repeat']}, " if most["repeat"] else ""
+        yield (
+            f"{dataset}, {method}: {metric} moved in {counted(len(jobs), 'job')}; "
+            f"most in {repeat}fold {most['fold']}, seed {most['seed']}, from {old} to {new}"
+        )
 
 
 def _unfinished(study: Study) -> list[str]:
@@ -93,39 +65,32 @@ def _unfinished(study: Study) -> list[str]:
 
 
 def _failures(study: Study) -> list[str]:
-    counts = study.runs.loc[study.runs["status"] == "failed", "dataset"].value_counts(sort=False)
-    return [
-        f"{name}: {counted(count, 'job')} failed in {study.folder}"
-        for name, count in counts.items()
-    ]
+    counts = study.runs.loc[study.runs["status"] == FAILED, "dataset"].value_counts(sort=False)
+    return [f"{name}: {counted(n, 'job')} failed in {study.folder}" for name, n in counts.items()]
 
 
-def _extras(study: Study, other: Study) -> list[str]:
+def _extras(study: Study, other: Study) -> Iterator[str]:
     """What `study` has and `other` lacks."""
-    unmatched = []
     if extra := [name for name in study.info["measures"] if name not in other.info["measures"]]:
-        unmatched.append(f"{', '.join(extra)}: only in {study.folder}")
+        yield f"{', '.join(extra)}: only in {study.folder}"
     alone = _finished(study).index.difference(_finished(other).index).to_frame(index=False)
     for dataset, jobs in alone.groupby("dataset"):
         methods = ", ".join(jobs["method"].unique())
-        n_jobs = counted(len(jobs), "job")
-        unmatched.append(f"{dataset}: {n_jobs} of {methods} only in {study.folder}")
-    return unmatched
+        yield f"{dataset}: {counted(len(jobs), 'job')} of {methods} only in {study.folder}"
 
 
-def _causes(a: Study, b: Study) -> list[str]:
-    causes = ["the split differs"] if a.info["split"] != b.info["split"] else []
+def _causes(a: Study, b: Study) -> Iterator[str]:
+    """Differences in the setting, which may explain the moves."""
+    if a.info["split"] != b.info["split"]:
+        yield "the split differs"
     if a.info["convention"] != b.info["convention"]:
-        causes.append("the convention of the measures differs")
+        yield "the convention of the measures differs"
     datasets = {dataset["name"]: dataset for dataset in b.info["datasets"]}
     for dataset in a.info["datasets"]:
-        other = datasets.get(dataset["name"], dataset)
-        if other["hash"] != dataset["hash"]:
-            causes.append(f"the data of {dataset['name']} differs")
-        if other["folds"] != dataset["folds"]:
-            causes.append(f"the number of folds of {dataset['name']} differs")
+        for key, what in (("hash", "data"), ("folds", "number of folds")):
+            if datasets.get(dataset["name"], dataset).get(key) != dataset.get(key):
+                yield f"the {what} of {dataset['name']} differs"
     keys = {method["name"]: method["key"] for method in b.info["methods"]}
     for method in a.info["methods"]:
         if keys.get(method["name"], method["key"]) != method["key"]:
-            causes.append(f"the settings of {method['name']} differ")
-    return causes
+            yield f"the settings of {method['name']} differ"

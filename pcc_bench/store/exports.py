@@ -4,7 +4,7 @@ import csv
 import gzip
 import io
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,9 @@ import pandas as pd
 
 from pcc_bench.errors import InputError
 from pcc_bench.migrations.studies import upgraded_runs
-from pcc_bench.store.jobs import Job, study_jobs
 from pcc_bench.store.journal import Journal
-from pcc_bench.store.manifest import Manifest, measure_keys
-from pcc_bench.store.records import DNF, FAILED, OK, Record, standing
+from pcc_bench.store.manifest import Job, Manifest, measure_keys
+from pcc_bench.store.records import DNF, FAILED, OK, Record
 from pcc_bench.text import escape_cell, read_csv, replacing, write_csv
 
 RUNS, BUILDS = "runs.csv", "builds.csv.gz"
@@ -48,20 +47,16 @@ class DamagedExportError(InputError):
             f"{path} cannot be read ({cause!s:.200}). If the study's journal is there, `pcc run` "
             "writes the file again; if not, restore it from a copy, or move it away."
         )
-        self.path = path
 
 
-def current_records(records: Iterable[Record], manifest: Manifest) -> dict[Job, Record]:
-    """The attempts that stand for the study's jobs as they now are, in the study's order."""
-    by_id = standing(records, measure_keys(manifest).values())
-    return {job: by_id[job.job_id] for job in study_jobs(manifest) if job.job_id in by_id}
+def _run_types(measures: Iterable[str]) -> dict[str, str]:
+    return _RUN_TYPES | dict.fromkeys(measures, "float64") | _LAST_TYPES
 
 
 def runs_table(records: dict[Job, Record], manifest: Manifest) -> pd.DataFrame:
     keys = measure_keys(manifest)
-    types = _RUN_TYPES | dict.fromkeys(keys, "float64") | _LAST_TYPES
     rows = [job._asdict() | _row(record, keys) for job, record in records.items()]
-    return _typed(pd.DataFrame(rows, columns=list(types)), types)
+    return _typed(pd.DataFrame(rows, columns=list(_run_types(keys))), _run_types(keys))
 
 
 def _row(record: Record, keys: dict[str, str]) -> dict[str, Any]:
@@ -79,13 +74,12 @@ def write_exports(
     """Both files are complete before either replaces its predecessor."""
     with replacing(folder / BUILDS) as draft:
         with draft.open("wb") as raw, gzip.GzipFile("", "wb", 3, raw, mtime=0) as file:
-            for lines in _builds_csv(journal, records):
-                file.write(lines.encode())
+            file.writelines(lines.encode() for lines in _builds_csv(journal, records))
         write_csv(runs_table(records, manifest), folder / RUNS)
 
 
 def builds_table(journal: Journal, records: dict[Job, Record]) -> pd.DataFrame:
-    return _read_table(io.StringIO("".join(_builds_csv(journal, records))), _BUILD_TYPES)
+    return _builds(io.StringIO("".join(_builds_csv(journal, records))))
 
 
 def _builds_csv(journal: Journal, records: dict[Job, Record]) -> Iterator[str]:
@@ -103,8 +97,8 @@ def read_runs(folder: Path, measures: Collection[str] = ()) -> tuple[pd.DataFram
     path = folder / RUNS
     try:
         text, n_cut = _whole_rows(path.read_bytes().decode("utf-8-sig"))
-        types = _RUN_TYPES | dict.fromkeys(measures, "float64") | _LAST_TYPES
-        runs = _read_table(text, types, upgraded_runs)
+        types = _run_types(measures)
+        runs = _typed(upgraded_runs(read_csv(text, _texts(types))), types)
         if not (known := runs["status"].isin((OK, FAILED, DNF))).all():
             raise ValueError(f"row {known.argmin() + 2} has an unknown status")
         if (repeated := runs.duplicated(JOB_COLUMNS)).any():
@@ -129,26 +123,36 @@ def _whole_rows(text: str) -> tuple[io.StringIO, int]:
 def read_builds(folder: Path) -> pd.DataFrame:
     path = folder / BUILDS
     try:
-        source = path if path.exists() else io.StringIO(",".join(_BUILD_TYPES))
-        return _read_table(source, _BUILD_TYPES)
+        return _builds(path if path.exists() else io.StringIO(",".join(_BUILD_TYPES)))
     except (ValueError, OverflowError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise DamagedExportError(path, error) from error
 
 
-def _read_table(
-    source: Path | io.StringIO,
-    types: dict[str, str],
-    upgraded: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table,
-) -> pd.DataFrame:
-    table = upgraded(read_csv(source, text=[name for name, kind in types.items() if kind == "str"]))
-    if missing := [name for name in types if name not in table]:
-        raise ValueError(f"it lacks the columns {', '.join(missing)}")
-    return _typed(table, dict.fromkeys(table.columns, "float64") | types)
+def _builds(source: Path | io.StringIO) -> pd.DataFrame:
+    return _typed(read_csv(source, _texts(_BUILD_TYPES)), _BUILD_TYPES)
+
+
+def _texts(types: dict[str, str]) -> list[str]:
+    return [name for name, kind in types.items() if kind == "str"]
 
 
 def _typed(table: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
-    """An empty text cell stays empty, whatever the version of pandas."""
-    return table.astype(types).where(table.notna())
+    """Any other column holds numbers. An empty text stays empty, whatever the version of pandas."""
+    if missing := [name for name in types if name not in table]:
+        raise ValueError(f"it lacks the columns {', '.join(missing)}")
+    return table.astype(dict.fromkeys(table.columns, "float64") | types).where(table.notna())
+
+
+def attempts(runs: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    """Each row's `Record.attempt`."""
+    return zip(runs["job_id"], runs["started_at"].fillna(""), strict=True)
+
+
+def is_edited(runs: pd.DataFrame, records: list[Record], keys: dict[str, str]) -> bool:
+    """Whether `runs` has a value that would be lost if each row were written from its record."""
+    shown = runs.drop(columns=[*_JOB_TYPES, "repeat"]).astype(object)
+    written = pd.DataFrame([_row(each, keys) for each in records], columns=list(_run_types(keys)))
+    return bool((shown.notna() & shown.ne(written.reindex_like(shown))).any(axis=None))
 
 
 def records_of(runs: pd.DataFrame, keys: dict[str, str]) -> list[Record]:

@@ -4,15 +4,19 @@ import contextlib
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
+from zstandard import ZstdError
+
 from pcc_bench.errors import RunError
+from pcc_bench.measures.catalog import Measure
 from pcc_bench.migrations.studies import upgraded_cells
-from pcc_bench.store.folder import is_on_network
-from pcc_bench.store.predictions import Predictions, unpack
-from pcc_bench.store.records import Record
+from pcc_bench.store.manifest import Manifest
+from pcc_bench.store.predictions import Predictions, measure, unpack
+from pcc_bench.store.records import Record, current_records
 from pcc_bench.system.files import sqlite_uri
 
 JOURNAL = "journal.sqlite"
@@ -26,6 +30,10 @@ CREATE TABLE IF NOT EXISTS predictions (number INTEGER PRIMARY KEY, packed BLOB 
 _CHECKSUM = "#"  # a key among a record's cells
 _IN_EVERY_RECORD = {"status", "started_at", "cores"}
 _OF_THE_DISK = ("BUSY", "CANTOPEN", "FULL", "IOERR", "LOCKED", "PERM", "PROTOCOL", "READONLY")
+_NETWORK_FILE_SYSTEMS = (
+    "9p", "afpfs", "afs", "beegfs", "ceph", "cifs", "fuse", "glusterfs", "gpfs", "lustre", "nfs",
+    "panfs", "smb", "webdav", "wekafs",
+)  # fmt: skip
 
 
 class Journal:
@@ -43,12 +51,19 @@ class Journal:
                     packed = added.lastrowid, record.predictions
                     connection.execute("INSERT INTO predictions VALUES (?, ?)", packed)
 
-    def add_measures(self, record: Record, values: dict[str, float]) -> None:
-        cells = _encode(record._replace(cells=record.cells | values))
-        with self._connection as connection:
-            connection.execute(
-                "UPDATE records SET cells = ? WHERE number = ?", (cells, record.number)
-            )
+    def add_measures(self, manifest: Manifest, measures: Sequence[Measure]) -> int:
+        """Give the jobs that have predictions the measures that they lack, and return how many."""
+        with_predictions, count = self.numbers_with_predictions(), 0
+        n_rows = {dataset["name"]: dataset["rows"] for dataset in manifest["datasets"]}
+        for job, record in current_records(self.records(), manifest).items():
+            lacking = [each for each in measures if each.key not in record.cells]
+            if lacking and record.number in with_predictions:
+                record.cells.update(measure(self.predictions(record), lacking, n_rows[job.dataset]))
+                row = _encode(record), record.number
+                with self._connection as connection:
+                    connection.execute("UPDATE records SET cells = ? WHERE number = ?", row)
+                count += 1
+        return count
 
     def records(self) -> list[Record]:
         """Every attempt, oldest first, without its bulky builds and predictions."""
@@ -64,7 +79,7 @@ class Journal:
     def predictions(self, record: Record) -> Predictions:
         try:
             return unpack(self.packed_predictions(record))
-        except (ValueError, TypeError) as error:
+        except (ZstdError, ValueError, TypeError) as error:
             raise sqlite3.DatabaseError(f"the predictions of job {record.job_id}") from error
 
     def numbers_with_predictions(self) -> set[int | None]:
@@ -105,7 +120,7 @@ def write_journal(folder: Path) -> Iterator[Journal]:
         connection.executescript(_SCHEMA)  # first, so that the file itself shows whose it is
         # A write-ahead log commits in microseconds and readers do not hold it up, but it needs
         # memory that all readers share, which machines on a network drive do not have.
-        if is_on_network(folder):
+        if _is_on_network(folder):
             connection.execute("PRAGMA journal_mode = DELETE")
         else:
             connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
@@ -114,6 +129,15 @@ def write_journal(folder: Path) -> Iterator[Journal]:
         finally:
             with contextlib.suppress(sqlite3.Error):  # at rest, one file that opens read-only
                 connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
+
+
+def _is_on_network(folder: Path) -> bool:
+    place = folder.resolve()
+    if place.drive.startswith("\\\\"):  # a Windows share
+        return True
+    mounts = [m for m in psutil.disk_partitions(all=True) if place.is_relative_to(m.mountpoint)]
+    nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
+    return nearest is not None and nearest.fstype.lower().startswith(_NETWORK_FILE_SYSTEMS)
 
 
 @contextlib.contextmanager

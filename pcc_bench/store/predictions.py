@@ -1,12 +1,15 @@
 """A job's predictions, and their stored form: plain numpy arrays end to end, under zstd."""
 
 import io
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import zstandard
 
 from pcc_bench.arrays import Array, Floats, Ints
+from pcc_bench.measures.catalog import Measure
+from pcc_bench.measures.evaluation import evaluate
 
 
 class Predictions(NamedTuple):
@@ -19,6 +22,12 @@ class Predictions(NamedTuple):
     train_means: Floats  # of each label or target, in the fold's training rows
 
 
+def measure(predictions: Predictions, measures: Sequence[Measure], n_rows: int) -> dict[str, float]:
+    """`n_rows` counts the dataset's training and test rows."""
+    rows, truth, labels, scores, train_means = predictions
+    return evaluate(truth, labels, scores, measures, train_means, n_rows - len(rows))
+
+
 def pack(predictions: Predictions) -> bytes:
     """Scores are stored by label, since a tree gives a label only a few distinct ones."""
     rows, truth, labels, scores, train_means = predictions
@@ -29,11 +38,7 @@ def pack(predictions: Predictions) -> bytes:
 
 
 def unpack(packed: bytes) -> Predictions:
-    """Raises a ValueError if the bytes are damaged."""
-    try:
-        stream = io.BytesIO(zstandard.decompress(packed))
-    except zstandard.ZstdError as error:
-        raise ValueError(error) from error
+    stream = io.BytesIO(zstandard.decompress(packed))
     rows, truth, labels, by_label, means = (np.load(stream) for _ in Predictions._fields)
     scores = np.ascontiguousarray(by_label.T)
     return Predictions(rows, _cells(truth, scores), _cells(labels, scores), scores, means)

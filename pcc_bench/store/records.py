@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
+from pcc_bench.store.manifest import Job, Manifest, dataset_jobs, measure_keys
+
 OK, FAILED, DNF = "ok", "failed", "dnf"
 WITHDRAWN = "withdrawn"  # only in the journal: `--rerun` sets the job's earlier attempts aside
 TIME, MEMORY = "time", "memory"  # the causes of a DNF
@@ -25,7 +27,7 @@ class Record(NamedTuple):
     @property
     def attempt(self) -> tuple[str, str]:
         """The same in the journal and in the exports, on any machine."""
-        return self.job_id, self.cells["started_at"]
+        return self.job_id, self.cells["started_at"] or ""
 
     @property
     def is_from_exports(self) -> bool:
@@ -44,14 +46,6 @@ class Record(NamedTuple):
         return had_s is not None and (timeout or math.inf) <= had_s
 
 
-def versions_cell(versions: dict[str, str]) -> str:
-    return " ".join(f"{name}={version}" for name, version in versions.items())
-
-
-def parse_versions(cell: str) -> dict[str, str]:
-    return dict(pair.partition("=")[::2] for pair in cell.split())
-
-
 def standing(records: Iterable[Record], keys: Collection[str]) -> dict[str, Record]:
     """By job id: the latest success with all the measures, else the latest success or attempt."""
     chosen: dict[str, Record] = {}
@@ -66,3 +60,10 @@ def standing(records: Iterable[Record], keys: Collection[str]) -> dict[str, Reco
 
 def _worth(record: Record, keys: Collection[str]) -> int:
     return (record.status == OK) + record.has(keys)
+
+
+def current_records(records: Iterable[Record], manifest: Manifest) -> dict[Job, Record]:
+    """The attempts that stand for the study's jobs as they now are, in the study's order."""
+    by_id = standing(records, measure_keys(manifest).values())
+    jobs = (job for dataset in manifest["datasets"] for job in dataset_jobs(manifest, dataset))
+    return {job: by_id[job.job_id] for job in jobs if job.job_id in by_id}

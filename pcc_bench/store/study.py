@@ -11,12 +11,11 @@ import pandas as pd
 
 from pcc_bench.errors import InputError
 from pcc_bench.store import exports
-from pcc_bench.store.contents import read_contents
-from pcc_bench.store.jobs import Job, count_jobs
+from pcc_bench.store.folder import Contents
 from pcc_bench.store.journal import read_journal
-from pcc_bench.store.manifest import MANIFEST, Manifest, read_manifest
+from pcc_bench.store.manifest import MANIFEST, Job, Manifest, count_jobs, read_manifest
 from pcc_bench.store.predictions import Predictions
-from pcc_bench.store.records import DNF, FAILED, OK, Record, parse_versions
+from pcc_bench.store.records import DNF, FAILED, OK, Record, current_records
 from pcc_bench.validation import one_of
 
 
@@ -61,7 +60,8 @@ class Study:
     def versions(self) -> dict[str, list[str]]:
         """By package, each version with which one of the finished jobs was run."""
         finished = self.runs[self.runs["status"] == OK]
-        found = [parse_versions(cell) for cell in finished["versions"].dropna().unique()]
+        cells = finished["versions"].dropna().unique()
+        found = [dict(pair.partition("=")[::2] for pair in cell.split()) for cell in cells]
         # A job that names none has those of the run in which it started.
         history = self.info["history"]
         starts = [run["started_at"] for run in history]
@@ -116,7 +116,7 @@ class Study:
     @functools.cached_property
     def _with_predictions(self) -> dict[str, Record]:
         """Only of the very attempts that `runs` shows: another may have given another model."""
-        shown = set(zip(self.runs["job_id"], self.runs["started_at"], strict=True))
+        shown = set(exports.attempts(self.runs))
         with read_journal(self.folder) as journal:
             numbers = journal.numbers_with_predictions()
             kept = [record for record in journal.records() if record.number in numbers]
@@ -149,4 +149,4 @@ def load_study(path: str | os.PathLike[str]) -> Study:
 
 
 def _current_records(folder: Path, info: Manifest) -> dict[Job, Record]:
-    return exports.current_records(read_contents(folder, info["exported_keys"]).records, info)
+    return current_records(Contents(folder, info["exported_keys"]).records, info)

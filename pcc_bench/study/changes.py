@@ -1,44 +1,16 @@
-"""How a run's config differs from the study that its folder holds."""
+"""Why stored results are set aside, where the config's text does not show it."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from pcc_bench.config.methods import Variant
-from pcc_bench.config.study import Config, packaged
-from pcc_bench.errors import InputError
+from pcc_bench.config.study import Config
 from pcc_bench.store.manifest import Manifest, StoredMethod
-from pcc_bench.study.request import Request
 
 _SET_ASIDE = "so its earlier results are set aside"
 
 
-def check_same_study(earlier: Manifest, now: Manifest, request: Request) -> None:
-    """A config may be edited or moved, but another one must not take over the study."""
-    file = earlier["config_file"]
-    if request.force or file == now["config_file"] or earlier["config"] == now["config"]:
-        return
-    has_own_config = file and (file in packaged("configs") or (request.folder / file).is_file())
-    listed = {source.name for source in request.listed.datasets}
-    data = _dataset_marks(earlier)
-    has_other_data = data and not data & (_dataset_marks(now) | listed)
-    if has_other_data or (has_own_config and not request.folder_given):
-        origin = f"another config ({_shown(str(file), request)})" if file else "other datasets"
-        raise InputError(
-            f'{request.folder} holds the study of {origin}. Give this config its own "name" or '
-            "--out. With --force it takes the folder, and the earlier results stay in the journal."
-        )
-
-
-def _dataset_marks(manifest: Manifest) -> set[str]:
-    return {mark for each in manifest["datasets"] for mark in (each["name"], each["hash"])}
-
-
-def _shown(file: str, request: Request) -> str:
-    return file if file in packaged("configs") else str((request.folder / file).resolve())
-
-
 def changes(earlier: Manifest, now: Manifest, config: Config) -> list[str]:
-    """What makes stored results change or run again, though the config's text does not show it."""
     before = {method["name"]: method for method in earlier["methods"]}
     options = {m["name"]: m.get("options", {}) for m in earlier["config"].get("methods", ())}
     notes: list[str] = []

@@ -9,53 +9,30 @@ from pcc_bench.config.datasets import source_as_json
 from pcc_bench.config.study import Config, packaged
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.describe import describe_dataset
-from pcc_bench.store.jobs import digest
-from pcc_bench.store.manifest import (
-    FORMAT_VERSION,
-    Invocation,
-    Manifest,
-    Split,
-    StoredDataset,
-    StoredMeasure,
-)
+from pcc_bench.store.manifest import FORMAT_VERSION, Manifest, Split, StoredDataset, StoredMeasure
 from pcc_bench.study.machine import describe_machine, package_versions
 from pcc_bench.study.method_keys import stored_methods
-from pcc_bench.study.outside import file_hashes
-from pcc_bench.study.request import Outcome
 
 
 def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Manifest:
     """With no dataset yet, since each is described when it is loaded."""
-    details: dict[str, StoredMeasure] = {
-        m.name: {
-            "key": m.key,
-            "title": m.title,
-            "short": m.short,
-            "lower_is_better": m.lower_is_better,
-        }
+    details = {
+        m.name: StoredMeasure(
+            key=m.key, title=m.title, short=m.short, lower_is_better=m.lower_is_better
+        )
         for m in config.measures
     }
     code_before_ids = dict(earlier["code_before_ids"]) if earlier else {}
     first_packages = dict(earlier["first_packages"]) if earlier else {}
-    methods = stored_methods(config, code_before_ids)
-    outside = config.outside_predictions()
-    for method in methods:
-        if method["name"] in outside:
-            method["files"] = file_hashes(outside[method["name"]])
-        method["key"] = _with_packages(method["key"], method["packages"], first_packages)
     split: Split = {"kind": config.split, "seed": config.split_seed}
     if config.holdout:
         split["holdout"] = config.holdout
-    # Without study.json, the columns of a runs.csv are most likely this config's.
-    exported_keys = (
-        earlier["exported_keys"] if earlier else {m.name: m.key for m in config.measures}
-    )
     return {
         "format_version": FORMAT_VERSION,
         "name": config.name,
         "config": _with_relative_paths(config.resolved(), folder),
         "config_file": _config_file(config.file, folder) if config.file else None,
-        "methods": methods,
+        "methods": list(stored_methods(config, code_before_ids, first_packages)),
         "seeds": list(config.seeds),
         "split": split,
         "repeats": config.repeats,
@@ -72,37 +49,10 @@ def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Ma
         "wall_s": earlier["wall_s"] if earlier else 0.0,
         "history": earlier["history"] if earlier else [],
         "exported": False,
-        "exported_keys": exported_keys,
+        # Without study.json, the columns of a runs.csv are most likely this config's.
+        "exported_keys": earlier["exported_keys"] if earlier else config.measure_keys,
         "first_packages": first_packages,
         "code_before_ids": code_before_ids,
-    }
-
-
-def _with_packages(key: str, now: dict[str, str], first: dict[str, dict[str, str]]) -> str:
-    """A key stands for the versions with which the study first met it, as noted in `first`."""
-    if now:
-        first[key] = now | first.get(key, {})
-    return digest(key, now) if now and not now.items() <= first[key].items() else key
-
-
-def with_invocation(manifest: Manifest, started_at: str, outcome: Outcome, runner: str) -> Manifest:
-    """With this run added to the history, and its machine as the study's."""
-    machine, versions = describe_machine(), package_versions()
-    latest: Invocation = {
-        "started_at": started_at,
-        "wall_s": outcome.wall_s,
-        "jobs": outcome.ran,
-        "runner": runner,
-        "machine": machine,
-        "versions": versions,
-    }
-    history = [*manifest["history"], latest]
-    wall_s = round(sum(each["wall_s"] for each in history), 2)
-    return manifest | {
-        "history": history,
-        "wall_s": wall_s,
-        "machine": machine,
-        "versions": versions,
     }
 
 

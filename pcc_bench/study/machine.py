@@ -42,6 +42,10 @@ def package_versions(*others: str) -> dict[str, str]:
     return versions
 
 
+def versions_cell(*others: str) -> str:
+    return " ".join(f"{name}={version}" for name, version in package_versions(*others).items())
+
+
 def _cpu_model() -> str:
     with contextlib.suppress(OSError):
         if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):

@@ -1,14 +1,15 @@
 """The hash of all that decides a method's results. Job ids rest on it, so it must never change."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any, cast
 
 from pcc_bench.config.own_code import code_hashes, package_versions_behind
 from pcc_bench.config.study import Config
 from pcc_bench.methods.recipe import Recipe
 from pcc_bench.migrations.studies import ids_lack_code
-from pcc_bench.store.jobs import digest
-from pcc_bench.store.manifest import StoredMethod, StoredSweep
+from pcc_bench.store.manifest import StoredMethod, StoredSweep, Versions, digest
+from pcc_bench.study.outside import file_hashes
 
 # These options are hashed even at their defaults. Never add to this table: any
 # other option enters the hash only when it differs from the value that it had when it was added.
@@ -29,34 +30,36 @@ _ALWAYS_HASHED = {
 _FIRST_DEFAULTS = {"schedule": "eager"}  # of the options whose default has changed since
 
 
-def stored_methods(config: Config, code_before_ids: dict[str, str | None]) -> list[StoredMethod]:
-    """`code_before_ids`, the manifest's, is filled in where it waits for a first hash."""
-    methods: list[StoredMethod] = []
+def stored_methods(
+    config: Config, code_before_ids: dict[str, str | None], first_packages: dict[str, Versions]
+) -> Iterator[StoredMethod]:
+    """The two tables are the manifest's. They gain what the study meets for the first time."""
     copies: Counter[str] = Counter()  # one method under two names is run twice
+    outside = config.outside_predictions()
     for variant in config.variants():
-        recipe = _recipe(variant, config.backend)
-        key, code = digest(recipe, copies[recipe]), code_hashes(variant.class_paths())
-        methods.append(
-            {
-                "name": variant.name,
-                "kind": variant.kind,
-                "family": variant.family,
-                "k": variant.k,
-                "key": _with_code(key, code, code_before_ids),
-                "sweep": cast(StoredSweep | None, variant.sweep),
-                "code": code,
-                "packages": package_versions_behind(variant.class_paths()),
-                "revision": variant.revision,
-            }
-        )
+        recipe, classes = _recipe(variant, config.backend), variant.class_paths()
+        key = digest(recipe, copies[recipe])
         copies[recipe] += 1
-    return methods
-
-
-def _with_code(key: str, code: dict[str, str], code_before_ids: dict[str, str | None]) -> str:
-    if not code or ids_lack_code(code_before_ids, key, digest(code)):
-        return key
-    return digest(key, code)
+        code, packages = code_hashes(classes), package_versions_behind(classes)
+        if code and not ids_lack_code(code_before_ids, key, digest(code)):
+            key = digest(key, code)
+        if packages:  # a key stands for the versions with which the study first met it
+            first = first_packages[key] = packages | first_packages.get(key, {})
+            key = key if packages.items() <= first.items() else digest(key, packages)
+        method = StoredMethod(
+            name=variant.name,
+            kind=variant.kind,
+            family=variant.family,
+            k=variant.k,
+            key=key,
+            sweep=cast(StoredSweep | None, variant.sweep),
+            code=code,
+            packages=packages,
+            revision=variant.revision,
+        )
+        if variant.name in outside:
+            method["files"] = file_hashes(outside[variant.name])
+        yield method
 
 
 def _recipe(variant: Recipe, backend: str) -> str:

@@ -4,19 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Floats, Ints
-from pcc_bench.config.study import Config
+from pcc_bench.arrays import Array, Floats
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.formats.files import sha256
 from pcc_bench.data.formats.tables.table import CellTable, read_table
 from pcc_bench.errors import InputError
 from pcc_bench.measures.regression import known_means
-from pcc_bench.store.jobs import Job, predictions_file
-from pcc_bench.store.predictions import Predictions, pack
-from pcc_bench.store.records import FAILED, OK, Record, versions_cell
-from pcc_bench.store.remeasure import measure
-from pcc_bench.study.machine import package_versions
-from pcc_bench.study.runners.batch import timestamp
+from pcc_bench.store.manifest import predictions_file
+from pcc_bench.store.predictions import Predictions
+from pcc_bench.study.machine import versions_cell
+from pcc_bench.study.runners.batch import Attempt, Batch, JobSpec
 from pcc_bench.text import counted, listed, unescape_cell
 
 
@@ -26,17 +23,16 @@ def file_hashes(folder: Path) -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): sha256(path)[:16] for path in files}
 
 
-def score_file(job: Job, folder: Path, dataset: Dataset, rows: Ints, config: Config) -> Record:
+def score_file(dataset: Dataset, batch: Batch, spec: JobSpec, folder: Path) -> Attempt:
     """A file that does not fit is an InputError. One that is not there yet only fails its job."""
-    cells = {"cores": 0, "started_at": timestamp(), "versions": versions_cell(package_versions())}
-    if not (path := folder / predictions_file(job.dataset, job.repeat, job.fold)).is_file():
-        shown = path.relative_to(folder.parent).as_posix()
-        return Record(job.job_id, cells | {"status": FAILED, "error": f"there is no {shown}"})
-    means = known_means(np.delete(dataset.Y, rows, axis=0))
-    predictions = Predictions(rows, dataset.Y[rows], *_read(path, dataset, len(rows)), means)
-    values = measure(predictions, config.measures, len(dataset.Y))
-    packed = pack(predictions) if config.keep_predictions else b""
-    return Record(job.job_id, cells | {"status": OK} | values, predictions=packed)
+    job, rows, attempt = spec.job, batch.test_rows, Attempt(spec, versions=versions_cell())
+    if (path := folder / predictions_file(job.dataset, job.repeat, job.fold)).is_file():
+        means = known_means(np.delete(dataset.Y, rows, axis=0))
+        predictions = Predictions(rows, dataset.Y[rows], *_read(path, dataset, len(rows)), means)
+        attempt.succeed(predictions, batch, len(dataset.Y))
+    else:
+        attempt.fail(f"there is no {path.relative_to(folder.parent).as_posix()}")
+    return attempt
 
 
 def _read(path: Path, dataset: Dataset, n_rows: int) -> tuple[Array, Floats]:

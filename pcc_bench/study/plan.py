@@ -1,29 +1,78 @@
 """What a study consists of and what is to be run, from its config, its folder and its datasets."""
 
 import contextlib
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from pcc_bench.config.study import Config
+from pcc_bench.config.datasets import declared_shape
+from pcc_bench.config.study import Config, packaged
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.describe import reading_lines
 from pcc_bench.data.folds import rare_label_warning
 from pcc_bench.data.pinned import DatasetUnavailableError
 from pcc_bench.data.source import Source, load, pending_downloads
 from pcc_bench.errors import InputError
-from pcc_bench.store.contents import read_contents
-from pcc_bench.store.jobs import Job, dataset_jobs, digest
-from pcc_bench.store.manifest import MANIFEST, Manifest, StoredDataset, read_manifest
-from pcc_bench.store.records import OK, Record, standing
+from pcc_bench.store.folder import Contents
+from pcc_bench.store.manifest import MANIFEST, Job, Manifest, dataset_jobs, digest, read_manifest
+from pcc_bench.store.records import OK, standing
 from pcc_bench.store.study import load_study
-from pcc_bench.study.changes import changes, check_same_study
+from pcc_bench.study.changes import changes
 from pcc_bench.study.describe import first_manifest, stored_dataset, unchanged_datasets
-from pcc_bench.study.request import Request
 from pcc_bench.study.runners.batch import JobSpec
+from pcc_bench.text import safe_filename
+
+_BYTES_PER_SCORE = 8  # scores that are all distinct hardly compress
+_BYTES_PER_JOB = 1000
+
+
+@dataclass
+class Request:
+    """A config as its file has it, and the options of `pcc run`."""
+
+    listed: Config
+    out: Path | None = None
+    only: Iterable[str] = ()
+    seeds: int | None = None
+    folds: int | None = None
+    rerun: Iterable[str] = ()
+    jobs: int = 1
+    oversubscribe: bool = False
+    replay: Path | None = None
+    scheduler: str | None = None
+    force: bool = False
+    debug: bool = False
+
+    def __post_init__(self) -> None:
+        self.folder = self.out or Path("results", safe_filename(self.listed.name))
+        self.config = self.listed.narrowed(self.only, self.seeds, self.folds)
+        self.rerun_methods = self.listed.named_methods(self.rerun)
+
+
+class Workload(NamedTuple):
+    """The jobs of one dataset."""
+
+    done: list[Job]
+    missing: list[JobSpec]
+    not_kept: list[Job]  # eager jobs that a replay leaves out, since their builds were not kept
+    never_run: list[Job]  # and those that the replayed study does not have at all
+
+
+class Planned(NamedTuple):
+    """The jobs of one method on one dataset."""
+
+    dataset: str
+    method: str
+    folds: int  # over all repeats
+    seeds: int
+    done: int
+    to_run: int
 
 
 class StudyPlan:
-    """Keeps the manifest true while datasets are loaded one by one.
+    """Keeps the manifest true while datasets are loaded one by one. It writes nothing.
 
     A job's id needs its dataset's hash, and loading every dataset first would delay the first
     job. So a pinned or built-in dataset keeps its earlier entry until its turn comes. The user's
@@ -35,22 +84,25 @@ class StudyPlan:
         earlier = read_manifest(folder) if (folder / MANIFEST).exists() else None
         if request.replay and earlier and not earlier["replay"]:
             raise InputError(f"{folder} holds a study. Give the replay its own folder with --out.")
-        keys = earlier["exported_keys"] if earlier else {m.name: m.key for m in config.measures}
-        self.config, self.contents = config, read_contents(folder, keys)
-        whole = self._whole_study(request, earlier)
-        self._sources = whole.datasets
-        self.manifest = first_manifest(whole, folder, earlier)
-        self._replay = _Replay(request.replay) if request.replay else None
-        self.manifest["replay"] = self._replay.identity if self._replay else None
-        self.never_run: set[Job] = set()  # eager jobs that the replayed study does not have
+        self.request, self.config, self._keys = request, config, config.measure_keys.values()
+        keys = earlier["exported_keys"] if earlier else config.measure_keys
+        self.contents = Contents(folder, keys)
+        self.stored = standing(self.contents.records, self._keys)
+        self.successes = {job_id for job_id, record in self.stored.items() if record.status == OK}
+        self._whole = self._whole_study(earlier)
+        self.manifest = first_manifest(self._whole, folder, earlier)
+        self._orders = self._read_replayed(request.replay) if request.replay else {}
         self.notes: list[str] = []
-        self._entries = unchanged_datasets(earlier, whole) if earlier else {}
+        self._entries = unchanged_datasets(earlier, self._whole) if earlier else {}
         self._list_datasets()
-        for source in filter(self._needs_loading_now, self._sources):
+        for source in filter(self._needs_loading_now, self._whole.datasets):
             with contextlib.suppress(DatasetUnavailableError):  # reported when its turn comes
-                self._check(source, self.load(source))
+                dataset = self.load(source)
+                if source in config.datasets:
+                    self.notes += reading_lines(dataset)
+                    self.notes += self.cautions(dataset) if source.path else []
         if earlier:
-            check_same_study(earlier, self.manifest, request)
+            self._check_same_study(earlier)
             self.notes[:0] = changes(earlier, self.manifest, request.listed)
 
     def load(self, source: Source) -> Dataset:
@@ -70,138 +122,125 @@ class StudyPlan:
         return dataset
 
     def cautions(self, dataset: Dataset) -> list[str]:
+        """Folds that cannot be made are an InputError."""
         warning = rare_label_warning(dataset, self.config.splits(dataset))
         return [warning] if warning else []
-
-    def jobs(self, source: Source) -> list[Job]:
-        """Those of the seeds that are to be run. Empty until the dataset's hash is known."""
-        entry, seeds = self._entries.get(source.name), set(self.config.seeds)
-        jobs = dataset_jobs(self.manifest, entry) if entry else ()
-        return [job for job in jobs if job.seed in seeds]
-
-    def specs(self, source: Source) -> dict[Job, JobSpec]:
-        """What to do for each job. A replay leaves out eager builds with no stored order."""
-        variants = {variant.name: variant for variant in self.config.variants()}
-        timeouts = {name: self.config.timeout_of(variant) for name, variant in variants.items()}
-        packages = {each["name"]: tuple(each["packages"]) for each in self.manifest["methods"]}
-        specs = {
-            job: JobSpec(
-                job.job_id, variants[job.method], timeouts[job.method], packages[job.method]
-            )
-            for job in self.jobs(source)
-        }
-        if not (self._replay and specs):
-            return specs
-        orders = self._replay.finish_orders(self.manifest, self._entries[source.name])
-        eager = {name for name, v in variants.items() if v.method.depends_on_timing(v.k)}
-        for job in [job for job in specs if job.method in eager]:
-            if order := orders.get(job.job_id):
-                specs[job] = specs[job]._replace(finish_order=order)
-            else:
-                del specs[job]
-            if order is None:
-                self.never_run.add(job)
-        return specs
 
     def n_jobs(self, source: Source) -> int:
         return self.config.n_splits(source) * len(self.config.seeds) * len(self.manifest["methods"])
 
-    def _whole_study(self, request: Request, earlier: Manifest | None) -> Config:
+    def workload(self, source: Source) -> Workload:
+        """Of the seeds that are to be run. It is empty until the dataset's hash is known."""
+        work, seeds = Workload([], [], [], []), set(self.config.seeds)
+        if (entry := self._entries.get(source.name)) is None:
+            return work
+        variants = {variant.name: variant for variant in self.config.variants()}
+        packages = {each["name"]: tuple(each["packages"]) for each in self.manifest["methods"]}
+        originals = dataset_jobs(self.manifest | {"replay": None}, entry)
+        for job in dataset_jobs(self.manifest, entry):
+            original = next(originals) if self.request.replay else job
+            if job.seed not in seeds:
+                continue
+            variant, order = variants[job.method], None
+            if self.request.replay and variant.method.depends_on_timing(variant.k):
+                order = self._orders.get(original.job_id)
+                if not order:
+                    (work.never_run if order is None else work.not_kept).append(job)
+                    continue
+            timeout = variant.timeout or self.config.timeout
+            spec = JobSpec(job, variant, timeout, packages[job.method], order)
+            if job.method not in self.request.rerun_methods and self.is_settled(spec):
+                work.done.append(job)
+            else:
+                work.missing.append(spec)
+        return work
+
+    def is_settled(self, spec: JobSpec) -> bool:
+        """Measures that a job lacks come from its predictions, if it has them."""
+        if (record := self.stored.get(spec.job.job_id)) is None:
+            return False
+        return record.number in self.contents.measurable or record.settles(self._keys, spec.timeout)
+
+    def preview(self, source: Source) -> Iterator[Planned]:
+        """For a dry run, so nothing is downloaded."""
+        has_past = self.stored or self.request.replay
+        if has_past and not source.path and not pending_downloads(source):
+            with contextlib.suppress(DatasetUnavailableError):
+                self.load(source)  # for its hash
+        work = self.workload(source)
+        folds, seeds = self.config.n_splits(source), len(self.config.seeds)
+        done = Counter(job.method for job in work.done)
+        left_out = Counter(job.method for job in work.not_kept + work.never_run)
+        for method in (each["name"] for each in self.manifest["methods"]):
+            to_run = folds * seeds - done[method] - left_out[method]
+            yield Planned(source.name, method, folds, seeds, done[method], to_run)
+
+    def job_bytes(self, source: Source) -> int:
+        """At most, with predictions. A given test split is counted as if it held every row."""
+        config, entry = self.config, self._entries.get(source.name)
+        shape = (entry["rows"], entry["labels"]) if entry else declared_shape(source)
+        rows, labels = shape or (0, 0)
+        tables = 3 if config.task == "regression" else 1  # 0/1 tables take next to nothing
+        cells = tables * round(rows * (config.holdout or 1)) * labels // config.n_folds(source)
+        return _BYTES_PER_JOB + _BYTES_PER_SCORE * cells
+
+    def _whole_study(self, earlier: Manifest | None) -> Config:
         """--only and --seeds narrow what is run. What was run before stays in the study."""
-        config, listed = request.config, request.listed
-        names, seeds = self.contents.exported_datasets, self.contents.exported_seeds
+        config, listed = self.config, self.request.listed
+        names, seeds = set(self.contents.runs["dataset"]), set(self.contents.runs["seed"])
         if earlier:
-            names = names | {entry["name"] for entry in earlier["datasets"]}
-            seeds = seeds | set(earlier["seeds"])
-        reach = max(len(listed.seeds), len(config.seeds), len(seeds) if request.seeds_given else 0)
-        wanted = seeds | set(config.seeds)
-        return config.model_copy(
-            update={
-                "datasets": tuple(
-                    s for s in listed.datasets if s in config.datasets or s.name in names
-                ),
-                "seeds": tuple(seed for seed in listed.first_seeds(reach) if seed in wanted),
-            }
-        )
+            names |= {entry["name"] for entry in earlier["datasets"]}
+            seeds |= set(earlier["seeds"])
+        reach = max(len(listed.seeds), len(config.seeds), len(seeds) if self.request.seeds else 0)
+        seeds |= set(config.seeds)
+        all_seeds = tuple(seed for seed in listed.first_seeds(reach) if seed in seeds)
+        datasets = tuple(s for s in listed.datasets if s in config.datasets or s.name in names)
+        return config.model_copy(update={"datasets": datasets, "seeds": all_seeds})
+
+    def _read_replayed(self, folder: Path) -> dict[str, tuple[int, ...]]:
+        """The finishing order of each finished job, which is empty if its builds were not kept."""
+        study = load_study(folder)
+        if study.info["replay"]:
+            raise InputError(f"{folder} is itself a replay: give the study that it replays.")
+        in_order = study.builds.sort_values(["member", "finish_rank"])
+        labels, rows_of = in_order["label"].to_numpy(), in_order.groupby("job_id").indices
+        orders = {str(job_id): tuple(labels[rows].tolist()) for job_id, rows in rows_of.items()}
+        self.manifest["replay"] = {"name": study.name, "key": digest(orders)}
+        finished = study.runs.loc[study.runs["status"] == OK, "job_id"]
+        return {job_id: orders.get(job_id, ()) for job_id in finished}
 
     def _needs_loading_now(self, source: Source) -> bool:
         if source.path:
             return True
         if source not in self.config.datasets:  # its turn will not come
             return source.name not in self._entries
-        ordered = any(
-            isinstance(v.method.options.get("order"), list) for v in self.config.variants()
-        )
+        orders = (variant.method.options.get("order") for variant in self.config.variants())
+        ordered = any(isinstance(order, list) for order in orders)
         could_misfit = ordered or source.nominal or source.ignore or source.groups or source.text
         return bool(could_misfit) and not pending_downloads(source)
 
-    def _check(self, source: Source, dataset: Dataset) -> None:
-        """Say what was read, and refuse folds that cannot be made, before any job runs."""
-        if source in self.config.datasets:
-            self.notes += reading_lines(dataset)
-            self.notes += self.cautions(dataset) if source.path else []
-
     def _list_datasets(self) -> None:
-        names = [source.name for source in self._sources]
+        names = [source.name for source in self._whole.datasets]
         settled = self._entries.keys() | self.manifest["unavailable"].keys()
         self.manifest["datasets"] = [self._entries[name] for name in names if name in self._entries]
         self.manifest["waiting"] = [name for name in names if name not in settled]
 
-
-class StoredJobs:
-    def __init__(
-        self,
-        records: Iterable[Record],
-        keys: Collection[str],
-        measurable: Collection[int | None] = (),
-    ) -> None:
-        """`measurable` numbers the records whose missing measures can be computed with no refit."""
-        self._by_id, self._keys, self._measurable = standing(records, keys), keys, measurable
-
-    def __contains__(self, job_id: str) -> bool:
-        return job_id in self._by_id
-
-    @property
-    def successes(self) -> set[str]:
-        return {job_id for job_id, record in self._by_id.items() if record.status == OK}
-
-    def is_done(self, spec: JobSpec) -> bool:
-        if (record := self._by_id.get(spec.job_id)) is None:
-            return False
-        return record.number in self._measurable or record.settles(self._keys, spec.timeout)
-
-    def lacks_measures(self, spec: JobSpec) -> bool:
-        """It succeeded, but has neither all the measures nor its predictions."""
-        record = self._by_id.get(spec.job_id)
-        return record is not None and record.status == OK and not self.is_done(spec)
+    def _check_same_study(self, earlier: Manifest) -> None:
+        """A config may be edited or moved, but another one must not take over the study."""
+        request, now, file = self.request, self.manifest, earlier["config_file"]
+        if request.force or file == now["config_file"] or earlier["config"] == now["config"]:
+            return
+        is_packaged, path = file in packaged("configs"), request.folder / (file or "")
+        data, listed = _dataset_marks(earlier), {source.name for source in request.listed.datasets}
+        has_other_data = data and not data & (_dataset_marks(now) | listed)
+        if has_other_data or (request.out is None and (is_packaged or path.is_file())):
+            origin = f"another config ({file if is_packaged else path.resolve()})"
+            raise InputError(
+                f"{request.folder} holds the study of {origin if file else 'other datasets'}. Give "
+                'this config its own "name" or --out. With --force it takes the folder, and the '
+                "earlier results stay in the journal."
+            )
 
 
-class _Replay:
-    """The finishing orders of a stored study, from which its eager builds can be made again."""
-
-    def __init__(self, source: Path) -> None:
-        study = load_study(source)
-        if study.info["replay"]:
-            raise InputError(f"{source} is itself a replay: give the study that it replays.")
-        in_order = study.builds.sort_values(["member", "finish_rank"])
-        labels = in_order["label"].to_numpy()
-        self._orders = {
-            str(job_id): tuple(labels[rows].tolist())
-            for job_id, rows in in_order.groupby("job_id").indices.items()
-        }
-        self._finished = set(study.runs.loc[study.runs["status"] == "ok", "job_id"])
-        self.identity = {"name": study.name, "key": digest(self._orders)}
-
-    def finish_orders(
-        self, manifest: Manifest, dataset: StoredDataset
-    ) -> dict[str, tuple[int, ...]]:
-        """By the replay's job id, for the jobs that had the same data, fold, seed and method.
-
-        An order is empty where the study did not keep the job's builds.
-        """
-        originals = dataset_jobs({**manifest, "replay": None}, dataset)
-        return {
-            job.job_id: self._orders.get(original.job_id, ())
-            for job, original in zip(dataset_jobs(manifest, dataset), originals, strict=True)
-            if original.job_id in self._finished
-        }
+def _dataset_marks(manifest: Manifest) -> set[str]:
+    return {mark for each in manifest["datasets"] for mark in (each["name"], each["hash"])}

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from pcc_bench.config.own_code import CodeAtStart
@@ -12,27 +13,24 @@ from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.pinned import DatasetUnavailableError
 from pcc_bench.data.source import Source
 from pcc_bench.errors import RunError
-from pcc_bench.store import exports
-from pcc_bench.store.contents import claim_folder
-from pcc_bench.store.folder import sole_use
-from pcc_bench.store.jobs import Job, digest
+from pcc_bench.store.exports import write_exports
+from pcc_bench.store.folder import claim_folder, sole_use
 from pcc_bench.store.journal import Journal, write_journal
-from pcc_bench.store.manifest import measure_keys, write_manifest
-from pcc_bench.store.records import DNF, FAILED, WITHDRAWN, Record
-from pcc_bench.store.remeasure import add_measures
-from pcc_bench.study.describe import with_invocation
+from pcc_bench.store.manifest import Invocation, Job, digest, with_history, write_manifest
+from pcc_bench.store.records import DNF, FAILED, WITHDRAWN, Record, current_records
+from pcc_bench.study.machine import describe_machine, package_versions
 from pcc_bench.study.outside import score_file
-from pcc_bench.study.plan import StoredJobs, StudyPlan
+from pcc_bench.study.plan import Request, StudyPlan
 from pcc_bench.study.progress import Progress
-from pcc_bench.study.request import Outcome, Request
-from pcc_bench.study.runners.batch import Batch, JobSpec, Result, Runner, Work, timestamp
+from pcc_bench.study.runners.batch import Attempt, Batch, JobSpec, Runner, Work, timestamp
 from pcc_bench.study.runners.local import OneAtATime, SideBySide
 from pcc_bench.text import counted
 
 _QUICK_EXPORT_JOBS = 1000  # a larger export would hold up Ctrl-C
+_CAUSES_SHOWN = 10
 
 
-def run_study(request: Request, started: float) -> Outcome:
+def run_study(request: Request, started: float) -> "Run":
     """`started` is when the command began, by `time.monotonic`."""
     claim_folder(request.folder, force=request.force)
     with contextlib.ExitStack() as stack:
@@ -43,18 +41,20 @@ def run_study(request: Request, started: float) -> Outcome:
         progress = stack.enter_context(Progress())
         for note in plan.notes:
             progress.say(note)
-        runner = stack.enter_context(contextlib.closing(_choose_runner(request, progress.say)))
+        code = stack.enter_context(contextlib.closing(CodeAtStart(request.config.code_paths())))
+        runner = stack.enter_context(contextlib.closing(_runner(request, code, progress.say)))
         if not existed:
             stack.enter_context(sole_use(request.folder))
         journal = stack.enter_context(write_journal(request.folder))
         plan.contents.move_into(journal, progress.say)
-        return _Run(request, plan, journal, progress, started).complete(runner)
+        run = Run(plan, journal, progress, started)
+        run.complete(runner)
+    return run
 
 
-def _choose_runner(request: Request, say: Callable[[str], None]) -> Runner:
-    isolated, code = _needs_child_process(request.config), CodeAtStart(request.config.code_paths())
+def _runner(request: Request, code: CodeAtStart, say: Callable[[str], None]) -> Runner:
+    isolated, jobs = _needs_child_process(request.config), request.jobs
     if request.scheduler is None:
-        jobs = request.jobs
         return OneAtATime(code, isolated=isolated) if jobs == 1 else SideBySide(code, jobs)
     try:
         from pcc_bench.study.runners.cluster import Cluster
@@ -68,104 +68,133 @@ def _choose_runner(request: Request, say: Callable[[str], None]) -> Runner:
 def _needs_child_process(config: Config) -> bool:
     """Only there can a job be ended at its time limit, or others' code crash without harm."""
     return bool(config.code_paths()) or any(
-        config.timeout_of(variant) or variant.learner.is_foreign or not variant.method.takes_learner
-        for variant in config.variants()
-        if variant.kind != "predictions"
+        config.timeout or each.timeout or each.learner.is_foreign or not each.method.takes_learner
+        for each in config.variants()
+        if each.kind != "predictions"
     )
 
 
-class _Run:
-    def __init__(
-        self, request: Request, plan: StudyPlan, journal: Journal, progress: Progress, start: float
-    ) -> None:
-        self._request, self._plan, self._journal = request, plan, journal
-        self._progress, self._start = progress, start
-        self._outcome, self._outside = Outcome(), request.config.outside_predictions()
-        self._started_at = timestamp()
-        self._in_flight: dict[str, Job] = {}
+class Run:
+    def __init__(self, plan: StudyPlan, journal: Journal, progress: Progress, start: float) -> None:
+        self._plan, self._request, self._config = plan, plan.request, plan.config
+        self._journal, self._progress = journal, progress
+        self._start, self._started_at = start, timestamp()
+        self._outside = plan.config.outside_predictions()
+        self._total = sum(map(plan.n_jobs, plan.config.datasets))
+        self._done_before = {s.name: len(plan.workload(s).done) for s in plan.config.datasets}
+        self._ran = self._remeasured = self._not_kept = self._never_run = 0
+        self._unavailable: list[str] = []
         self._causes_shown: set[tuple[str, str]] = set()
-        keys = [measure.key for measure in request.config.measures]
-        self._stored = StoredJobs(journal.records(), keys, journal.numbers_with_predictions())
-        sources = request.config.datasets
-        self._total = {source.name: plan.n_jobs(source) for source in sources}
-        self._done_before = {source.name: self._count_done(source) for source in sources}
+        self.failures: list[tuple[Job, str]] = []
 
-    def complete(self, runner: Runner) -> Outcome:
+    def complete(self, runner: Runner) -> None:
         self._save(exported=False)
         try:
             self._remeasure()  # a faulty measure shows before any job runs
             self._score_outside()  # and so does a faulty file
-            for results in runner.run(self._work()):
-                self._store(results, runner.width)
+            for attempts in runner.run(self._work()):
+                self._store(attempts, runner.width)
             self._remeasure()  # for datasets that were only now recognised
         except BaseException as error:
-            large = len(self._stored.successes) + self._outcome.ran > _QUICK_EXPORT_JOBS
+            large = len(self._plan.successes) + self._ran > _QUICK_EXPORT_JOBS
             with contextlib.suppress(OSError, RunError):  # the first error is the one to report
                 if large and isinstance(error, KeyboardInterrupt):
                     self._save(exported=False)
                 else:
                     self._export()
             raise
-        return self._summed_up(self._export())
+        self._export()
 
-    def _summed_up(self, records: dict[Job, Record]) -> Outcome:
-        outcome = self._outcome
-        finished = (record.cells for record in records.values() if record.cells.get("timing"))
-        outcome.hosts = {cells.get("host") or "unnamed" for cells in finished}
-        outcome.not_finished = [
-            (j, r.cells["error"]) for j, r in records.items() if r.status == DNF
-        ]
-        outcome.set_aside = len(self._stored.successes - {job.job_id for job in records})
-        outcome.done_before = sum(self._done_before.values())
-        outcome.never_run = len(self._plan.never_run)
-        return outcome
+    @property
+    def succeeded(self) -> bool:
+        return not (self.failures or self._unavailable or self._never_run)
 
-    def _store(self, results: list[Result], width: int) -> None:
-        self._journal.add(result.record for result in results)
-        self._outcome.ran += len(results)
-        for record, _, traceback in results:
-            job = self._in_flight.pop(record.job_id)
-            if record.status == FAILED:
-                self._note_failure(job, record.cells["error"], traceback)
-        self._progress.advance(len(results), sum(result.seconds for result in results) / width)
+    def summary(self) -> str:
+        return (
+            f"{self._request.folder}: {self._ran} jobs run in {self._wall_s:.1f} s, "
+            f"{len(self.failures)} failed, {sum(self._done_before.values())} already done."
+        )
+
+    def problems(self) -> Iterator[str]:
+        records, replay = self._records, self._request.replay
+        yield from self._unavailable
+        if self.failures:
+            yield from _by_cause(self.failures, "failed")
+            yield (
+                "runs.csv has the cause of each failure, and --debug shows the traceback. The next "
+                "run tries those jobs again."
+            )
+        if stopped := [(job, r.cells["error"]) for job, r in records.items() if r.status == DNF]:
+            yield from _by_cause(stopped, "did not finish")
+            yield (
+                "They count as DNF, which ranks last. The next run tries again those that lacked "
+                "memory, and with a longer timeout the others."
+            )
+        if self._remeasured:
+            yield f"Note: {self._remeasured} jobs got new measures from their stored predictions."
+        if self._never_run:
+            yield (
+                f"{self._never_run} jobs were left out: {replay} has no finished job with their "
+                "data, fold, seed and method."
+            )
+        if self._not_kept:
+            yield f"Note: {self._not_kept} jobs were left out: {replay} does not keep their builds."
+        if set_aside := self._plan.successes - {job.job_id for job in records}:
+            yield (
+                f"Note: {len(set_aside)} finished jobs belong to other settings, data or code. "
+                "They stay in the journal, and out of the results."
+            )
+        timed = (record.cells for record in records.values() if record.cells.get("timing"))
+        hosts = {cells.get("host") or "unnamed" for cells in timed}
+        if len(hosts) > 1 and self._request.scheduler is None:
+            yield (
+                f"Warning: the study holds times from {len(hosts)} machines "
+                f"({', '.join(sorted(hosts))}), which may not be comparable."
+            )
+
+    def _store(self, attempts: list[Attempt], width: int = 1) -> None:
+        self._journal.add(attempt.record for attempt in attempts)
+        self._ran += len(attempts)
+        for attempt in attempts:
+            if attempt.record.status == FAILED:
+                self._note_failure(attempt.job, attempt.record.cells["error"], attempt.traceback)
+        self._progress.advance(len(attempts), sum(each.seconds for each in attempts) / width)
 
     def _note_failure(self, job: Job, error: str, traceback: str) -> None:
         """The first is shown at once, in case all the rest will fail alike."""
         is_new = (job.method, error) not in self._causes_shown
-        if not self._outcome.failures or (self._request.debug and is_new):
+        if not self.failures or (self._request.debug and is_new):
             self._progress.say(f"{job.method} failed on {job.dataset}: {error}")
             self._causes_shown.add((job.method, error))
             if self._request.debug:
                 self._progress.say(traceback)
-        self._outcome.failures.append((job, error))
+        self.failures.append((job, error))
 
     def _remeasure(self) -> None:
         """Of the whole study, whatever --only and --seeds say, since it takes no refit."""
-        if self._stored.successes:
-            manifest, measures = self._plan.manifest, self._request.config.measures
-            self._outcome.remeasured += add_measures(self._journal, manifest, measures)
+        if self._plan.successes:
+            manifest, measures = self._plan.manifest, self._config.measures
+            self._remeasured += self._journal.add_measures(manifest, measures)
 
     def _score_outside(self) -> None:
         """Here, since a cluster's workers do not have the files."""
-        config = self._request.config
-        for source in config.datasets if self._outside else ():
+        for source in self._config.datasets if self._outside else ():
             with contextlib.suppress(DatasetUnavailableError):  # reported when its turn comes
                 dataset = self._plan.load(source)
-                splits = functools.lru_cache(1)(functools.partial(config.splits, dataset))
-                for job, spec in self._plan.specs(source).items():
-                    if (folder := self._outside.get(job.method)) and not self._is_done(job, spec):
-                        rows = splits(job.repeat)[job.fold][1]
-                        self._in_flight[job.job_id] = job
-                        self._withdraw([job] if job.method in self._request.rerun else [])
-                        self._store([Result(score_file(job, folder, dataset, rows, config))], 1)
+                missing = self._plan.workload(source).missing
+                specs = [spec for spec in missing if spec.job.method in self._outside]
+                for batch in self._batches(dataset, specs):
+                    for spec in batch.specs:
+                        folder = self._outside[spec.job.method]
+                        self._store([score_file(dataset, batch, spec, folder)])
 
     def _work(self) -> Work:
-        for source in self._request.config.datasets:
+        for source in self._config.datasets:
             try:
                 dataset = self._plan.load(source)
             except DatasetUnavailableError as error:
-                self._outcome.unavailable[source.name] = str(error)
-                self._total[source.name] = self._done_before[source.name]
+                self._unavailable.append(str(error))
+                self._total -= self._plan.n_jobs(source) - self._done_before[source.name]
                 self._progress.say(f"{source.name}: unavailable; the others go on.")
                 continue
             if missing := self._begin(source):
@@ -174,69 +203,78 @@ class _Run:
                     self._progress.say(warning)
                 yield from ((dataset, batch) for batch in self._batches(dataset, missing))
 
-    def _begin(self, source: Source) -> dict[Job, JobSpec]:
+    def _begin(self, source: Source) -> list[JobSpec]:
         """The dataset's missing jobs, now that its hash is known."""
-        specs = self._plan.specs(source)
-        missing = {job: spec for job, spec in specs.items() if not self._is_done(job, spec)}
-        self._outcome.left_out += self._total[source.name] - len(specs)
-        self._total[source.name] = len(specs)
-        self._done_before[source.name] = len(specs) - len(missing)
-        missing = {job: spec for job, spec in missing.items() if job.method not in self._outside}
+        plan, work = self._plan, self._plan.workload(source)
+        self._not_kept += len(work.not_kept)
+        self._never_run += len(work.never_run)
+        self._total -= len(work.not_kept) + len(work.never_run)
+        self._done_before[source.name] = len(work.done)
         self._save(exported=False)
-        self._withdraw([job for job in missing if job.method in self._request.rerun])
-        if n_lacking := sum(map(self._stored.lacks_measures, missing.values())):
+        missing = [spec for spec in work.missing if spec.job.method not in self._outside]
+        again = [s for s in missing if s.job.job_id in plan.successes and not plan.is_settled(s)]
+        if again:
             self._progress.say(
-                f"{source.name}: running {counted(n_lacking, 'job')} again, for a new measure and "
+                f"{source.name}: running {counted(len(again), 'job')} again, for a new measure and "
                 "with no stored predictions."
             )
         if missing:
-            done = sum(self._done_before.values()) + self._outcome.ran
-            self._progress.begin(source.name, done=done, total=sum(self._total.values()))
+            done = sum(self._done_before.values()) + self._ran
+            self._progress.begin(source.name, done=done, total=self._total)
         return missing
 
-    def _withdraw(self, jobs: list[Job]) -> None:
-        """Else a rerun that fails, or is interrupted, would show the old results as its own."""
-        cells = {"status": WITHDRAWN, "started_at": self._started_at, "cores": 0}
-        self._journal.add(Record(job.job_id, cells) for job in jobs if job.job_id in self._stored)
-
-    def _batches(self, dataset: Dataset, missing: dict[Job, JobSpec]) -> Iterator[Batch]:
-        config = self._request.config
-        folds = functools.lru_cache(1)(lambda repeat: config.splits(dataset, repeat))
-        groups = itertools.groupby(missing, lambda job: (job.repeat, job.fold, job.seed))
-        for turn, ((repeat, fold, seed), group) in enumerate(groups):
-            jobs, test_rows = list(group), folds(repeat)[fold][1]
-            self._in_flight.update((job.job_id, job) for job in jobs)
-            first = turn % len(jobs)  # methods take turns to go first, into a cold cache
+    def _batches(self, dataset: Dataset, specs: list[JobSpec]) -> Iterator[Batch]:
+        config, request = self._config, self._request
+        self._withdraw(spec.job for spec in specs if spec.job.method in request.rerun_methods)
+        folds = functools.lru_cache(1)(functools.partial(config.splits, dataset))
+        groups = itertools.groupby(specs, lambda s: (s.job.repeat, s.job.fold, s.job.seed))
+        for turn, ((repeat, fold, _), group) in enumerate(groups):
+            together = tuple(group)
+            first = turn % len(together)  # methods take turns to go first, into a cold cache
             yield Batch(
                 digest(dataset.fingerprint, repeat, fold),
-                test_rows,
-                seed,
-                tuple(missing[job] for job in jobs[first:] + jobs[:first]),
+                folds(repeat)[fold][1],
+                together[first:] + together[:first],
                 config.measures,
                 config.keep_predictions,
                 config.backend,
-                self._request.oversubscribe,
+                request.oversubscribe,
+                alone=request.jobs == 1,
             )
 
-    def _is_done(self, job: Job, spec: JobSpec) -> bool:
-        return job.method not in self._request.rerun and self._stored.is_done(spec)
+    def _withdraw(self, jobs: Iterator[Job]) -> None:
+        """Else a rerun that fails, or is interrupted, would show the old results as its own."""
+        cells = {"status": WITHDRAWN, "started_at": self._started_at, "cores": 0}
+        self._journal.add(Record(j.job_id, cells) for j in jobs if j.job_id in self._plan.stored)
 
-    def _count_done(self, source: Source) -> int:
-        return sum(itertools.starmap(self._is_done, self._plan.specs(source).items()))
-
-    def _export(self) -> dict[Job, Record]:
+    def _export(self) -> None:
         manifest = self._plan.manifest
-        records = exports.current_records(self._journal.records(), manifest)
-        exports.write_exports(self._request.folder, self._journal, records, manifest)
-        manifest["exported_keys"] = measure_keys(manifest)
+        self._records = current_records(self._journal.records(), manifest)
+        write_exports(self._request.folder, self._journal, self._records, manifest)
+        manifest["exported_keys"] = self._config.measure_keys
         self._save(exported=True)
-        return records
 
     def _save(self, *, exported: bool) -> None:
-        outcome, request = self._outcome, self._request
-        outcome.wall_s = round(time.monotonic() - self._start, 2)
-        manifest = self._plan.manifest | {"exported": exported}
-        if outcome.ran:
-            runner = "dask" if request.scheduler else f"--jobs {request.jobs}"
-            manifest = with_invocation(manifest, self._started_at, outcome, runner)
+        """Once this run has stored a job, it is in the history and its machine is the study's."""
+        manifest, request = self._plan.manifest | {"exported": exported}, self._request
+        self._wall_s = round(time.monotonic() - self._start, 2)
+        if self._ran:
+            manifest |= {"machine": describe_machine(), "versions": package_versions()}
+            latest = Invocation(
+                started_at=self._started_at,
+                wall_s=self._wall_s,
+                jobs=self._ran,
+                runner="dask" if request.scheduler else f"--jobs {request.jobs}",
+                machine=manifest["machine"],
+                versions=manifest["versions"],
+            )
+            manifest = with_history(manifest, [*manifest["history"], latest])
         write_manifest(request.folder, manifest)
+
+
+def _by_cause(jobs: list[tuple[Job, str]], what: str) -> Iterator[str]:
+    causes = Counter((job.method, job.dataset, cause) for job, cause in jobs)
+    for (method, dataset, cause), count in causes.most_common(_CAUSES_SHOWN):
+        yield f"{method} on {dataset}, {count} {what}: {cause}"
+    if len(causes) > _CAUSES_SHOWN:
+        yield f"... and {len(causes) - _CAUSES_SHOWN} more of this kind."

@@ -15,7 +15,7 @@ COST = {"function": "sklearn.metrics.zero_one_loss", "lower_is_better": True}
 
 def keys(*methods, **more):
     config = Config.checked({"name": "t", "datasets": ["emotions"], "methods": methods} | more)
-    return [method["key"] for method in stored_methods(config, {})]
+    return [method["key"] for method in stored_methods(config, {}, {})]
 
 
 def test_default_names_tell_methods_apart():

@@ -15,7 +15,7 @@ from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.measures.catalog import MEASURES
 from pcc_bench.measures.evaluation import evaluate
 from pcc_bench.methods.base import Build
-from pcc_bench.study.runners.fold import FoldData
+from pcc_bench.study.runners.executor import FoldData
 from pcc_bench.system.clocks import cpu_clock
 from tests.fitting import fit_entry, variants
 

@@ -12,8 +12,7 @@ import yaml
 
 from pcc_bench import load_study
 from pcc_bench.config.study import load_config
-from pcc_bench.study.plan import StudyPlan
-from pcc_bench.study.request import Request
+from pcc_bench.study.plan import Request, StudyPlan
 from tests.running.harness import pcc
 
 HERE = Path(__file__).parent
@@ -77,9 +76,10 @@ def test_without_it_the_run_names_each_changed_default(tmp_path):
 
 def test_every_method_that_was_not_corrected_keeps_its_job_ids(tmp_path):
     config = load_config(upgraded("ids.yaml", tmp_path))
-    plan = StudyPlan(Request(config, config, tmp_path / "out"))
+    plan = StudyPlan(Request(config, tmp_path / "out"))
     plan.load(config.datasets[0])
-    found = {job.method: job.job_id for job in plan.jobs(config.datasets[0]) if job.fold == 1}
+    jobs = [spec.job for spec in plan.workload(config.datasets[0]).missing]
+    found = {job.method: job.job_id for job in jobs if job.fold == 1}
     released = json.loads((HERE / "ids.json").read_bytes())
     assert {name for name in released if found[name] != released[name]} == {"RAkEL", "rakel2"}
 
@@ -91,7 +91,7 @@ def test_an_option_added_later_changes_an_id_only_when_it_is_used(tmp_path, monk
     def key(options=""):
         config = tmp_path / "one.yaml"
         config.write_text(f"datasets: [digits]\nmethods: [{{method: homer, {options}}}]")
-        return stored_methods(load_config(config), {})[0]["key"]
+        return next(stored_methods(load_config(config), {}, {}))["key"]
 
     class Later(homer.HomerMethod):
         rounds: int = 20

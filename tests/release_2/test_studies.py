@@ -10,7 +10,7 @@ from pcc_bench import load_study
 from pcc_bench.measures.catalog import find_measure
 from pcc_bench.migrations.studies import upgraded_runs
 from pcc_bench.store.journal import read_journal
-from pcc_bench.store.remeasure import measure
+from pcc_bench.store.predictions import measure
 from pcc_bench.text import read_csv
 from tests.running.harness import pcc
 

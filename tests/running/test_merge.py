@@ -69,10 +69,12 @@ def test_merging_overwrites_no_study():
     assert runs("c").equals(before)
     pcc("merge", *parts, "--out", "c", "--force")
     assert runs("c").equals(runs("a"))
+    runs("c").assign(mine=1).to_csv("c/runs.csv", index=False)
+    assert "already holds a study" in pcc("merge", *parts, "--out", "c", status=2).stderr
 
 
 @pytest.mark.parametrize(
-    "step", ["merge.add_measures", "merge.write_manifest", "contents.replace_file"]
+    "step", ["merge.write_exports", "merge.write_manifest", "merge.replace_file"]
 )
 def test_a_merge_can_be_repeated_wherever_it_was_interrupted(step, monkeypatch):
     command = "merge", study("a", methods=["br"]), study("b", methods=["cc"]), "--out", "all"

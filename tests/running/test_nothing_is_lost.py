@@ -14,8 +14,9 @@ import pandas as pd
 import pytest
 
 from pcc_bench import load_study
-from pcc_bench.store.contents import read_contents
+from pcc_bench.store.folder import Contents
 from pcc_bench.store.journal import Journal, write_journal
+from pcc_bench.text import csv_text
 from tests.running.harness import OUT, SONGS, pcc, ran, run, runs, write_config
 from tests.systems import copy_folder, needs_posix
 
@@ -37,6 +38,7 @@ def test_an_older_journal_does_not_erase_newer_exports(names):
     copy_in("cluster", names)
     assert ran("--only", "songs", "--seeds", 1) == 0
     assert runs().equals(runs("cluster"))
+    assert not list(OUT.glob("*.edited"))
     assert load_study(OUT).builds.equals(load_study("cluster").builds)
 
 
@@ -93,6 +95,24 @@ def test_a_study_published_without_its_hosts_goes_on():
     (OUT / "journal.sqlite").unlink()
     pd.read_csv(OUT / "runs.csv").assign(host=None).to_csv(OUT / "runs.csv", index=False)
     assert ran() == 6
+
+
+@pytest.mark.parametrize("journal", ["kept", "absent"])
+@pytest.mark.parametrize(
+    "edit", [{"mine": 0.5}, {"error": "check this"}, {"micro_f1": 0.5}, {"limit_s": 1.5}], ids=str
+)
+def test_an_edit_of_runs_csv_is_kept(edit, journal):
+    run()
+    edited = csv_text(runs().assign(**edit)).encode()
+    for name in ("runs.csv.edited", "runs.csv.edited1")[: 1 + (journal == "kept")]:
+        (OUT / "runs.csv").write_bytes(edited)
+        if journal == "absent":
+            (OUT / "journal.sqlite").unlink()
+        said = run().stderr
+        if (OUT / "runs.csv").read_bytes() != edited:  # or else the edit is the study's
+            assert f"is kept in {name}." in said
+            assert (OUT / name).read_bytes() == edited
+        assert "edited" not in run().stderr
 
 
 def test_narrowing_never_cuts_the_exports():
@@ -229,7 +249,7 @@ def test_no_sequence_of_steps_loses_or_repeats_a_finished_job(seed):
             write_config(**fixed | choose.choice(edits))
         elif step == "copy":
             run("--out", "cluster", "--seeds", choose.randint(1, 2))
-            finished &= attempts(read_contents(OUT, {}).journalled)  # the copy overwrites the rest
+            finished &= attempts(Contents(OUT, {}).journalled)  # the copy overwrites the rest
             copy_in("cluster")
         elif step == "kill":
             run_until_killed(choose.randrange(30))
@@ -240,6 +260,6 @@ def test_no_sequence_of_steps_loses_or_repeats_a_finished_job(seed):
             assert not done & {job_id for job_id, _ in shown - finished}
             assert step == "narrow" or load_study(OUT).incomplete == {}
             assert not list(OUT.glob(".*.draft"))
-        held = attempts(read_contents(OUT, {}).records)
+        held = attempts(Contents(OUT, {}).records)
         assert finished <= held, step
         finished = held

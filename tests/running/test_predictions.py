@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import f1_score, label_ranking_loss
+from zstandard import ZstdError
 
 from pcc_bench import BinaryRelevance, load_dataset, load_study
 from pcc_bench.errors import InputError
@@ -137,5 +138,5 @@ def test_changed_bytes_are_noticed():
     for place in range(8, len(packed), 7):
         damaged = packed.copy()
         damaged[place] ^= 0xFF
-        with pytest.raises(ValueError, match="decompress"):
+        with pytest.raises(ZstdError):
             unpack(bytes(damaged))

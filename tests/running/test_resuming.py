@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pcc_bench.store.jobs import dataset_jobs
+from pcc_bench.store.manifest import dataset_jobs
 from pcc_bench.store.study import load_study
 from tests.running.harness import OUT, SONGS, WINDOW, pcc, ran, run, runs, write_config, write_data
 

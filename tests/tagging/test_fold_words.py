@@ -6,7 +6,7 @@ from scipy import sparse
 
 from pcc_bench import load_dataset
 from pcc_bench.features.encoder import Form
-from pcc_bench.study.runners.fold import FoldData
+from pcc_bench.study.runners.executor import FoldData
 
 FORMS = [
     Form("codes"),

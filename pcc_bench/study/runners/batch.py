@@ -1,7 +1,6 @@
-"""The unit of work that every runner takes: the methods of one dataset, fold and seed."""
+"""What every runner takes, the jobs of one dataset, fold and seed, and what it gives back."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Protocol
 
@@ -9,62 +8,68 @@ from pcc_bench.arrays import Ints
 from pcc_bench.config.methods import Variant
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.measures.catalog import Measure
-from pcc_bench.store.records import DNF, FAILED, MEMORY, TIME, Record
+from pcc_bench.store.manifest import Job
+from pcc_bench.store.predictions import Predictions, measure, pack
+from pcc_bench.store.records import DNF, FAILED, MEMORY, OK, Record
 
 
 class JobSpec(NamedTuple):
-    job_id: str
+    job: Job
     variant: Variant
-    timeout: float | None = None  # seconds
-    packages: tuple[str, ...] = ()  # those that define its classes
+    timeout: float | None  # seconds
+    packages: tuple[str, ...]  # those that define its classes
     finish_order: tuple[int, ...] | None = None  # set to replay an eager build
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """It travels without its dataset, which a worker is sent only once."""
 
     fold_key: str  # equal for batches that can share a prepared fold
     test_rows: Ints
-    seed: int
     specs: tuple[JobSpec, ...]
     measures: tuple[Measure, ...]
     keep_predictions: bool
     backend: str
     oversubscribe: bool
+    alone: bool  # whether no other job runs beside it
 
 
-class Result(NamedTuple):
-    record: Record
-    seconds: float = 0.0  # that the job took, less importing and compiling
-    traceback: str = ""
+class Attempt:
+    """Made as a job starts, and filled in by the way that it ends."""
+
+    def __init__(self, spec: JobSpec, **cells: Any) -> None:
+        self.job, self._limit_s = spec.job, spec.timeout
+        # Where no worker lived to report, `cores` is 0.
+        self.record = Record(spec.job.job_id, {"cores": 0, "started_at": timestamp()} | cells)
+        self.seconds = 0.0  # that the job took, less importing and compiling
+        self.traceback = ""
+
+    def succeed(self, made: Predictions, batch: Batch, n_rows: int, builds: str = "") -> None:
+        cells = self.record.cells | {"status": OK} | measure(made, batch.measures, n_rows)
+        packed = pack(made) if batch.keep_predictions else b""
+        self.record = Record(self.job.job_id, cells, builds, packed)
+
+    def fail(self, cause: str) -> None:
+        self.record.cells.update(status=FAILED, error=cause)
+
+    def run_out_of(self, what: str) -> None:
+        """TIME or MEMORY."""
+        limit_s = self._limit_s
+        error = "out of memory" if what == MEMORY else f"past its time limit of {limit_s:g} s"
+        self.record.cells.update(status=DNF, error=error, dnf_cause=what, limit_s=limit_s)
 
 
 Work = Iterator[tuple[Dataset, Batch]]
 
 
 class Runner(Protocol):
-    @property
-    def width(self) -> int:
-        """How many jobs it runs at once."""
+    width: int  # how many jobs it runs at once
 
-    def run(self, work: Work) -> Iterator[list[Result]]:
-        """A result for every job, as they finish. Each list is committed as a whole."""
+    def run(self, work: Work) -> Iterator[list[Attempt]]:
+        """An attempt at every job, as they end. Each list is committed as a whole."""
 
     def close(self) -> None: ...
 
 
 def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
-
-
-def failed(spec: JobSpec, cause: str, **cells: Any) -> Record:
-    """Where no worker lived to report, `cores` is 0."""
-    known = {"cores": 0, "started_at": timestamp()} | cells
-    return Record(spec.job_id, known | {"status": FAILED, "error": cause})
-
-
-def did_not_finish(spec: JobSpec, *, out_of_memory: bool = False, **cells: Any) -> Record:
-    message = "out of memory" if out_of_memory else f"past its time limit of {spec.timeout:g} s"
-    cause = {"status": DNF, "dnf_cause": MEMORY if out_of_memory else TIME, "limit_s": spec.timeout}
-    return Record(spec.job_id, failed(spec, message, **cells).cells | cause)

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections import deque
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,12 +15,9 @@ from distributed import get_worker
 from pcc_bench.chain.workers import usable_cores
 from pcc_bench.config.own_code import write_sources
 from pcc_bench.data.dataset import Dataset
-from pcc_bench.errors import RunError
-from pcc_bench.study.runners.batch import Batch, Result
+from pcc_bench.study.runners.batch import Attempt, Batch
 from pcc_bench.study.runners.executor import Executor
-from pcc_bench.study.runners.job_process import JobProcess, next_results
-
-_CHECK_EVERY_S = 0.5
+from pcc_bench.study.runners.local import CHECK_EVERY_S, JobProcess
 
 
 class Location(NamedTuple):
@@ -33,10 +30,7 @@ class Location(NamedTuple):
         return self.host == other.host and bool(self.cpus & other.cpus)
 
 
-class Report(NamedTuple):
-    worker: str
-    location: Location
-    results: list[Result]
+Report = tuple[str, Location, list[Attempt]]  # it starts with the worker's address
 
 
 class RunSetup(NamedTuple):
@@ -52,7 +46,7 @@ class _RunState:
 
     def __init__(self, setup: RunSetup, worker: Any) -> None:
         self._setup, self._worker = setup, worker
-        self._idle: deque[Executor | JobProcess] = deque()
+        self._by_thread: dict[int, Executor | JobProcess] = defaultdict(self._new_executor)
         self._code = tempfile.TemporaryDirectory(prefix="pcc-code-")
         # The worker's own copy is better if it is the same, since data files may lie beside it.
         is_same = all(_found_on_path(name) == text for name, text in setup.own_sources.items())
@@ -60,37 +54,19 @@ class _RunState:
         self.n_running = 0
         threading.Thread(target=self._release_when_over, daemon=True).start()
 
-    def run(self, dataset: Dataset, batch: Batch, alone: bool) -> list[Result]:
-        try:
-            executor = self._idle.pop()
-        except IndexError:
-            cores = usable_cores()
-            executor = (
-                JobProcess(cores, lambda: self._code.name)
-                if self._setup.isolated
-                else Executor(cores)
-            )
-        try:
-            if isinstance(executor, Executor):
-                return list(executor.run(dataset, batch, alone=alone))
-            executor.assign(dataset, batch, alone=alone)
-            return self._results_of(executor)
-        finally:
-            self._idle.append(executor)
+    def run(self, dataset: Dataset, batch: Batch) -> list[Attempt]:
+        executor = self._by_thread[threading.get_ident()]
+        return [executor.run(dataset, batch, spec) for spec in batch.specs]
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        for executor in self._by_thread.values():
+            executor.close()
         self._code.cleanup()
 
-    def _results_of(self, process: JobProcess) -> list[Result]:
-        results: list[Result] = []
-        while process.specs:
-            if self._is_over():
-                process.close()
-                raise RunError("the run is over.")
-            results += next_results([process])
-        return results
+    def _new_executor(self) -> Executor | JobProcess:
+        if self._setup.isolated:
+            return JobProcess(lambda: self._code.name, self._is_over)
+        return Executor(usable_cores())
 
     def _is_over(self) -> bool:
         """The scheduler frees the data of a client that is gone, however it ended."""
@@ -98,7 +74,7 @@ class _RunState:
 
     def _release_when_over(self) -> None:
         while not (self._is_over() and release(self._setup.key)):
-            time.sleep(_CHECK_EVERY_S)
+            time.sleep(CHECK_EVERY_S)
 
 
 _runs: dict[str, _RunState] = {}
@@ -117,11 +93,12 @@ def find_location() -> Location:
 
 def run_batch(setup: RunSetup, dataset: Dataset, batch: Batch) -> Report:
     worker = get_worker()
+    batch = batch._replace(alone=_is_alone(worker))
     with _lock:
         state = _runs[setup.key] = _runs.get(setup.key) or _RunState(setup, worker)
         state.n_running += 1
     try:
-        return Report(worker.address, find_location(), state.run(dataset, batch, _is_alone(worker)))
+        return worker.address, find_location(), state.run(dataset, batch)
     finally:
         with _lock:
             state.n_running -= 1

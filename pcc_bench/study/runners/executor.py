@@ -8,31 +8,58 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, cast
+from dataclasses import replace
+from typing import NamedTuple, cast
 
 from threadpoolctl import threadpool_limits
 
+from pcc_bench.arrays import Ints
 from pcc_bench.chain.plan import BuildLog
 from pcc_bench.chain.pool import BACKENDS
 from pcc_bench.chain.workers import Threads, Workers
-from pcc_bench.config.methods import Variant
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.errors import RunError, WorkerDiedError
 from pcc_bench.features.encoder import Form
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, few_rows
-from pcc_bench.store.predictions import Predictions, pack
-from pcc_bench.store.records import OK, Record, versions_cell
-from pcc_bench.store.remeasure import measure
-from pcc_bench.study.machine import host_label, package_versions
-from pcc_bench.study.runners.batch import Batch, JobSpec, Result, did_not_finish, failed, timestamp
-from pcc_bench.study.runners.fold import FoldData
+from pcc_bench.store.predictions import Predictions
+from pcc_bench.store.records import MEMORY, TIME
+from pcc_bench.study.machine import host_label, versions_cell
+from pcc_bench.study.runners.batch import Attempt, Batch, JobSpec
 
 _LONGEST_CAUSE = 1000
 
 
-class Placement(NamedTuple):
+class FoldData:
+    """One fold of a dataset, in the form that a learner takes."""
+
+    def __init__(self, dataset: Dataset, test_rows: Ints, form: Form) -> None:
+        rows, start = TrainingSet.of_dataset(dataset, test_rows), time.perf_counter()
+        encoder, self._train = rows.encoded(form)
+        self.words_s = time.perf_counter() - start if dataset.texts else 0.0
+        self._prepared: dict[type, TrainingSet] = {}
+        self._prepare_s: dict[tuple[type, int], float] = {}
+        self.test_X = encoder.transform(dataset.table[test_rows])
+        self.test_Y, self.train_means = dataset.Y[test_rows], rows.means
+        self.n_rows = len(dataset.Y)
+
+    def unprepared(self) -> TrainingSet:
+        """A new set each time, so that no job gains from what another did to it."""
+        return replace(self._train)
+
+    def prepared(self, learner: Learner, threads: Threads) -> tuple[TrainingSet, float]:
+        """The set that all jobs share, and the seconds that so many threads take to prepare it."""
+        if (key := (type(learner), threads.size)) not in self._prepare_s:
+            threads.started()
+            train, start = self.unprepared(), time.perf_counter()
+            learner.prepare(train, threads)
+            self._prepare_s[key] = self.words_s + time.perf_counter() - start
+            self._prepared.setdefault(type(learner), train)
+        return self._prepared[type(learner)], self._prepare_s[key]
+
+
+class _Placement(NamedTuple):
     """On what a job runs, and so what its time is worth."""
 
     backend: str
@@ -40,131 +67,104 @@ class Placement(NamedTuple):
     timing: str
 
 
-def place(spec: JobSpec, batch: Batch, cores: int, alone: bool) -> Placement:
-    wanted = spec.variant.method.workers_wanted(spec.variant.k)
-    # A replay waits for the stored finishing order, so its wall time would mean nothing.
-    if spec.finish_order or (wanted > cores and not batch.oversubscribe):
-        return Placement("virtual", wanted, "simulated")
-    timing = "measured" if alone and wanted <= cores else "shared"
-    backend = spec.variant.backend(batch.backend) if wanted > 1 else "serial"
-    return Placement(backend, wanted, timing)
-
-
 class Executor:
     """Runs one job at a time. Between jobs it keeps its warm workers and one prepared fold."""
 
-    def __init__(self, cores: int) -> None:
-        self._cores, self._host = cores, host_label()
-        self._fold_key, self._n_rows = "", 0
+    def __init__(self, cores: int, set_limit: Callable[[float], None] | None = None) -> None:
+        """`set_limit` is told the seconds that a job has left, as its clock starts and stops."""
+        self._cores, self._set_limit, self._fold_key = cores, set_limit, ""
         self._folds: dict[Form, FoldData] = {}
         self._workers: dict[tuple[str, int], Workers] = {}
         self._warm: set[tuple[str, str]] = set()
 
-    def run(self, dataset: Dataset, batch: Batch, *, alone: bool) -> Iterator[Result]:
-        return (self.run_job(dataset, batch, spec, alone) for spec in batch.specs)
-
-    def run_job(
-        self,
-        dataset: Dataset,
-        batch: Batch,
-        spec: JobSpec,
-        alone: bool,
-        set_limit: Callable[[float], None] = lambda seconds_left: None,
-    ) -> Result:
-        """`set_limit` is told the seconds that the job has left, as its clock starts and stops."""
-        if self._fold_key != batch.fold_key:
-            self._fold_key, self._folds, self._n_rows = batch.fold_key, {}, len(dataset.Y)
-        placement = place(spec, batch, self._cores, alone)
-        where: dict[str, Any] = {"host": self._host, "cores": self._cores}
-        where |= {"backend": placement.backend, "started_at": timestamp()}
-        where["versions"] = versions_cell(package_versions(*spec.packages))
+    def run(self, dataset: Dataset, batch: Batch, spec: JobSpec) -> Attempt:
+        backend = self._place(batch, spec).backend
+        where = {"host": host_label(), "cores": self._cores, "backend": backend}
+        attempt = Attempt(spec, **where, versions=versions_cell(*spec.packages))
         try:
-            fold, learner = self._get_ready(dataset, batch, spec.variant)
+            fold, learner = self._get_ready(dataset, batch, spec)
             start = time.perf_counter()
             try:
-                record = self._measure(fold, learner, batch, spec, placement, set_limit)
+                self._measure(fold, learner, batch, spec, attempt)
             except WorkerDiedError:  # the pool starts afresh, and the job gets one more try
-                record = self._measure(fold, learner, batch, spec, placement, set_limit)
+                self._measure(fold, learner, batch, spec, attempt)
+            attempt.seconds = time.perf_counter() - start
         except MemoryError:
             self._folds = {}
-            return Result(did_not_finish(spec, out_of_memory=True, **where))
+            attempt.run_out_of(MEMORY)
         except (Exception, SystemExit) as error:  # a learner may raise anything
-            return Result(failed(spec, _cause(error), **where), 0, traceback.format_exc())
-        return Result(record._replace(cells=record.cells | where), time.perf_counter() - start)
+            attempt.fail(_cause(error))
+            attempt.traceback = traceback.format_exc()
+        return attempt
 
     def close(self) -> None:
         self._folds = {}
         while self._workers:
             self._workers.popitem()[1].close()
 
-    def _get_ready(
-        self, dataset: Dataset, batch: Batch, variant: Variant
-    ) -> tuple[FoldData, Learner]:
-        learner = variant.build_learner(batch.seed)
+    def _place(self, batch: Batch, spec: JobSpec) -> _Placement:
+        wanted = spec.variant.method.workers_wanted(spec.variant.k)
+        # A replay waits for the stored finishing order, so its wall time would mean nothing.
+        if spec.finish_order or (wanted > self._cores and not batch.oversubscribe):
+            return _Placement("virtual", wanted, "simulated")
+        timing = "measured" if batch.alone and wanted <= self._cores else "shared"
+        backend = spec.variant.backend(batch.backend) if wanted > 1 else "serial"
+        return _Placement(backend, wanted, timing)
+
+    def _get_ready(self, dataset: Dataset, batch: Batch, spec: JobSpec) -> tuple[FoldData, Learner]:
+        if self._fold_key != batch.fold_key:
+            self._fold_key, self._folds = batch.fold_key, {}
+        learner = spec.variant.build_learner(spec.job.seed)
         if learner.form not in self._folds:
             self._folds[learner.form] = FoldData(dataset, batch.test_rows, learner.form)
         fold = self._folds[learner.form]
-        if (key := (dataset.fingerprint, repr(variant))) not in self._warm:
-            variant.warm_up(fold.unprepared(), learner)
+        if (key := (dataset.fingerprint, repr(spec.variant))) not in self._warm:
+            spec.variant.warm_up(fold.unprepared(), learner)
             _limit_threads_and_gc(len(sys.modules))
             self._warm.add(key)
         return fold, learner
 
     def _measure(
-        self,
-        fold: FoldData,
-        learner: Learner,
-        batch: Batch,
-        spec: JobSpec,
-        placement: Placement,
-        set_limit: Callable[[float], None],
-    ) -> Record:
-        if spec.variant.uses_prepared_fold:
-            train, prepare_s = fold.prepared(learner, self._preparing_threads(placement))
-            workers = self._loaded_workers(placement, train, learner)
+        self, fold: FoldData, learner: Learner, batch: Batch, spec: JobSpec, attempt: Attempt
+    ) -> None:
+        variant, placement = spec.variant, self._place(batch, spec)
+        is_simulated = placement.timing == "simulated"
+        if variant.uses_prepared_fold:
+            # A job's k workers share the sorting too. Simulated workers cannot.
+            threads = self._pool(Threads.backend, 1 if is_simulated else placement.workers)
+            train, prepare_s = fold.prepared(learner, cast(Threads, threads))
         else:
             train, prepare_s = fold.unprepared(), fold.words_s
-            workers = self._loaded_workers(placement, few_rows(train), learner)
-        build = Build(spec.variant.k, batch.seed, workers, spec.finish_order)
+        workers = None
+        if placement.backend != "serial":  # starting and loading them is no part of a build's time
+            workers = self._pool(placement.backend, placement.workers)
+            loaded = train if variant.uses_prepared_fold else few_rows(train)
+            workers.load(learner.chain_builder(loaded))
+        build = Build(variant.k, spec.job.seed, workers, spec.finish_order)
         seconds_left = spec.timeout - prepare_s if spec.timeout else math.inf
-        if spec.timeout:
-            set_limit(seconds_left)
+        if spec.timeout and self._set_limit:
+            self._set_limit(seconds_left)
 
         start = time.perf_counter()
-        fitted = spec.variant.fit(train, learner, build)
+        fitted = variant.fit(train, learner, build)
         built = time.perf_counter()
         labels, scores = fitted.predict(fold.test_X)
-        predict_s = time.perf_counter() - built
+        predict_s, build_s = time.perf_counter() - built, built - start
 
-        if spec.timeout:
-            set_limit(math.inf)
-        if built + predict_s - start > seconds_left:  # it ended before it could be stopped
-            return did_not_finish(spec)
-        build_s = None if placement.timing == "simulated" else built - start
-        cells: dict[str, Any] = {"status": OK, "timing": placement.timing}
-        cells |= _times(prepare_s, build_s, predict_s, fitted.ideal_s)
-        if fitted.chosen:
-            cells["chosen"] = json.dumps(fitted.chosen)
+        if spec.timeout and self._set_limit:
+            self._set_limit(math.inf)
+        if build_s + predict_s > seconds_left:  # it ended before it could be stopped
+            return attempt.run_out_of(TIME)
+        chosen = {"chosen": json.dumps(fitted.chosen)} if fitted.chosen else {}
+        times = _times(prepare_s, None if is_simulated else build_s, predict_s, fitted.ideal_s)
         predictions = Predictions(batch.test_rows, fold.test_Y, labels, scores, fold.train_means)
-        cells |= measure(predictions, batch.measures, self._n_rows)
-        packed = pack(predictions) if batch.keep_predictions else b""
-        return Record(spec.job_id, cells, "".join(_build_lines(fitted.logs)), packed)
+        attempt.succeed(predictions, batch, fold.n_rows, "".join(_build_lines(fitted.logs)))
+        attempt.record.cells.update(times, timing=placement.timing, **chosen)
 
-    def _preparing_threads(self, placement: Placement) -> Threads:
-        """A job's k workers share the sorting too. Simulated workers cannot."""
-        size = 1 if placement.timing == "simulated" else placement.workers
-        return cast(Threads, self._workers.setdefault((Threads.backend, size), Threads(size)))
-
-    def _loaded_workers(
-        self, placement: Placement, data: TrainingSet, learner: Learner
-    ) -> Workers | None:
-        """Starting them and handing them the data is no part of a build's time."""
-        if placement.backend == "serial":
-            return None
-        if (key := (placement.backend, placement.workers)) not in self._workers:
-            self._workers[key] = BACKENDS[placement.backend](placement.workers)
-        self._workers[key].load(learner.chain_builder(data))
-        return self._workers[key]
+    def _pool(self, backend: str, size: int) -> Workers:
+        if (backend, size) not in self._workers:
+            self._workers[backend, size] = BACKENDS[backend](size)
+        return self._workers[backend, size]
 
 
 @functools.cache
@@ -174,18 +174,12 @@ def _limit_threads_and_gc(_n_modules: int) -> None:
     gc.freeze()  # or a full collection, of a tenth of a second, would land in some build
 
 
-def _times(
-    prepare_s: float, build_s: float | None, predict_s: float, ideal_s: float
-) -> dict[str, Any]:
+def _times(prepare: float, build: float | None, predict: float, ideal: float) -> dict[str, float]:
     """Whole nanoseconds: further digits would be noise."""
-    times = {
-        "prepare_s": prepare_s,
-        "predict_s": predict_s,
-        "ideal_build_s": ideal_s,
-        "ideal_total_s": ideal_s + predict_s,
-    }
-    if build_s is not None:
-        times |= {"build_s": build_s, "total_s": build_s + predict_s}
+    times = {"prepare_s": prepare, "predict_s": predict}
+    times |= {"ideal_build_s": ideal, "ideal_total_s": ideal + predict}
+    if build is not None:
+        times |= {"build_s": build, "total_s": build + predict}
     return {name: round(float(seconds), 9) for name, seconds in times.items()}
 
 
