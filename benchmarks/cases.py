@@ -12,10 +12,10 @@ from pcc_bench.chain.model import Chain
 from pcc_bench.chain.plan import Plan
 from pcc_bench.chain.trainer import train_chain
 from pcc_bench.chain.workers import Workers
-from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.folds import make_folds
 from pcc_bench.data.pinned import paper_names
-from pcc_bench.data.source import Source, known_name, load, pending_downloads
+from pcc_bench.data.source import known_name, load, pending_downloads
 from pcc_bench.errors import InputError
 from pcc_bench.learners.c45 import C45Learner
 from pcc_bench.learners.training_set import TrainingSet

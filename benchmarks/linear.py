@@ -17,9 +17,9 @@ from benchmarks.cases import STAND_INS, Settings
 from benchmarks.tables import Target, duration, print_section, times
 from benchmarks.timing import rounds, timed
 from pcc_bench.arrays import Array, Ints, Matrix
-from pcc_bench.data.dataset import Dataset, stored
+from pcc_bench.data.dataset import Dataset, Source, stored
 from pcc_bench.data.folds import make_folds
-from pcc_bench.data.source import Source, load
+from pcc_bench.data.source import load
 from pcc_bench.linear import Design, choose_C, solve, warm_up
 
 _EXCESS = 1e-3

@@ -10,8 +10,8 @@ from benchmarks.cases import Settings, fit_chain
 from benchmarks.tables import Target, duration, print_section
 from benchmarks.timing import median_seconds
 from pcc_bench.chain.plan import Plan, seeded_order
-from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.source import Source, load
+from pcc_bench.data.dataset import Dataset, Source
+from pcc_bench.data.source import load
 from pcc_bench.estimators.chains import ClassifierChain
 from pcc_bench.estimators.columns import Categorical
 from pcc_bench.learners.c45 import C45Learner

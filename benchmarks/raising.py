@@ -8,7 +8,8 @@ import pandas as pd
 from benchmarks.cases import Case, Settings, method_fit, table_path
 from benchmarks.tables import Target, duration, print_section, times
 from benchmarks.timing import median_seconds
-from pcc_bench.data.source import Source, load, pending_downloads
+from pcc_bench.data.dataset import Source
+from pcc_bench.data.source import load, pending_downloads
 from pcc_bench.features.words import MAX_WORDS, BagOfWords
 from pcc_bench.learners.training_set import TrainingSet
 

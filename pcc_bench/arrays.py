@@ -41,6 +41,11 @@ def dense(X: Matrix) -> Array:
     return np.asarray(X.toarray() if hasattr(X, "toarray") else X)
 
 
+def writable(array: Array) -> Array:
+    """As a kernel takes it, which an array from a file or another process may not be."""
+    return np.require(array, None, ["C", "W"])
+
+
 def has_missing_values(X: Matrix) -> bool:
     return bool(np.isnan(X if isinstance(X, np.ndarray) else X.data).any())
 

@@ -27,6 +27,8 @@ def unknown(kind: str, word: str, known: Sequence[str]) -> InputError:
 def one_of(kind: str, word: object, known: Iterable[str]) -> str:
     """The member of `known` that the word names, in whatever letter case."""
     names, text = list(known), str(word).strip()
+    if word in names:
+        return str(word)
     for name in names:
         if name.casefold() == text.casefold():
             return name

@@ -37,11 +37,7 @@ def explain(
         raise InputError("to explain a row, give both FILE and --row N.")
     model = load_model(model_path, trust=trust)
     names = model.label_names
-    asked = (
-        None
-        if label is None
-        else names.index(label if label in names else one_of("label", label, names))
-    )
+    asked = None if label is None else names.index(one_of("label", label, names))
     if file is None or row is None:
         _explain_labels(model, asked)
     else:
@@ -49,14 +45,13 @@ def explain(
 
 
 def _explain_labels(model: TrainedModel, asked: int | None) -> None:
-    from pcc_bench.tagging.explaining import check_has_label_models, heaviest, tree_of
+    from pcc_bench.tagging.explaining import check_has_label_models, heaviest, tree_lines
 
     check_has_label_models(model)
     names = model.label_names
     in_full = asked is not None or len(names) <= _MOST_IN_FULL
     for label in range(len(names))[:_MOST_LABELS] if asked is None else [asked]:
-        if in_full and (tree := tree_of(model, label)):
-            lines = tree.splitlines()
+        if in_full and (lines := tree_lines(model, label)):
             shown = lines if asked is not None else lines[:_MOST_TREE_LINES]
             more = [f"... and {len(lines) - len(shown)} more lines"] * (shown != lines)
             _say(names[label], *shown, *more)
@@ -78,7 +73,7 @@ def _explain_labels(model: TrainedModel, asked: int | None) -> None:
 def _explain_row(model: TrainedModel, row: Table, others: Table, asked: int | None) -> None:
     import numpy as np
 
-    from pcc_bench.tagging.explaining import path_of, row_reasons
+    from pcc_bench.tagging.explaining import row_reasons, tree_lines
 
     (decided,), (scores,) = model._predict(row)
     is_numeric, best_first = model.task == "regression", np.argsort(-scores, kind="stable").tolist()
@@ -86,7 +81,7 @@ def _explain_row(model: TrainedModel, row: Table, others: Table, asked: int | No
     labels = labels if asked is None else [asked]
     for label, reasons in zip(labels, row_reasons(model, row, labels, others), strict=True):
         verdict = "" if is_numeric else "yes, score " if decided[label] else "no, score "
-        path = path_of(model, row, label)
+        path = tree_lines(model, label, row)
         lines = [f"path: {' and '.join(path)}"] if path else []
         lines += _for_and_against(reasons, _BRIEF if asked is None else _FULL)
         _say(f"{model.label_names[label]}: {verdict}{scores[label]:.3g}", *lines)

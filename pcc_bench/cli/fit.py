@@ -191,8 +191,10 @@ def _describe(model: TrainedModel, out: Path) -> None:
 
 
 def _draw(model: TrainedModel, path: Path, outputs: Outputs) -> None:
+    from pcc_bench.model.label_picture import chains_of
+
     outputs.remove(path)  # it shows an earlier model
-    if not model._uses_labels():
+    if not any(chain.inputs(chain.order[-1]) for chain in chains_of(model._model)):
         return
     try:
         outputs.check(path)

@@ -40,9 +40,8 @@ def score(model_path: Path, file: Path, as_json: bool, trust: bool) -> None:
     for row in result["worst_rows"]:
         click.echo(printable(f"{row['row']:>6}  {_mistakes(row)}"))
         if text := row["text"]:
-            click.echo(
-                printable(f"        {text[:_LONGEST_TEXT]}{'...' * (len(text) > _LONGEST_TEXT)}")
-            )
+            more = "..." * (len(text) > _LONGEST_TEXT)
+            click.echo(printable(f"        {text[:_LONGEST_TEXT]}{more}"))
 
 
 def _print_labels(labels: list[dict[str, Any]]) -> None:

@@ -7,9 +7,9 @@ from pydantic import BeforeValidator, NonNegativeInt, PlainValidator, Validation
 from pydantic_core import to_jsonable_python
 
 from pcc_bench.config.fields import Name, as_list, existing_file
-from pcc_bench.data.dataset import Labels
+from pcc_bench.data.dataset import Labels, Source
 from pcc_bench.data.formats.files import uncompressed
-from pcc_bench.data.source import Source, check_source, known_datasets
+from pcc_bench.data.source import check_source, known_datasets
 from pcc_bench.errors import InputError
 from pcc_bench.validation import Section, one_of
 

@@ -31,9 +31,8 @@ from pcc_bench.config.names import named_variants
 from pcc_bench.config.outside import OutsideMethod
 from pcc_bench.config.own_code import import_from
 from pcc_bench.config.yaml_file import read_yaml
-from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.folds import Fold, make_folds, make_holdout
-from pcc_bench.data.source import Source
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import Convention, Measure
 from pcc_bench.methods.base import Share

@@ -21,12 +21,10 @@ from pcc_bench.data.frames import as_pandas
 from pcc_bench.data.table import Schema
 from pcc_bench.estimators.columns import Categorical, TableEstimator, is_frame
 from pcc_bench.estimators.targets import plain_labels, read_labels
-from pcc_bench.features.encoder import Encoder, Form
-from pcc_bench.features.own_rows import OwnRows
 from pcc_bench.learners.base import Estimator, Learner
 from pcc_bench.learners.spec import LearnerSpec, spec_of
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Model
+from pcc_bench.methods.base import Build
 from pcc_bench.methods.catalog import method_class
 from pcc_bench.methods.recipe import Recipe
 
@@ -36,6 +34,7 @@ class MethodEstimator(TableEstimator):
     """`class X(MethodEstimator, method="cc")` has that method's options as its parameters."""
 
     _method: ClassVar[str]
+    _task: ClassVar[Task] = "classification"
 
     estimator: Estimator | None = None
     _: KW_ONLY
@@ -67,14 +66,11 @@ class MethodEstimator(TableEstimator):
         check_consistent_length(np.empty(table.shape[0]), truth)
         others = {"groups": groups, "weights": sample_weight, "label_names": tuple(names)}
         data = TrainingSet.of(table, truth.reshape(len(truth), -1), self._task, **others)
+        is_matrix = not isinstance(X, Dataset | pd.DataFrame)
         with self._workers(len(names)) or nullcontext() as workers:
             build = Build(recipe.k, seed, workers)
-            if isinstance(table, OwnRows):
-                model: Any = Model(_UNCODED, recipe.fit(data, learner, build, fixed_cut=True).model)
-            else:
-                is_matrix = not isinstance(X, Dataset | pd.DataFrame)
-                model = recipe.fit_table(data, build, learner, keep_storage=is_matrix).model
-        self._model, self.backend_ = model, workers.backend if workers else "serial"
+            self._model = recipe.fit_table(data, build, learner, keep_storage=is_matrix).model
+        self.backend_ = workers.backend if workers else "serial"
         self.n_workers_ = workers.size if workers else 1
 
     def _table_and_groups(self, X: Any, learner: Learner) -> tuple[Any, Any]:
@@ -124,10 +120,6 @@ class MethodEstimator(TableEstimator):
         return spec_of(self.estimator, self._task)
 
     @property
-    def _task(self) -> Task:
-        return "classification"
-
-    @property
     def _predictor(self) -> Any:
         check_is_fitted(self)
         return self._model.predictor
@@ -135,7 +127,7 @@ class MethodEstimator(TableEstimator):
     def _rows(self, X: Any) -> Any:
         """As the model's encoder takes them."""
         check_is_fitted(self)
-        is_uncoded = self._model.encoder.schema == _UNCODED.schema
+        is_uncoded = self._model.encoder.schema == Schema((), ())
         return self._own_rows(X, reset=False) if is_uncoded else self._new_table(X)
 
     def _predict(self, X: Any) -> Prediction:
@@ -171,12 +163,9 @@ class MethodEstimator(TableEstimator):
         return int(generator.randint(2**31))
 
     def _y_for(self, X: Any, y: Any) -> Any:
-        if y is not None:
-            return y
-        if isinstance(X, Dataset):
+        if y is None and isinstance(X, Dataset):
             return pd.DataFrame(X.Y, columns=X.label_names, copy=False)
-        name = type(self).__name__
-        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        return self._required(y)
 
     def _truth_for(self, X: Any, y: Any) -> Any:
         """Another file may have the labels in another order."""
@@ -226,9 +215,8 @@ class MultiLabelClassifier(ClassifierMixin, MethodEstimator):  # type: ignore[mi
         labels, scores = self._predict(X)
         # An even vote is a yes here, and a no to scikit-learn's tools, which round or take argmax.
         scores[(scores == 0.5) & (labels == 1)] = np.nextafter(0.5, 1)
-        return (
-            scores if self._is_table else np.hstack([1 - scores, scores])[:, : len(self._classes)]
-        )
+        n_classes = len(self._classes)
+        return scores if self._is_table else np.hstack([1 - scores, scores])[:, :n_classes]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The share of the rows whose known labels are all predicted right."""
@@ -242,9 +230,6 @@ class MultiLabelClassifier(ClassifierMixin, MethodEstimator):  # type: ignore[mi
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class, tags.classifier_tags.multi_label = False, True
         return tags
-
-
-_UNCODED = Encoder(Schema((), ()), Form("table"))  # for a learner that picks the user's columns
 
 
 def _is_estimator(value: object) -> bool:

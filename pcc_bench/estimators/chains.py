@@ -13,7 +13,6 @@ from pcc_bench.arrays import Floats
 from pcc_bench.chain.model import Chain
 from pcc_bench.chain.pool import BACKENDS
 from pcc_bench.chain.workers import Workers
-from pcc_bench.data.dataset import Task
 from pcc_bench.data.table import BINARY
 from pcc_bench.estimators.base import MethodEstimator, MultiLabelClassifier
 from pcc_bench.estimators.targets import read_labels, read_numbers
@@ -191,6 +190,8 @@ class ParallelRegressorChain(RegressorMixin, _OneChain, method="prc"):  # type: 
     are those of ParallelClassifierChain.
     """
 
+    _task = "regression"
+
     k: int = 2
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -217,11 +218,6 @@ class ParallelRegressorChain(RegressorMixin, _OneChain, method="prc"):  # type: 
         ]
         return float(np.mean(shares))
 
-    @property
-    def _task(self) -> Task:
-        return "regression"
-
     def _spec(self) -> LearnerSpec:
-        return (
-            spec_of(LinearRegression(), self._task) if self.estimator is None else super()._spec()
-        )
+        is_default = self.estimator is None
+        return spec_of(LinearRegression(), self._task) if is_default else super()._spec()

@@ -43,6 +43,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """A fit that fails must not leave the old model on new columns."""
         self.__dict__.pop("_model", None)
 
+    def _required(self, y: Any) -> Any:
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        return y
+
     def _training_table(self, X: Any, categorical: Categorical, form: Form) -> Table:
         """A DataFrame's columns are read as a file's; an array's are numbers unless declared."""
         if isinstance(X, Dataset):
@@ -90,9 +96,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
                 )
             table = X.table
         elif self._columns:
-            table = as_given(
-                self._checked(X, reset=False), self._columns, range(len(self._columns))
-            )
+            cells = self._checked(X, reset=False)
+            table = as_given(cells, self._columns, range(len(self._columns)))
         elif is_frame(X) and all(isinstance(name, str) for name in X.columns):
             table = as_given(X, list(X.columns))
         else:

@@ -1,7 +1,7 @@
 """C4.5 and the linear learner as scikit-learn classifiers."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -31,10 +31,7 @@ class _LearnerEstimator(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         self._forget()
         learner = self._learner()
         table = self._training_table(X, self.categorical_features, learner.form)
-        if y is None:
-            name = type(self).__name__
-            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
-        y = column_or_1d(plain_labels(y), warn=True)
+        y = column_or_1d(plain_labels(self._required(y)), warn=True)
         check_consistent_length(table.X, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -63,9 +60,8 @@ class _LearnerEstimator(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         return self._model.encoder.transform(table)
 
     def _learner(self) -> Any:
-        options = {
-            name: np.asarray(getattr(self, name)).tolist() for name in self._kind.model_fields
-        }
+        names = self._kind.model_fields
+        options = {name: np.asarray(getattr(self, name)).tolist() for name in names}
         return self._kind.checked(options, strict=True)
 
     def _adopt(self, classifier: Classifier, features: list[Feature], takes_codes: bool) -> Self:
@@ -147,8 +143,7 @@ class LinearClassifier(_LearnerEstimator):
 
     @property
     def C_(self) -> float | None:
-        C: float | None = self._classifier.C
-        return C
+        return cast(float | None, self._classifier.C)
 
     @property
     def coef_(self) -> Floats:

@@ -42,10 +42,8 @@ class PrunedSets(_OfLabelSets, method="ps"):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         super().fit(X, y, sample_weight)
         if not self.label_sets_.any():
-            message = (
-                f"no label is in a set that occurs over {self.p} times; none will be predicted."
-            )
-            warnings.warn(message, stacklevel=2)
+            cause = f"no label is in a set that occurs over {self.p} times"
+            warnings.warn(f"{cause}; none will be predicted.", stacklevel=2)
         return self
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array
 
-from pcc_bench.arrays import Array, Bits, Floats
+from pcc_bench.arrays import Array, Bits, Floats, dense, has_missing_values
 from pcc_bench.data.frames import as_pandas, holds_times
 
 _NUMBERS = {"boolean", "integer", "floating", "mixed-integer", "mixed-integer-float"}
@@ -26,16 +26,10 @@ def read_labels(y: Any) -> tuple[Array, Array, list[str]]:
     _refuse_other_values(cells, names)
     classes = np.array([0, 1], np.int64 if cells.dtype == object else cells.dtype)
     if sparse.issparse(cells):
-        return (
-            cells.astype(np.float32 if np.isnan(cells.data).any() else np.uint8).toarray(),
-            classes,
-            names,
-        )
-    return (
-        np.where(pd.isna(cells), np.nan, cells).astype(float) if cells.dtype == object else cells,
-        classes,
-        names,
-    )
+        cells = cells.astype(np.float32 if has_missing_values(cells) else np.uint8).toarray()
+    elif cells.dtype == object:
+        cells = np.where(pd.isna(cells), np.nan, cells).astype(float)
+    return cells, classes, names
 
 
 def read_numbers(y: Any) -> tuple[Floats, list[str]]:
@@ -48,13 +42,12 @@ def read_numbers(y: Any) -> tuple[Floats, list[str]]:
     cells = check_array(
         y, "csr", dtype=np.float64, ensure_2d=False, ensure_all_finite=finite, input_name="y"
     )
-    return cells.toarray() if sparse.issparse(cells) else cells, _names(y, cells)
+    return dense(cells), _names(y, cells)
 
 
 def plain_labels(y: Any) -> Any:
     """`y` as scikit-learn's measures take it, which nullable and foreign frames are not."""
-    cells = _cells(as_pandas(y))
-    return _unboxed(cells)
+    return _unboxed(_cells(as_pandas(y)))
 
 
 def _cells(y: Any) -> Any:
@@ -108,20 +101,14 @@ def _unboxed(cells: Any) -> Any:
 
 
 def _refuse_other_values(cells: Any, names: list[str]) -> None:
-    is_sparse = sparse.issparse(cells)
-    stored = cells.data if is_sparse else cells
+    stored = cells.data if sparse.issparse(cells) else cells
     if cells.dtype.kind in "biuf" and ((stored == 0) | (stored == 1)).all():
         return
     for label, name in enumerate(names):
-        column = (
-            cells.data[slice(*cells.indptr[label : label + 2])] if is_sparse else cells[:, label]
-        )
-        for value in pd.unique(column).tolist():
+        for value in pd.unique(dense(cells[:, [label]]).ravel()).tolist():
             if not pd.isna(value) and value not in (0, 1):
-                raise ValueError(
-                    f'label "{name}" has the value {value!r}; a label must be 0 or 1.'
-                    + _remedy(value)
-                )
+                fault = f'label "{name}" has the value {value!r}; a label must be 0 or 1.'
+                raise ValueError(fault + _remedy(value))
 
 
 def _remedy(value: Any) -> str:

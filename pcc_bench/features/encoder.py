@@ -54,6 +54,8 @@ class Encoder:
     @classmethod
     def fit(cls, table: Table, form: Form, *, keep_storage: bool = False) -> tuple[Self, Matrix]:
         """With `keep_storage`, a matrix stays dense or sparse, as its user made it."""
+        if isinstance(table, OwnRows):  # a user's own, for a learner that picks its columns
+            return cls(Schema((), ()), Form("table")), table
         encoder = cls(table.schema, form)
         if form.coding in ("frame", "table"):
             return encoder, encoder.transform(table)

@@ -6,7 +6,7 @@ out for any learner. C4.5 and the linear learner each have a faster way for thei
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -46,13 +46,8 @@ class Learnt(NamedTuple):
 class Learner:
     """This base class takes the table as it is, for a method that brings its own learners."""
 
-    @property
-    def form(self) -> Form:
-        return Form("table")
-
-    @property
-    def gives_probabilities(self) -> bool:
-        return True
+    form: ClassVar[Form] = Form("table")
+    gives_probabilities: ClassVar[bool] = True
 
     def seeded(self, seed: int) -> Self:
         """A copy in which all that is random, and was left open, follows from the seed."""
@@ -74,9 +69,8 @@ class Learner:
         builder = replace(LabelBuilder.of(self, data), plan=plan)
         # A label that is unknown in some rows passes its prediction on there, so others wait.
         waits = plan.chain_on != "truth" or data.known is not None
-        chain = train_chain(
-            builder, replace(plan, chain_on="predictions") if waits else plan, workers
-        )
+        schedule = replace(plan, chain_on="predictions") if waits else plan
+        chain = train_chain(builder, schedule, workers)
         return replace(chain, label_inputs=chain.label_inputs._replace(parents=plan.parents))
 
     def fit_label(self, data: TrainingSet, lesson: Lesson) -> Learnt:

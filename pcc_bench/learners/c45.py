@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -28,15 +28,13 @@ from pcc_bench.validation import Checked, Real, Whole
 class C45Learner(Checked, Learner):
     """The fields are J48's -U (`prune: false`), -C, -M, -S (`subtree_raising: false`) and -A."""
 
+    form: ClassVar[Form] = Form("codes")
+
     prune: bool = True
     confidence: Annotated[Real, Field(gt=0, le=0.5)] = 0.25
     min_leaf: Annotated[Whole, Field(ge=1, le=10**9)] = 2
     subtree_raising: bool = True
     laplace: bool = False
-
-    @property
-    def form(self) -> Form:
-        return Form("codes")
 
     @property
     def params(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcc_bench.arrays import Array, Floats, Ints, Matrix, Prediction, require
+from pcc_bench.arrays import Array, Floats, Ints, Matrix, Prediction, require, writable
 from pcc_bench.chain.model import LabelInputs, LabelModels
 from pcc_bench.tree.importance import information_gains
 from pcc_bench.tree.matrix import FeatureMatrix
@@ -27,7 +27,7 @@ class ChainTrees(LabelModels):
         return FeatureMatrix.of(X)
 
     def answer(self, ready: FeatureMatrix, label: int, inputs: Ints, given: Array) -> Prediction:
-        nodes = np.require(self.nodes[slice(*self.spans[label])], None, "W")
+        nodes = writable(self.nodes[slice(*self.spans[label])])
         used = np.unique(nodes["column"][nodes["column"] >= ready.n_features]) - ready.n_features
         labels, scores = np.empty(given.shape[1], np.uint8), np.empty(given.shape[1])
         predict_label(nodes, float(self.laplace), ready, used, given, labels, scores)
@@ -36,9 +36,7 @@ class ChainTrees(LabelModels):
     def greedy(self, X: Matrix, wiring: LabelInputs) -> Prediction:
         shape = X.shape[0], len(self.spans)
         labels, scores = np.empty(shape, np.uint8), np.empty(shape)
-        nodes, spans, order = (
-            np.require(each, None, "W") for each in (self.nodes, self.spans, wiring.order)
-        )
+        nodes, spans, order = map(writable, (self.nodes, self.spans, wiring.order))
         predict_chain(nodes, spans, float(self.laplace), order, self.ready(X), labels, scores)
         return Prediction(labels, scores)
 

@@ -11,7 +11,18 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from pcc_bench.arrays import Array, Floats, Ints, Matrix, Prediction, are_below, require
+from pcc_bench.arrays import (
+    Array,
+    Floats,
+    Ints,
+    Matrix,
+    Prediction,
+    are_below,
+    blocks,
+    dense,
+    require,
+    writable,
+)
 from pcc_bench.jit import kernel
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.tree.matrix import FeatureMatrix, load_row
@@ -29,7 +40,7 @@ class LabelForest:
     medians: Floats  # by column, for missing values
 
     @classmethod
-    def fit(cls, data: TrainingSet, n_trees: int, seed: int, **params: Any) -> Self:
+    def fit(cls, data: TrainingSet, n_trees: int, seed: int, params: dict[str, Any]) -> Self:
         """On 0/1 labels the variance is half the Gini index, so the regressor judges a split as
         the classifier does, in about half the time. An unknown label counts as its mean."""
         from sklearn.ensemble import RandomForestRegressor
@@ -53,9 +64,8 @@ class LabelForest:
     def predict(self, X: Matrix) -> Prediction:
         if X.shape[1] != len(self.medians):
             raise ValueError(f"X has {X.shape[1]} features; the forest had {len(self.medians)}.")
-        blocks = (X[start : start + _ROWS_AT_ONCE] for start in range(0, X.shape[0], _ROWS_AT_ONCE))
-        scores = np.concatenate([self._sums(block) for block in blocks]) / len(self.roots)
-        return Prediction((scores >= 0.5).astype(np.uint8), scores)
+        sums = np.concatenate([self._sums(rows) for rows in blocks(X, _ROWS_AT_ONCE)])
+        return Prediction.of(sums / len(self.roots))
 
     def check(self) -> None:
         n_nodes, (columns, left, right) = len(self.links), self.links.T
@@ -64,21 +74,18 @@ class LabelForest:
         sizes = np.diff(self.roots, append=n_nodes)
         starts, ends = self.roots.repeat(sizes), (self.roots + sizes).repeat(sizes)
         are_later = starts + np.minimum(left, right) > np.arange(n_nodes)
-        require(
-            ((left == 0) | (are_later & (np.maximum(left, right) < ends - starts))).all(), "nodes"
-        )
+        are_within = np.maximum(left, right) < ends - starts
+        require(((left == 0) | (are_later & are_within)).all(), "nodes")
         require(self.medians.ndim == 1 and are_below(columns, len(self.medians)), "columns")
 
     def _sums(self, X: Matrix) -> Floats:
         reached = np.empty((X.shape[0], len(self.roots)), np.int64)
-        arrays: list[Any] = [self.roots, self.links, self.thresholds, self.medians]
-        roots, links, thresholds, medians = (np.require(a, None, ["C", "W"]) for a in arrays)
+        arrays = self.roots, self.links, self.thresholds, self.medians
+        roots, links, thresholds, medians = map(writable, arrays)
         _find_leaves(roots, links, thresholds, medians, FeatureMatrix.of(X), reached)
         starts = np.arange(0, reached.size + 1, len(self.roots))
         entries = np.ones(reached.size), reached.ravel(), starts
-        return np.asarray(
-            (sparse.csr_matrix(entries, (len(reached), len(self.links))) @ self.leaves).toarray()
-        )
+        return dense(sparse.csr_matrix(entries, (len(reached), len(self.links))) @ self.leaves)
 
 
 def _arrays(tree: Any) -> tuple[Ints, Floats, Matrix]:

@@ -1,7 +1,8 @@
 """The linear learner: a regularised linear model for each label, solved in blocks of labels."""
 
+from contextlib import suppress
 from dataclasses import replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import PrivateAttr
@@ -25,13 +26,11 @@ _HELD_OUT = 5  # one part in so many
 
 
 class LinearLearner(Checked, Learner):
+    form: ClassVar[Form] = Form("tf-idf", "sparse")
+
     C: Annotated[Any, number_or("auto")] = "auto"
     scale: bool = True
     _seed: int = PrivateAttr(0)
-
-    @property
-    def form(self) -> Form:
-        return Form("tf-idf", "sparse")
 
     @property
     def params(self) -> dict[str, Any]:
@@ -70,9 +69,8 @@ class LinearLearner(Checked, Learner):
         by_number[inputs] = own.inputs
 
         def predict() -> Array:
-            scaled = data.feature_memo.get(
-                (self.scale, "rows"), lambda: design.scaling.apply(data.X)
-            )
+            key = self.scale, "rows"
+            scaled = data.feature_memo.get(key, lambda: design.scaling.apply(data.X))
             return np.ravel(own.margins(scaled) + given @ own.inputs >= 0)
 
         return Learnt(replace(own, inputs=by_number), predict)
@@ -103,17 +101,11 @@ class LinearLearner(Checked, Learner):
     def _chosen_C(self, data: TrainingSet, Y: Array, rows: Array | None, threads: int) -> float:
         if self.C != "auto":
             return float(self.C)
-        try:
-            held_out = (
-                None if data.groups is None else data.random_folds(_HELD_OUT, self._seed)[0][1]
-            )
-        except InputError:  # a single group
-            held_out = None
+        held_out = None
+        if data.groups is not None:
+            with suppress(InputError):  # a single group
+                held_out = data.random_folds(_HELD_OUT, self._seed)[0][1]
+        design, seed = self._design(data), self._seed
         return solver.choose_C(
-            self._design(data),
-            Y,
-            row_weights=rows,
-            held_out=held_out,
-            seed=self._seed,
-            threads=threads,
+            design, Y, row_weights=rows, held_out=held_out, seed=seed, threads=threads
         )

@@ -2,7 +2,7 @@
 
 import pkgutil
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from pcc_bench.data.dataset import Task
 from pcc_bench.errors import InputError, suggestion
@@ -73,8 +73,7 @@ class LearnerSpec:
 
     def build(self) -> Learner:
         if not self.is_foreign:
-            learner: Learner = _own_class(self.class_path).checked(self.params)
-            return learner
+            return cast(Learner, _own_class(self.class_path).checked(self.params))
         # Imported late: scikit-learn costs each process a second and 110 MB.
         from pcc_bench.learners.scikit.learner import SklearnLearner
 

@@ -1,9 +1,9 @@
 """What every method is: its typed options, what it needs, and how it is fitted."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 from pydantic import Field
@@ -16,6 +16,7 @@ from pcc_bench.features.encoder import Encoder
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.spec import LearnerSpec
 from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.system.clocks import cpu_clock
 from pcc_bench.validation import Checked, Real, Whole
 
 Count = Annotated[Whole, Field(ge=0)]
@@ -38,8 +39,7 @@ class Model:
     predictor: Any
 
     def predict(self, table: Matrix) -> Prediction:
-        prediction: Prediction = self.predictor.predict(self.encoder.transform(table))
-        return prediction
+        return cast(Predictor, self.predictor).predict(self.encoder.transform(table))
 
 
 class Build(NamedTuple):
@@ -53,13 +53,19 @@ class Build(NamedTuple):
 
 @dataclass(frozen=True)
 class Fitted:
-    model: Predictor
+    model: Any  # a Predictor, or a part of one
     ideal_s: float
     logs: tuple[BuildLog, ...] = ()  # one for each chain, in an ensemble by member
     chosen: dict[str, Any] = field(default_factory=dict)  # by tuning, as JSON can hold it
 
     def predict(self, X: Matrix) -> Prediction:
-        return self.model.predict(X)
+        return cast(Predictor, self.model).predict(X)
+
+
+def timed(fit: Callable[..., Any], *arguments: Any) -> Fitted:
+    """Fit a model that needs one worker, so that its ideal time is its CPU time."""
+    started = cpu_clock()
+    return Fitted(fit(*arguments), cpu_clock() - started)
 
 
 class Method(Checked):

@@ -41,13 +41,11 @@ class BlendMethod(MethodOfParts):
         return Learner()
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
-        fitted = self.build_parts(
-            lambda member: member.fit_table(data, Build(member.k, build.seed)),
-            self.recipes,
-            lambda members: Ensemble(members, False, self.threshold),
-            build,
-        )
-        return Fitted(fitted.model, fitted.ideal_s)
+        def fit_member(member: Recipe) -> Fitted:
+            return member.fit_table(data, Build(member.k, build.seed))
+
+        members = self.build_parts(fit_member, self.recipes, build)
+        return Fitted(Ensemble(members.model, False, self.threshold), members.ideal_s)
 
     def warm_up(self, data: TrainingSet, learner: Learner, k: int) -> None:
         for member in self.recipes:

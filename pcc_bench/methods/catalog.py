@@ -1,6 +1,7 @@
 """Every method by its name in a config. Its module is imported when it is first asked for."""
 
 import pkgutil
+from typing import cast
 
 from pcc_bench.data.dataset import Task
 from pcc_bench.errors import InputError
@@ -48,7 +49,5 @@ def method_kind(word: object, task: Task) -> str:
 
 
 def method_class(kind: str) -> type[Method]:
-    found: type[Method] = pkgutil.resolve_name(
-        f"{__package__}.{(METHODS | REGRESSION_METHODS)[kind]}"
-    )
-    return found
+    path = (METHODS | REGRESSION_METHODS)[kind]
+    return cast(type[Method], pkgutil.resolve_name(f"{__package__}.{path}"))

@@ -1,7 +1,6 @@
 """Calibrated label ranking: a vote of all pairs of labels (Fürnkranz et al. 2008)."""
 
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from pcc_bench.chain.plan import Plan
 from pcc_bench.errors import InputError
 from pcc_bench.learners.base import Classifier, Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Fitted, Predictor
-from pcc_bench.methods.parts import MethodOfParts, timed
+from pcc_bench.methods.base import Build, Fitted, Predictor, timed
+from pcc_bench.methods.parts import MethodOfParts
 
 MOST_PAIRS = 500_000
 
@@ -24,14 +23,13 @@ class Duels:
     classifiers: dict[int, Classifier]  # by the other label
     sure_votes: Array  # by label: from the pairs whose training rows all favour one side
 
-    def predict(self, X: Matrix) -> Prediction:
-        """The scores are votes."""
+    def votes(self, X: Matrix) -> Array:
         votes = np.tile(self.sure_votes[:, None], X.shape[0])
         for other, classifier in self.classifiers.items():
             wins = _says_one(classifier, X)
             votes[self.label] += wins
             votes[other] += ~wins
-        return Prediction(votes.T, votes.T)
+        return votes.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +39,7 @@ class CalibratedRanking:
 
     def predict(self, X: Matrix) -> Prediction:
         relevant = self.relevance.predict(X).labels.astype(np.int64)
-        votes = sum((each.predict(X).scores for each in self.duels), relevant)
+        votes = sum((each.votes(X) for each in self.duels), relevant)
         n_labels = votes.shape[1]
         calibration = n_labels - relevant.sum(axis=1, keepdims=True)
         return Prediction((votes >= calibration).astype(np.uint8), votes / n_labels)
@@ -65,14 +63,11 @@ class CLRMethod(MethodOfParts):
 
         def fit_part(label: int | None) -> Fitted:
             if label is None:
-                plan = Plan.independent(n_labels)
-                return timed(lambda: learner.fit_chain(data, plan))
-            return timed(lambda: _fit_duels(data, learner, label))
+                return timed(learner.fit_chain, data, Plan.independent(n_labels))
+            return timed(_fit_duels, data, learner, label)
 
-        def combine(parts: list[Predictor]) -> CalibratedRanking:
-            return CalibratedRanking(parts[0], cast(list[Duels], parts[1:]))
-
-        return self.build_parts(fit_part, [None, *range(n_labels - 1)], combine, build)
+        parts = self.build_parts(fit_part, [None, *range(n_labels - 1)], build)
+        return replace(parts, model=CalibratedRanking(parts.model[0], parts.model[1:]))
 
 
 def _fit_duels(data: TrainingSet, learner: Learner, label: int) -> Duels:

@@ -14,8 +14,7 @@ from pcc_bench.learners.scikit.fitting import parts_of
 from pcc_bench.learners.scikit.learner import SklearnLearner
 from pcc_bench.learners.spec import DEFAULT_LEARNERS, LearnerSpec, task_of
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Fitted, Method, few_rows
-from pcc_bench.methods.parts import timed
+from pcc_bench.methods.base import Build, Fitted, Method, few_rows, timed
 from pcc_bench.validation import Parameters
 
 _LEARNER_PARAMETERS = ("estimator", "base_estimator", "learner", "classifier")
@@ -83,8 +82,8 @@ class CustomMethod(Method):
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         if isinstance(learner, _OwnClass):
-            return timed(lambda: learner.estimator._model_of(data, build.seed, learner.learner))
-        return timed(lambda: cast(SklearnLearner, learner).fit_all_labels(data))
+            return timed(learner.estimator._model_of, data, build.seed, learner.learner)
+        return timed(cast(SklearnLearner, learner).fit_all_labels, data)
 
     def warm_up(self, data: TrainingSet, learner: Learner, k: int) -> None:
         """Making its learner has imported it, and only ours have kernels."""

@@ -2,7 +2,8 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, NamedTuple, cast
+from functools import partial
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Ensemble:
         scores = np.asarray(sum(votes)) / len(self.members)
         if self.threshold is None:
             return Prediction(scores, scores)
-        return Prediction((scores >= self.threshold).astype(np.uint8), scores)
+        return Prediction.of(scores, self.threshold)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +65,11 @@ class EnsembleMethod(MethodOfParts):
     threshold: Threshold = 0.5
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
-        return self.build_parts(
-            lambda draw: self.fit_member(data, learner, draw, build),
-            self.draw_members(len(data.Y), data.Y.shape[1], build.seed),
-            lambda members: Ensemble(members, self.voting == "hard", self.threshold),
-            build,
-        )
+        draws = self.draw_members(len(data.Y), data.Y.shape[1], build.seed)
+        parts = self.build_parts(partial(self.fit_member, data, learner, build), draws, build)
+        return replace(parts, model=Ensemble(parts.model, self.voting == "hard", self.threshold))
 
-    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
+    def fit_member(self, data: TrainingSet, learner: Learner, build: Build, draw: Draw) -> Fitted:
         raise NotImplementedError
 
     def draw_members(self, n_rows: int, n_labels: int, seed: int) -> list[Draw]:
@@ -85,7 +83,8 @@ class EnsembleMethod(MethodOfParts):
         return draws
 
 
-class _OfChains(EnsembleMethod):
+class EBRMethod(EnsembleMethod):
+    title = "EBR"
     takes_unknown = True
 
     feature_share: Share = 1.0
@@ -96,14 +95,12 @@ class _OfChains(EnsembleMethod):
             raise InputError("feature_share would take away columns that the learner picks itself.")
 
     def plan(self, sample: TrainingSet, draw: Draw, build: Build) -> Plan:
-        raise NotImplementedError
+        return Plan.independent(len(draw.order))
 
-    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
-        return self._fit_chain(data, learner, draw, build, None)
+    def member_workers(self, build: Build) -> AbstractContextManager[Workers | None]:
+        return nullcontext()
 
-    def _fit_chain(
-        self, data: TrainingSet, learner: Learner, draw: Draw, build: Build, workers: Workers | None
-    ) -> Fitted:
+    def fit_member(self, data: TrainingSet, learner: Learner, build: Build, draw: Draw) -> Fitted:
         """A member prepares its own sample, on one worker, and that is part of its time."""
         started, sample, columns = cpu_clock(), data.take(draw.rows), None
         if sample.groups is None and self.replacement:
@@ -116,19 +113,13 @@ class _OfChains(EnsembleMethod):
             plan = replace(plan, rows=_balanced_rows(sample, _generator(draw, build)))
         learner.prepare(sample)
         prepare_s = cpu_clock() - started
-        fitted = fit_plan(sample, learner, plan, workers, getattr(self, "beam", 1))
+        with self.member_workers(build) as workers:
+            fitted = fit_plan(sample, learner, plan, workers, getattr(self, "beam", 1))
         model = fitted.model if columns is None else OnColumns(fitted.model, columns)
         return replace(fitted, model=model, ideal_s=prepare_s + fitted.ideal_s)
 
 
-class EBRMethod(_OfChains):
-    title = "EBR"
-
-    def plan(self, sample: TrainingSet, draw: Draw, build: Build) -> Plan:
-        return Plan.independent(len(draw.order))
-
-
-class ECCMethod(Chained, _OfChains):
+class ECCMethod(Chained, EBRMethod):
     title = "ECC"
 
     @property
@@ -139,7 +130,7 @@ class ECCMethod(Chained, _OfChains):
         return self.chained(sample, Plan(draw.order, 1, "window", seed=build.seed))
 
 
-class EPCCMethod(Scheduled, _OfChains):
+class EPCCMethod(Scheduled, EBRMethod):
     """A parallel one builds k members at once, each on k workers."""
 
     title = "EPCC"
@@ -150,14 +141,10 @@ class EPCCMethod(Scheduled, _OfChains):
         plan = Plan(draw.order, build.k, self.schedule, finish_order=replay, seed=build.seed)
         return self.chained(sample, plan)
 
-    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
-        with self._workers_of_one_member(build) as workers:
-            return self._fit_chain(data, learner, draw, build, workers)
-
     def parts_at_once(self, build: Build) -> int:
         return max(1, super().parts_at_once(build) // build.k)
 
-    def _workers_of_one_member(self, build: Build) -> AbstractContextManager[Workers | None]:
+    def member_workers(self, build: Build) -> AbstractContextManager[Workers | None]:
         if build.workers is None or self.parts_at_once(build) == 1:
             return nullcontext(build.workers)
         return VirtualClock(build.k) if build.workers.backend == "virtual" else Threads(build.k)
@@ -179,7 +166,7 @@ class ERCMethod(Chained, MethodOfParts):
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         fitted = ECCMethod(**self.options).fit(data, learner, build)
-        return replace(fitted, model=Ensemble(cast(Ensemble, fitted.model).members, False, None))
+        return replace(fitted, model=replace(fitted.model, threshold=None))
 
 
 def _generator(draw: Draw, build: Build) -> np.random.RandomState:

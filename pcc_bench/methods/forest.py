@@ -1,6 +1,6 @@
 """One random forest whose trees each predict all labels, as RF-PCT's do (Kocev et al. 2013)."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
@@ -9,22 +9,19 @@ from pcc_bench.features.encoder import Form
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.forest import LabelForest
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Fitted, Method, Size, few_rows
-from pcc_bench.methods.parts import timed
+from pcc_bench.methods.base import Build, Fitted, Method, Size, few_rows, timed
 
 
-def _feature_share(value: Any) -> Literal["sqrt", "log2"] | float:
-    if str(value).lower() in ("sqrt", "log2"):
-        return "sqrt" if value.lower() == "sqrt" else "log2"
+def _feature_share(value: Any) -> str | float:
+    if (rule := str(value).lower()) in ("sqrt", "log2"):
+        return rule
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= 1:
         raise InputError(f'it is {value!r}; it must be "sqrt", "log2" or a share of at most 1.')
     return float(value)
 
 
 class _Indicators(Learner):
-    @property
-    def form(self) -> Form:
-        return Form("indicators", "sparse")
+    form = Form("indicators", "sparse")
 
 
 class ForestMethod(Method):
@@ -42,7 +39,7 @@ class ForestMethod(Method):
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         params = {"max_features": self.max_features, "min_samples_leaf": self.min_leaf}
-        return timed(lambda: LabelForest.fit(data, self.trees, build.seed, **params))
+        return timed(LabelForest.fit, data, self.trees, build.seed, params)
 
     def warm_up(self, data: TrainingSet, learner: Learner, k: int) -> None:
-        LabelForest.fit(sample := few_rows(data), 1, 0).predict(sample.X)
+        LabelForest.fit(sample := few_rows(data), 1, 0, {}).predict(sample.X)

@@ -14,8 +14,7 @@ from pcc_bench.chain.model import Chain
 from pcc_bench.chain.plan import Plan
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Fitted, Method
-from pcc_bench.methods.parts import timed
+from pcc_bench.methods.base import Build, Fitted, Method, timed
 from pcc_bench.validation import Whole
 
 _MAX_ROUNDS = 20  # the balance can keep the clusters from settling
@@ -48,8 +47,7 @@ class HomerMethod(Method):
     clusters: Annotated[Whole, Field(ge=2)] = 3
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
-        generator = np.random.RandomState(build.seed)
-        return timed(lambda: _fit_node(data, learner, self.clusters, generator))
+        return timed(_fit_node, data, learner, self.clusters, np.random.RandomState(build.seed))
 
 
 def _fit_node(
@@ -80,9 +78,7 @@ def balanced_k_means(
     clusters = [[label] for label in generator.choice(n_labels, n_clusters, replace=False).tolist()]
     centres = clusters
     for _ in range(_MAX_ROUNDS):
-        distances = np.column_stack(
-            [_squared_distances(by_row, by_label, centre) for centre in centres]
-        )
+        distances = np.column_stack([_distances(by_row, by_label, centre) for centre in centres])
         previous, clusters = clusters, _assign(distances, math.ceil(n_labels / n_clusters))
         if clusters == previous:
             break
@@ -90,13 +86,12 @@ def balanced_k_means(
     return [np.array(cluster) for cluster in clusters if cluster]
 
 
-def _squared_distances(by_row: Matrix, by_label: Matrix, members: list[int]) -> Floats:
-    """From each label to the mean of `members`. Sums of whole numbers are the same everywhere."""
+def _distances(by_row: Matrix, by_label: Matrix, members: list[int]) -> Floats:
+    """Squared, from each label to the mean of `members`. Whole numbers sum alike everywhere."""
     is_member = np.bincount(members, minlength=by_row.shape[1])
     shared = by_label @ (by_row @ is_member)  # how often each label occurs with a member
     within = shared[members].sum() / len(members) ** 2
-    distances: Floats = by_label.sum(axis=1) - 2 * (shared / len(members)) + within
-    return distances
+    return np.asarray(by_label.sum(axis=1) - 2 * (shared / len(members)) + within)
 
 
 def _assign(distances: Floats, capacity: int) -> list[list[int]]:

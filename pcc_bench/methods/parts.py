@@ -6,17 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from pcc_bench.chain.workers import VirtualClock
-from pcc_bench.methods.base import Build, Fitted, ParallelMethod, Predictor
-from pcc_bench.system.clocks import cpu_clock
+from pcc_bench.methods.base import Build, Fitted, ParallelMethod
 
 Spec = TypeVar("Spec")
-
-
-def timed(fit: Callable[[], Predictor]) -> Fitted:
-    """Fit a model that needs one worker, so that its ideal time is its CPU time."""
-    started = cpu_clock()
-    model = fit()
-    return Fitted(model, cpu_clock() - started)
 
 
 class MethodOfParts(ParallelMethod):
@@ -29,21 +21,15 @@ class MethodOfParts(ParallelMethod):
         return build.workers.size if build.workers and self.parallel else 1
 
     def build_parts(
-        self,
-        fit_part: Callable[[Spec], Fitted],
-        specs: Sequence[Spec],
-        combine: Callable[[list[Predictor]], Predictor],
-        build: Build,
+        self, fit_part: Callable[[Spec], Fitted], specs: Sequence[Spec], build: Build
     ) -> Fitted:
-        """All that is random is in `specs`, so the model is the same however it is built."""
+        """Its model is the list of the parts'. All that is random must be in `specs`."""
         at_once = self.parts_at_once(build)
         in_turn = at_once == 1 or isinstance(build.workers, VirtualClock)
         parts = list(map(fit_part, specs)) if in_turn else _on_threads(fit_part, specs, at_once)
-        return Fitted(
-            combine([part.model for part in parts]),
-            makespan([part.ideal_s for part in parts], at_once),
-            tuple(log for part in parts for log in part.logs),
-        )
+        ideal_s = makespan([part.ideal_s for part in parts], at_once)
+        logs = tuple(log for part in parts for log in part.logs)
+        return Fitted([part.model for part in parts], ideal_s, logs)
 
 
 def makespan(durations: Sequence[float], n_workers: int) -> float:

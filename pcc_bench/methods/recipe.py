@@ -20,7 +20,7 @@ from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.measures.catalog import MEASURES, Measure
 from pcc_bench.methods.base import Build, Fitted, Method, Model, Share, Threshold, few_rows
 from pcc_bench.methods.tuning.cuts import CutRule
-from pcc_bench.methods.tuning.search import Candidate, Search
+from pcc_bench.methods.tuning.search import Search
 from pcc_bench.validation import Checked, Real, one_of
 
 DEFAULT_TUNE_FOLDS = 3
@@ -92,18 +92,7 @@ class Recipe:
         self._check_labels(train.Y.shape[1], train.known is not None)
         if not self.protocol():
             return self.method.fit(train, learner, build)
-        candidates = [
-            Candidate(
-                values,
-                each.method,
-                each.build_learner(build.seed) if values else learner,
-                each.threshold,
-                each.at_least_one,
-            )
-            for values, each in self.candidates()
-        ]
-        search = Search(candidates, self.tune_for, self.tune_folds, self.train_share, fixed_cut)
-        return search.fit(train, build)
+        return Search(self, learner, build).fit(train, fixed_cut)
 
     def warm_up(self, train: TrainingSet, learner: Learner) -> None:
         """Import and compile all that `fit` needs, so that no clock sees it."""

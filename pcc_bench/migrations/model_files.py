@@ -29,8 +29,8 @@ _BUILDERS = {
 }
 
 
-def read_format_1(body: bytes, allows: Callable[[str], bool]) -> Any:
-    """As the plain data of format 2. `allows` is asked about any other type, and may raise."""
+def read_format_1(body: bytes, check: Callable[[str], None]) -> Any:
+    """As the plain data of format 2. `check` is given any other type, and may raise."""
 
     class Reader(pickle.Unpickler):
         def find_class(self, module: str, name: str) -> Any:
@@ -43,18 +43,15 @@ def read_format_1(body: bytes, allows: Callable[[str], bool]) -> Any:
             is_builder = name in _BUILDERS.get(module, "").split() or (
                 module.startswith("sklearn._loss.") and name.startswith("__pyx_unpickle_")
             )
-            is_ufunc = module.startswith("numpy") and isinstance(vars(np).get(name), np.ufunc)
-            if is_ufunc:
+            if module.startswith("numpy") and isinstance(vars(np).get(name), np.ufunc):
                 return vars(np)[name]
-            # A dotted name would reach through a class to all that its module has imported.
-            if name.isidentifier() and (is_builder or allows(f"{module}.{name}")):
-                return super().find_class(module, name)
-            raise pickle.UnpicklingError(f"{module}.{name} is not allowed")
+            if not name.isidentifier():  # it would reach all that a class's module has imported
+                raise ValueError(f"{module}.{name} is not allowed")
+            if not is_builder:
+                check(f"{module}.{name}")
+            return super().find_class(module, name)
 
-    try:
-        return trained_model(vars(Reader(io.BytesIO(zlib.decompress(body))).load()))
-    except pickle.UnpicklingError as error:
-        raise ValueError(error) from None
+    return trained_model(vars(Reader(io.BytesIO(zlib.decompress(body))).load()))
 
 
 def _empty_array(*_: Any) -> Any:

@@ -83,7 +83,7 @@ class Stored:
 def old_class(module: str, name: str) -> Any:
     if name not in OLD_NAMES.get(module.removeprefix("pcc_bench."), "").split():
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
-    return getattr(pcc_bench, name) if name in pcc_bench.__all__ else type(name, (Stored,), {})
+    return getattr(pcc_bench, name, None) or type(name, (Stored,), {})
 
 
 def install() -> None:

@@ -36,17 +36,13 @@ _TUPLES = {
     **dict.fromkeys(["LabelInputs", "Wiring"], ("label inputs", "order sequence k")),
     **dict.fromkeys(["ClassWeights", "Answers"], ("class weights", "start end label weight")),
 }
-_RENAMED = {
-    "wiring": "label_inputs",
-    "answers": "class_weights",
-    "front_": "front",
-    "rest_": "rest",
-}
+_RENAMED = {"wiring": "label_inputs", "answers": "class_weights"}
 _FORMS = {
     "as stored": ("codes", "as given"),
     "sparse allowed": ("indicators", "sparse if complete"),
     "sparse with gaps": ("indicators", "sparse"),
     "dense": ("indicators", "dense"),
+    "own columns": ("table", "as given"),
 }
 
 
@@ -62,40 +58,35 @@ def current_state(state: dict[str, Any]) -> dict[str, Any]:
 
 def trained_model(old: dict[str, Any]) -> dict[str, Any]:
     schema, maker = vars(old["_schema"]), vars(old["_features"])
-    encoder = _encoder(schema["feature_names"], schema["categories"], maker["bag"], maker["form"])
+    names, categories = schema["feature_names"], schema["categories"]
     # In a column of 0 and 1, any other number counted as missing.
-    columns = zip(schema["feature_names"], schema["categories"], strict=True)
-    bits = (name for name, values in columns if values == ("0", "1"))
-    encoder["schema"] |= {"as_written": _plain((*schema["as_written"], *bits))}
+    bits = [name for name, values in zip(names, categories, strict=True) if values == ("0", "1")]
+    encoder = _encoder(names, categories, maker["bag"], maker["form"])
+    encoder["schema"]["as_written"] = (*schema["as_written"], *bits)
     encoder["is_sparse"] = None if maker["form"] == "as stored" else maker["is_sparse"]
-    kept = "label_names", "task", "ignored", "label_columns", "group_column"
-    fields = {
-        name: _plain(old[name]) for name in ("method", "dataset", "n_rows", "chosen", "version")
-    }
-    fields["_others"] = {"$": "other columns"} | {name: _plain(schema[name]) for name in kept}
-    fields["_model"] = _model(encoder, old["_model"])
-    return _dict(fields)
+    fields = _picked(old, "method dataset n_rows chosen version")
+    others = _picked(schema, "label_names task ignored label_columns group_column")
+    fields["_others"] = {"$": "other columns"} | others
+    return _dict(fields | {"_model": _model(encoder, old["_model"])})
 
 
 def _estimator(state: dict[str, Any]) -> dict[str, Any]:
-    model, coding = (
-        state.pop("_model", None) or state.pop("_tree", None),
-        state.pop("_coding", None),
-    )
+    model, coding = state.pop("_model", state.pop("_tree", None)), state.pop("_coding", None)
     state = {name: value for name, value in state.items() if name not in ("n_nodes_", "n_leaves_")}
     if targets := state.pop("_targets", None):
         state |= {"_classes": targets.classes, "_is_table": targets.is_table}
     if model is None:
         return state
     if type(coding).__name__ == "RowNumbers":
-        encoder = _encoder((), (), None, "dense") | {"form": _form("table", "as given")}
+        encoder = _encoder((), (), None, "own columns")
         return state | {"_model": _model(encoder, model, state.get("n_features_in_", 1))}
     width, bag = getattr(coding, "n_columns", None), getattr(coding, "bag", None)
     names, values = coding.names[:width], coding.categories[:width]
-    form = "sparse with gaps" if _holds_estimators(_plain(model)) else "as stored"
+    is_foreign = any(hasattr(part, "get_params") for part in _parts(_plain(model)))
+    form = "sparse with gaps" if is_foreign else "as stored"
     encoder = _encoder(names, [each and tuple(map(_text, each)) for each in values], bag, form)
     nominal = {name: each for name, each in zip(names, values, strict=True) if each}
-    encoder["schema"] |= {"as_written": _plain(tuple(nominal))}
+    encoder["schema"]["as_written"] = tuple(nominal)
     texts = [name for name, each in nominal.items() if any(isinstance(v, str | bool) for v in each)]
     columns = {"_columns": None if bag else list(names), "_text_columns": texts}
     return state | columns | {"_model": _model(encoder, model)}
@@ -105,10 +96,8 @@ def _model(encoder: dict[str, Any], old: Any, width: int | None = None) -> dict[
     """An old chain counted its features before they were one-hot encoded."""
     predictor = _plain(old)
     if width is None and encoder["form"]["coding"] == "indicators":
-        sizes = [
-            len(each["items"]) if each else 0 for each in encoder["schema"]["categories"]["items"]
-        ]
-        words = (len(bag["names"]["items"]) for bag in encoder["vocabularies"]["values"])
+        sizes = [len(each or ()) for each in encoder["schema"]["categories"]]
+        words = (len(bag["names"]) for bag in encoder["vocabularies"]["values"])
         width = sum(size if size > 2 else 1 for size in sizes) + sum(words)
     for part in _parts(predictor) if width else ():
         if isinstance(part, dict) and part["$"] == "chain":
@@ -117,20 +106,18 @@ def _model(encoder: dict[str, Any], old: Any, width: int | None = None) -> dict[
 
 
 def _encoder(names: Any, categories: Any, bag: Any, form: str) -> dict[str, Any]:
-    words = bag.words if bag else {}
-    categories = tuple(None if each is None else tuple(each) for each in categories)
-    columns = {"names": tuple(names), "categories": categories, "text": tuple(words)}
     bags = {
-        column: {"$": "bag of words", "names": _plain(tuple(own)), "letters_only": True}
-        for column, own in words.items()
+        column: {"$": "bag of words", "names": tuple(words), "letters_only": True}
+        for column, words in (bag.words if bag else {}).items()
     }
-    schema = {"$": "schema"} | {name: _plain(value) for name, value in columns.items()}
-    return {
-        "$": "encoder",
-        "schema": schema,
-        "form": _form(*_FORMS[form]),
-        "vocabularies": _dict(bags),
-    }
+    categories = tuple(None if each is None else tuple(each) for each in categories)
+    schema = {"$": "schema", "names": tuple(names), "categories": categories, "text": tuple(bags)}
+    taken = {"$": "form", "coding": _FORMS[form][0], "storage": _FORMS[form][1]}
+    return {"$": "encoder", "schema": schema, "form": taken, "vocabularies": _dict(bags)}
+
+
+def _picked(fields: dict[str, Any], names: str) -> dict[str, Any]:
+    return {name: _plain(fields[name]) for name in names.split() if name in fields}
 
 
 def _plain(old: Any) -> Any:
@@ -144,19 +131,17 @@ def _plain(old: Any) -> Any:
         return _plain(old.ensemble) | {"threshold": None}
     if name in _ALIKE:
         kind, names = _ALIKE[name]
-        found = {_RENAMED.get(field, field): value for field, value in vars(old).items()}
+        found = {_RENAMED.get(key, key.rstrip("_")): value for key, value in vars(old).items()}
         found["is_numeric"] = np.dtype(found.get("dtype", float)).kind == "f"
         if kind == "powerset" and _has_only_margins(found["classifier"]):
             found["scores"] = None  # its threshold, or its ensemble's, was chosen for those
-        return {"$": kind} | {each: _plain(found[each]) for each in names.split() if each in found}
-    if type(old) in (list, tuple):
-        items = [_plain(item) for item in old]
-        return items if type(old) is list else {"$": "tuple", "items": items}
+        return {"$": kind} | _picked(found, names)
+    if type(old) is list:
+        return [_plain(item) for item in old]
     if type(old) is dict:
         return _dict({key: _plain(value) for key, value in old.items()})
     if sparse.issparse(old):  # only ML-kNN kept one
-        parts = {"data": old.data, "indices": old.indices, "indptr": old.indptr}
-        return {"$": "csr array", "shape": list(old.shape)} | parts
+        old.check_format(full_check=True)
     return old.item() if isinstance(old, np.generic) else old
 
 
@@ -172,16 +157,8 @@ def _has_only_margins(classifier: Any) -> bool:
     return hasattr(last, "decision_function") and not hasattr(last, "predict_proba")
 
 
-def _holds_estimators(plain: Any) -> bool:
-    return any(hasattr(part, "get_params") for part in _parts(plain))
-
-
 def _dict(plain_values: dict[Any, Any]) -> dict[str, Any]:
     return {"$": "dict", "keys": list(plain_values), "values": list(plain_values.values())}
-
-
-def _form(coding: str, storage: str) -> dict[str, Any]:
-    return {"$": "form", "coding": coding, "storage": storage}
 
 
 def _text(value: Any) -> str:

@@ -3,11 +3,13 @@
 import io
 import json
 import os
-import zipfile
 import zlib
+from functools import partial
 from importlib import metadata
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 
@@ -21,7 +23,7 @@ from pcc_bench.text import listed
 
 _MARK = b"pcc-bench model\n"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn")
-_DAMAGE = (ValueError, LookupError, TypeError, EOFError, zlib.error, zipfile.BadZipFile)
+_DAMAGE = ValueError, LookupError, TypeError, EOFError, zlib.error, BadZipFile, UnpicklingError
 
 
 def model_bytes(model: TrainedModel) -> bytes:
@@ -40,9 +42,9 @@ def model_bytes(model: TrainedModel) -> bytes:
     if objects:
         how, content = foreign.dumps(objects)
         members[f"objects.{how}"] = content
-    with zipfile.ZipFile(body := io.BytesIO(), "w") as archive:
+    with ZipFile(body := io.BytesIO(), "w") as archive:
         for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 3)
+            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED, 3)
     versions = {"pcc-bench": model.version} | {name: metadata.version(name) for name in _LIBRARIES}
     header = json.dumps({"format_version": FORMAT_VERSION, "versions": versions})
     return b"".join([_MARK, header.encode(), b"\n", body.getvalue()])
@@ -66,58 +68,42 @@ def load_model(path: str | os.PathLike[str], *, trust: bool = False) -> TrainedM
     first_line, _, body = path.read_bytes().removeprefix(_MARK).partition(b"\n")
     if trust:
         import_from(path.parent)  # for a method or learner of the user's own
+    makers: dict[str, str] = {}
     try:
-        return _opened(path, json.loads(first_line), body, trust)
-    except InputError:
-        raise
-    except foreign.UntrustedError as error:
-        raise InputError(
-            f"{path} holds {listed(error.args)}, from outside pcc-bench and scikit-learn, so "
-            "opening it could run any code. If you trust its maker, give --trust (trust=True)."
-        ) from None
-    except _DAMAGE as error:
-        raise InputError(
-            f"{path} is damaged or cut short ({error!s:.80}). Copy it again, or fit anew."
-        ) from None
-
-
-def _opened(path: Path, header: dict[str, Any], body: bytes, trust: bool) -> TrainedModel:
-    version, makers = header["format_version"], header["versions"]
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has model format {version}, from pcc-bench {makers['pcc-bench']}, and this "
-            f"release reads up to format {FORMAT_VERSION}. Upgrade pcc-bench."
+        header = json.loads(first_line)
+        version, makers = header["format_version"], header["versions"]
+        if version <= FORMAT_VERSION:
+            return _opened(version, body, trust)
+        cause = (
+            f"has model format {version}, from pcc-bench {makers['pcc-bench']}, and this release "
+            f"reads up to format {FORMAT_VERSION}. Upgrade pcc-bench."
         )
-    try:
-        if version < FORMAT_VERSION:
-            plain = read_format_1(body, lambda name: trust or _allowed(name))
-        else:
-            plain = _read(zipfile.ZipFile(io.BytesIO(body)), trust)
-        model = TrainedModel(**from_plain(plain))
-        foreign.check_trees(plain)
+    except foreign.UntrustedError as error:
+        cause = (
+            f"holds {listed(error.args)}, from outside pcc-bench and scikit-learn, so opening it "
+            "could run any code. If you trust its maker, give --trust (trust=True)."
+        )
     except ModuleNotFoundError as error:
-        raise InputError(
-            f'{path} needs the module "{error.name}". Install it or, if it is your own, put it '
-            "beside the model."
-        ) from error
-    except (foreign.UntrustedError, *_DAMAGE):
-        raise
+        remedy = "Install it or, if it is your own, put it beside the model."
+        cause = f'needs the module "{error.name}". {remedy}'
+    except _DAMAGE as error:
+        cause = f"is damaged or cut short ({error!s:.80}). Copy it again, or fit anew."
     except Exception as error:  # other libraries build their own objects
-        made_with = ", ".join(f"{name} {number}" for name, number in makers.items())
-        raise InputError(
-            f"{path} cannot be loaded ({error}). It was made with {made_with}; install those, or "
-            "fit anew."
-        ) from error
-    return model
+        made = ", ".join(f"{name} {number}" for name, number in makers.items())
+        cause = f"cannot be loaded ({error}). It was made with {made}; install those, or fit anew."
+    raise InputError(f"{path} {cause}")
 
 
-def _allowed(name: str) -> bool:
-    if not foreign.is_known(name):
-        raise foreign.UntrustedError(name)
-    return True
+def _opened(version: int, body: bytes, trust: bool) -> TrainedModel:
+    if version < FORMAT_VERSION:
+        plain = read_format_1(body, partial(foreign.check_names, trust))
+    else:
+        plain = _read(ZipFile(io.BytesIO(body)), trust)
+    foreign.check_trees(plain)
+    return TrainedModel(**from_plain(plain))
 
 
-def _read(archive: zipfile.ZipFile, trust: bool) -> Any:
+def _read(archive: ZipFile, trust: bool) -> Any:
     objects = []
     for how in ("skops", "pickle"):
         if f"objects.{how}" in archive.namelist():

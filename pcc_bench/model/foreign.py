@@ -1,6 +1,7 @@
 """The parts of a model that are other libraries' objects: storing them, and which are safe."""
 
 import pickle
+import pickletools
 import pkgutil
 from collections.abc import Iterator
 from typing import Any
@@ -24,11 +25,16 @@ class UntrustedError(Exception):
     """Its arguments name what a file would build, or call, that is not known to be harmless."""
 
 
-def is_known(name: str) -> bool:
+def check_names(trust: bool, *names: str) -> None:
+    if not trust and (unknown := [name for name in names if not _is_known(name)]):
+        raise UntrustedError(*unknown)
+
+
+def _is_known(name: str) -> bool:
     """Our estimators, and scikit-learn's classes. Nothing else is imported to find that out."""
     module, _, last = name.rpartition(".")
     if module == "pcc_bench":
-        return last in pcc_bench.__all__ and hasattr(getattr(pcc_bench, last), "get_params")
+        return hasattr(getattr(pcc_bench, last, None), "get_params")
     if name in _PLAIN:
         return True
     if not name.startswith("sklearn.") or _NOT_MODELS.intersection(name.split(".")):
@@ -59,8 +65,7 @@ def loads(how: str, content: bytes, trust: bool) -> Any:
     import skops.io
 
     unusual = skops.io.get_untrusted_types(data=content)
-    if not trust and (unknown := [name for name in unusual if not is_known(name)]):
-        raise UntrustedError(*unknown)
+    check_names(trust, *unusual)
     return skops.io.loads(content, trusted=unusual)
 
 
@@ -100,8 +105,6 @@ def _parts(value: Any, owner: Any, seen: set[int]) -> Iterator[tuple[Any, Any]]:
 
 def _foreign_names_in(pickled: bytes) -> list[str]:
     """The classes that a pickle names, for a message. It is only read, and never run."""
-    import pickletools
-
     found, texts = [], ["", ""]
     for operation, argument, _ in pickletools.genops(pickled):
         texts = [texts[1], argument] if isinstance(argument, str) else texts

@@ -6,7 +6,7 @@ such as scikit-learn's estimators, are left as they are.
 """
 
 import pkgutil
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ KINDS = {
     "forest": "learners.forest:LabelForest",
     "estimators": "learners.scikit.models:FittedEstimators",
     "on own columns": "learners.scikit.fitting:OnOwnColumns",
-    "multi-output": "learners.scikit.multi_output:MultiOutputModel",
+    "multi-output": "learners.scikit.models:MultiOutputModel",
     "ensemble": "methods.ensemble:Ensemble",
     "on columns": "methods.ensemble:OnColumns",
     "powerset": "methods.label_sets.powerset:Powerset",
@@ -56,9 +56,7 @@ def to_plain(value: Any) -> Any:
     if type(value) in _SIMPLE:
         return value
     if kind := _KIND_OF.get(f"{type(value).__module__}:{type(value).__name__}"):
-        names = (
-            [f.name for f in fields(value) if f.compare] if is_dataclass(value) else value._fields
-        )
+        names = getattr(value, "_fields", None) or [f.name for f in fields(value) if f.compare]
         return {"$": kind} | {name: to_plain(getattr(value, name)) for name in names}
     if type(value) in (list, tuple):
         items = [to_plain(item) for item in value]
@@ -66,14 +64,9 @@ def to_plain(value: Any) -> Any:
     if type(value) is dict:
         return {"$": "dict", "keys": to_plain([*value]), "values": to_plain([*value.values()])}
     if sparse.issparse(value):
-        X, is_array = value.tocsr(), isinstance(value, sparse.sparray)
-        parts = {
-            "data": X.data,
-            "indices": X.indices,
-            "indptr": X.indptr,
-            "shape": [*map(int, X.shape)],
-        }
-        return {"$": "csr array" if is_array else "csr matrix"} | parts
+        X, kind = value.tocsr(), "csr array" if isinstance(value, sparse.sparray) else "csr matrix"
+        parts = {"data": X.data, "indices": X.indices, "indptr": X.indptr}
+        return {"$": kind, **parts, "shape": [*map(int, X.shape)]}
     return value.item() if isinstance(value, np.generic) else value
 
 

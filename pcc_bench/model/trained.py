@@ -22,7 +22,7 @@ from pcc_bench.data.table import Schema, Table
 from pcc_bench.errors import InputError, RunError
 from pcc_bench.methods.base import Model
 from pcc_bench.migrations.pickles import current_state
-from pcc_bench.model.label_picture import chains_of, draw_dependencies
+from pcc_bench.model.label_picture import draw_dependencies
 from pcc_bench.model.plain import FORMAT_VERSION, from_plain, to_plain
 from pcc_bench.text import listed
 
@@ -84,9 +84,6 @@ class TrainedModel:
     def _label_index(self) -> pd.Index:
         return pd.Index(self.label_names)
 
-    def _uses_labels(self) -> bool:
-        return any(chain.inputs(chain.order[-1]) for chain in chains_of(self._model))
-
     def _frame(self, rows: Any, part: str) -> pd.DataFrame:
         found = []
         for batch in self._batches(rows):
@@ -103,21 +100,13 @@ class TrainedModel:
         return iter([self._matched(_as_frame(rows, self._schema))])
 
     def _matched(self, frame: pd.DataFrame) -> NewRows:
-        names, needed = [str(name) for name in frame.columns.tolist()], self.columns
-        notes, others = [], self._others
-        if set(names) != set(needed):
-            wanted = set(map(folded, needed))
-            known = [
-                *others.ignored,
-                *others.label_columns,
-                *others.label_names,
-                others.group_column,
-            ]
+        names, others, notes = [str(name) for name in frame.columns.tolist()], self._others, []
+        if set(names) != set(self.columns):
+            wanted = set(map(folded, self.columns))
+            known = *others.ignored, *others.label_columns, *others.label_names, others.group_column
             expected = wanted.union(map(folded, filter(None, known)))
-            if unused := [name for name in names if folded(name) not in expected]:
-                notes.append(
-                    f"Not used, since the model was not trained on them: {listed(unused)}."
-                )
+            if unused := listed([name for name in names if folded(name) not in expected]):
+                notes.append(f"Not used, since the model was not trained on them: {unused}.")
             places = [place for place, name in enumerate(names) if folded(name) in wanted]
             frame, names = frame.iloc[:, places], [names[place] for place in places]
         table, misfits = matched(as_given(frame, names), self._schema)
@@ -137,8 +126,7 @@ class TrainedModel:
             yield rows, prediction
 
     def _predict(self, table: Table) -> Prediction:
-        found = [prediction for _, prediction in self._predictions(table)]
-        return Prediction(*map(np.concatenate, zip(*found, strict=True)))
+        return Prediction.joined(prediction for _, prediction in self._predictions(table))
 
     def _fields(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}

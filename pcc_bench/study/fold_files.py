@@ -12,9 +12,8 @@ from scipy import sparse
 
 from pcc_bench.arrays import Ints
 from pcc_bench.config.study import Config
-from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.formats.values import number_text
-from pcc_bench.data.source import Source
 from pcc_bench.data.table import BINARY, Categories
 from pcc_bench.features.encoder import Encoder, Form
 from pcc_bench.outputs import Outputs

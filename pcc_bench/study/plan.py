@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from pcc_bench.config.datasets import declared_shape
 from pcc_bench.config.study import Config, packaged
-from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.describe import reading_lines
 from pcc_bench.data.folds import rare_label_warning
 from pcc_bench.data.pinned import DatasetUnavailableError
-from pcc_bench.data.source import Source, load, pending_downloads
+from pcc_bench.data.source import load, pending_downloads
 from pcc_bench.errors import InputError
 from pcc_bench.store.folder import Contents
 from pcc_bench.store.manifest import MANIFEST, Job, Manifest, dataset_jobs, digest, read_manifest

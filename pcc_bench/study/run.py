@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterator
 
 from pcc_bench.config.own_code import CodeAtStart
 from pcc_bench.config.study import Config
-from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.pinned import DatasetUnavailableError
-from pcc_bench.data.source import Source
 from pcc_bench.errors import RunError
 from pcc_bench.store.exports import write_exports
 from pcc_bench.store.folder import claim_folder, sole_use

@@ -21,16 +21,11 @@ class AnswerTable(NamedTuple):
     threshold: float | None = None
 
     def check(self, model: TrainedModel) -> None:
-        given = [
-            f"--{name}"
-            for name, value in self._asdict().items()
-            if value is not None and value is not False
-        ]
+        usual = self._field_defaults
+        given = [name for name, value in self._asdict().items() if value is not usual[name]]
         if given and model.task == "regression":
-            raise InputError(f"a regression model has no scores or tags; leave {given[0]} out.")
-        if self.threshold is not None and not (
-            math.isfinite(self.threshold) and self.threshold <= 1
-        ):
+            raise InputError(f"a regression model has no scores or tags; leave --{given[0]} out.")
+        if self.threshold is not None and not -math.inf < self.threshold <= 1:
             raise InputError(f"--threshold is {self.threshold:g}, but scores go only up to 1.")
 
     def frame(self, model: TrainedModel, prediction: Prediction, ignored: Texts) -> pd.DataFrame:
@@ -38,9 +33,8 @@ class AnswerTable(NamedTuple):
         if self.tags:
             sources = model._others.label_columns
             is_of_tags = len(sources) == 1 and sources[0] not in names
-            answer = pd.DataFrame(
-                {sources[0] if is_of_tags else "tags": tag_lists(labels, prediction.scores, names)}
-            )
+            tags = _tag_lists(labels, prediction.scores, names)
+            answer = pd.DataFrame({sources[0] if is_of_tags else "tags": tags})
         else:
             answer = pd.DataFrame(labels, columns=names)
         parts = [pd.DataFrame(ignored), answer]
@@ -58,7 +52,7 @@ class AnswerTable(NamedTuple):
         return chosen.astype(np.uint8)
 
 
-def tag_lists(labels: Array, scores: Floats, names: Sequence[str]) -> list[str]:
+def _tag_lists(labels: Array, scores: Floats, names: Sequence[str]) -> list[str]:
     """Each row's labels, the best first, between separators that none of the names holds."""
     separator = next((mark for mark in ";|" if not any(mark in name for name in names)), None)
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
-from pcc_bench.arrays import Floats, dense
+from pcc_bench.arrays import Floats, Ints, Matrix, dense
 from pcc_bench.chain.model import Chain
 from pcc_bench.data.formats.values import number_text
 from pcc_bench.data.kinds import listed_values
@@ -20,8 +20,6 @@ from pcc_bench.errors import InputError, RunError
 from pcc_bench.features.encoder import Encoder, Feature
 from pcc_bench.features.tfidf import TfIdf
 from pcc_bench.methods.base import Model, parts_in
-from pcc_bench.methods.ensemble import OnColumns
-from pcc_bench.model.label_picture import chains_of
 from pcc_bench.model.trained import TrainedModel
 
 _MOST_OMISSIONS = 2000  # of one row's cells, and of one text's words
@@ -34,22 +32,35 @@ class Reason(NamedTuple):
 
 
 class _Member(NamedTuple):
+    """A chain that predicts the model's labels, and which of an encoder's columns it gets."""
+
     chain: Chain
-    features: list[Feature]
+    encoder: Encoder
+    columns: Ints | None = None
 
-    def columns(self, label: int, names: Sequence[str]) -> tuple[list[str], list[Any]]:
-        """The names and values of all that the label's model gets."""
-        inputs = [Feature("", names[each], BINARY) for each in self.chain.inputs(label)]
-        _, titles, values = zip(*self.features, *inputs, strict=True)
-        return list(titles), list(values)
+    @property
+    def features(self) -> list[Feature]:
+        features = self.encoder.features
+        return features if self.columns is None else [features[at] for at in self.columns]
+
+    def matrix(self, rows: Table) -> Matrix:
+        X = self.encoder.transform(rows)
+        return X if self.columns is None else X[:, self.columns]
 
 
-def tree_of(model: TrainedModel, label: int) -> str | None:
-    """If one tree decides the label."""
-    members = list(_members(model._model, []))
+def tree_lines(model: TrainedModel, label: int, row: Table | None = None) -> list[str]:
+    """If one tree decides the label: its branches or, given a row, the tests that this passes."""
+    members = list(_members(model._model))
     if len(members) != 1 or not hasattr(tree := members[0].chain.model(label), "to_text"):
-        return None
-    return str(tree.to_text(*members[0].columns(label, model.label_names), ("no", "yes")))
+        return []
+    (member,), inputs = members, list(members[0].chain.inputs(label))
+    labels = [Feature("", model.label_names[each], BINARY) for each in inputs]
+    _, names, values = zip(*member.features, *labels, strict=True)
+    if row is None:
+        return str(tree.to_text(names, values, ("no", "yes"))).splitlines()
+    X = member.matrix(row)
+    cells = np.append(dense(X), member.chain.predict(X).labels[0, inputs])
+    return list(tree.path(cells, names, values))
 
 
 def heaviest(model: TrainedModel, label: int) -> tuple[list[Reason], bool]:
@@ -58,7 +69,7 @@ def heaviest(model: TrainedModel, label: int) -> tuple[list[Reason], bool]:
     Those are a linear model's weights, if there is one. Or else they are shares of importance.
     """
     found: dict[bool, dict[str, float]] = {True: {}, False: {}}
-    for member in _members(model._model, []):
+    for member in _members(model._model):
         with contextlib.suppress(AttributeError):  # its learner does not tell
             on_features, on_labels = member.chain.reliance(label)
             effects = np.append(on_features, on_labels)
@@ -77,7 +88,7 @@ def heaviest(model: TrainedModel, label: int) -> tuple[list[Reason], bool]:
 
 
 def check_has_label_models(model: TrainedModel) -> None:
-    members = list(_members(model._model, []))
+    members = list(_members(model._model))
     with contextlib.suppress(AttributeError, IndexError):
         members[-1].chain.reliance(0)
         return
@@ -106,41 +117,30 @@ def row_reasons(
     return found
 
 
-def path_of(model: TrainedModel, row: Table, label: int) -> list[str] | None:
-    """The tests that the row passes, if one tree decides the label."""
-    if tree_of(model, label) is None:
-        return None
-    (member,), X = _members(model._model, []), model._model.encoder.transform(row)
-    if X.shape[1] != member.chain.n_features:
-        return None
-    inputs = member.chain.predict(X).labels[0, list(member.chain.inputs(label))]
-    values = np.append(dense(X), inputs)
-    return list(member.chain.model(label).path(values, *member.columns(label, model.label_names)))
+def _members(model: Model) -> Iterator[_Member]:
+    def within(part: Any, columns: Ints | None) -> Iterator[_Member]:
+        if isinstance(part, Chain):
+            yield _Member(part, model.encoder, columns)
+        elif isinstance(part, Model):
+            yield from _members(part)
+        else:
+            for inner in [part.model] if hasattr(part, "model") else getattr(part, "members", ()):
+                yield from within(inner, getattr(part, "columns", columns))
 
-
-def _members(part: Any, features: list[Feature]) -> Iterator[_Member]:
-    """The chains that predict a model's labels, each with the features that it gets."""
-    if isinstance(part, Chain):
-        yield _Member(part, features)
-    elif isinstance(part, Model):
-        yield from _members(part.predictor, part.encoder.features)
-    elif isinstance(part, OnColumns):
-        yield from _members(part.model, [features[column] for column in part.columns])
-    else:
-        for inner in [part.model] if hasattr(part, "model") else getattr(part, "members", ()):
-            yield from _members(inner, features)
+    return within(model.predictor, None)
 
 
 def _effects_of_labels(model: TrainedModel, row: Table) -> dict[str, Floats]:
     """In a single chain: what each predicted label adds to the later ones."""
-    chains, encoder = chains_of(model._model), model._model.encoder
-    if len(chains) != 1 or model.task == "regression" or not _feeds(encoder, chains[0]):
+    members = list(_members(model._model))
+    if len(members) != 1 or model.task == "regression":
         return {}
-    decided = chains[0].predict(encoder.transform(row)).labels[0]
+    (member,) = members
+    decided = member.chain.predict(member.matrix(row)).labels[0]
     positive = np.flatnonzero(decided)
     given = np.tile(decided, (len(positive) + 1, 1))
     given[1 + np.arange(len(positive)), positive] = 0
-    scores = chains[0].conditional_proba(encoder.transform(row[np.zeros(len(given), int)]), given)
+    scores = member.chain.conditional_proba(member.matrix(row[np.zeros(len(given), int)]), given)
     names = (f"the label {model.label_names[label]}" for label in positive)
     return dict(zip(names, _gains(scores), strict=True))
 
@@ -149,10 +149,6 @@ def _gains(scores: Floats) -> Floats:
     """Of the first row over each other one, in log-odds: near 0 and 1, scores hardly differ."""
     odds = logit(np.where((scores > 0) & (scores < 1), scores, scores.clip(0.001, 0.999)))
     return np.asarray(odds[0] - odds[1:])
-
-
-def _feeds(encoder: Encoder, chain: Chain) -> bool:
-    return encoder.form.coding != "table" and len(encoder.n_values) == chain.n_features
 
 
 def _omissions(row: Table, others: Table | None) -> tuple[list[str], Table]:

@@ -9,8 +9,7 @@ import yaml
 from pcc_bench.arrays import has_missing_values
 from pcc_bench.chain.workers import usable_cores
 from pcc_bench.config.measures import parse_measure
-from pcc_bench.data.dataset import Dataset
-from pcc_bench.data.source import Source
+from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import Measure
 from pcc_bench.text import counted

@@ -10,9 +10,8 @@ from threadpoolctl import threadpool_limits
 from pcc_bench.chain.workers import Threads
 from pcc_bench.config.methods import Variant
 from pcc_bench.config.study import Config
-from pcc_bench.data.dataset import Dataset
+from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.new_rows import OtherColumns
-from pcc_bench.data.source import Source
 from pcc_bench.errors import InputError, RunError
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Build, Model

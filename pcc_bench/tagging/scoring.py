@@ -19,6 +19,7 @@ _MEASURES = {
     ],
     "regression": ["rmse", "mae", "r2"],
 }
+_OF_A_LABEL = "precision", "recall", "f1", "support", "predicted"
 _WORST_ROWS = 10
 
 
@@ -31,15 +32,13 @@ def scored(model: TrainedModel, path: Path) -> dict[str, Any]:
         notes += batch.notes
         columns = [*batch.table.texts.values(), *batch.ignored.values()]
         captions += list(columns[0]) if columns else [""] * batch.table.shape[0]
-    prediction = Prediction(*map(np.concatenate, zip(*found, strict=True)))
+    prediction = Prediction.joined(found)
     measures = compute_measures(truth, *prediction, measures=_MEASURES[model.task])
     if model.task == "regression":
         columns_by_name = per_target(truth, prediction.scores)
     else:
         figures = per_label(truth, *prediction)
-        columns_by_name = {
-            n: figures[n] for n in ("precision", "recall", "f1", "support", "predicted")
-        }
+        columns_by_name = {name: figures[name] for name in _OF_A_LABEL}
     return {
         "rows": len(truth),
         "measures": {name: _number(value) for name, value in measures.items()},

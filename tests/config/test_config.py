@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from pcc_bench.config.study import load_config
-from pcc_bench.data.source import Source, load_dataset
+from pcc_bench.data.dataset import Source
+from pcc_bench.data.source import load_dataset
 from pcc_bench.errors import InputError
 from pcc_bench.learners.c45 import C45Learner
 from pcc_bench.measures.catalog import MEASURES, PAPER_MEASURES

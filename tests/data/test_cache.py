@@ -3,9 +3,9 @@ import os
 import numpy as np
 import pytest
 
+from pcc_bench.data.dataset import Source
 from pcc_bench.data.formats.arff import read_arff
 from pcc_bench.data.formats.cache import read_cached
-from pcc_bench.data.source import Source
 
 HEADER = "@relation r\n@attribute é real\n@attribute k {a,b}\n@attribute y {0,1}\n@data\n"
 DENSE = HEADER + "1,b,1\n?,a,0\n"

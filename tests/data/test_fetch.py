@@ -7,8 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from pcc_bench.cli import main
+from pcc_bench.data.dataset import Source
 from pcc_bench.data.pinned import DatasetUnavailableError, LockedDataset, LockedFile, read_lock
-from pcc_bench.data.source import Source, load_dataset, pending_downloads
+from pcc_bench.data.source import load_dataset, pending_downloads
 
 HEADER = b"@relation 'toy: -C 1'\n@attribute x real\n@attribute y {0,1}\n@data\n"
 FILES = {

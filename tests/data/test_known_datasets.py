@@ -7,9 +7,10 @@ import pytest
 from scipy import sparse
 
 from pcc_bench.data.builtin import BUILT_INS
+from pcc_bench.data.dataset import Source
 from pcc_bench.data.folds import make_folds
 from pcc_bench.data.pinned import absent_files, paper_names, read_lock
-from pcc_bench.data.source import Source, load, load_dataset
+from pcc_bench.data.source import load, load_dataset
 
 GENERATED = [name for name in BUILT_INS if name not in ("digits", "generated-regression")]
 FINGERPRINTS = json.loads(Path(__file__).with_name("fingerprints.json").read_text())

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from pcc_bench.arrays import Prediction
 from pcc_bench.measures.catalog import MEASURES, Measure, find_measure
 from pcc_bench.methods.tuning.cuts import (
     best_cut,
     best_cut_per_label,
-    cut_at,
     merit,
     proportional_cut,
 )
@@ -50,7 +50,7 @@ def test_scores_that_say_nothing_give_a_finite_cut_that_predicts_nothing():
     for scores in (np.zeros((5, 9)), np.full((5, 9), np.nan), np.full((5, 9), -np.inf)):
         cut = proportional_cut(scores, 1.0)
         assert np.isfinite(cut)
-        assert not cut_at(scores, cut).labels.any()
+        assert not Prediction.of(scores, cut).labels.any()
 
 
 @pytest.mark.parametrize("measure", [*map(find_measure, OF_LABELS), COST], ids=lambda m: m.name)
@@ -59,7 +59,7 @@ def test_no_other_cut_is_better(measure):
         truth, scores = scored(seed)
 
         def merit_of(cut, truth=truth, scores=scores):
-            return merit(measure, truth, cut_at(scores, cut))
+            return merit(measure, truth, Prediction.of(scores, cut))
 
         shared = merit_of(best_cut(measure, truth, scores))
         assert shared == pytest.approx(max(map(merit_of, every_cut(scores))))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from pcc_bench.config.own_code import own_sources
-from pcc_bench.learners.scikit.multi_output import MultiOutputModel
+from pcc_bench.learners.scikit.models import MultiOutputModel
 from tests.running.harness import OUT, SONGS, finish, ran, run, runs, start, write_config
 
 METHOD = """

@@ -22,8 +22,7 @@ from pcc_bench.features.encoder import Form
 from pcc_bench.features.own_rows import join_columns
 from pcc_bench.learners.base import Classifier, Estimator, Learner, Learnt, Lesson
 from pcc_bench.learners.scikit.fitting import fitted, picked_columns
-from pcc_bench.learners.scikit.models import FittedEstimators
-from pcc_bench.learners.scikit.multi_output import MultiOutputModel
+from pcc_bench.learners.scikit.models import FittedEstimators, MultiOutputModel
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.text import listed
 
@@ -41,7 +40,7 @@ class SklearnLearner(Learner):
     config: dict[str, Any] = field(default_factory=get_config)  # workers need the caller's
 
     @property
-    def form(self) -> Form:
+    def form(self) -> Form:  # type: ignore[override]
         if picked_columns(self.estimator):
             return Form("frame")
         coding: Any = "codes" if self.nominal else "indicators"
@@ -50,7 +49,7 @@ class SklearnLearner(Learner):
         return Form(coding, "sparse if complete" if self.preprocessing == "none" else "sparse")
 
     @property
-    def gives_probabilities(self) -> bool:
+    def gives_probabilities(self) -> bool:  # type: ignore[override]
         return hasattr(self.estimator, "predict_proba")
 
     def seeded(self, seed: int) -> Self:

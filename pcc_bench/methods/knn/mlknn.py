@@ -10,10 +10,9 @@ from pcc_bench.arrays import Array, Bits, Floats, Ints, Matrix, Prediction
 from pcc_bench.errors import InputError
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Fitted, Method, Size
+from pcc_bench.methods.base import Build, Fitted, Method, Size, timed
 from pcc_bench.methods.knn.distance import Distance
 from pcc_bench.methods.knn.neighbours import nearest
-from pcc_bench.methods.parts import timed
 from pcc_bench.validation import Real
 
 MOST_ROWS = 1_000_000
@@ -50,18 +49,15 @@ class MLkNNMethod(Method):
                 f"ML-kNN compares every pair of rows, and these are {len(data.Y):,}; the limit is "
                 f"{MOST_ROWS:,}. Give it a `train_share`, or choose another method."
             )
-        return timed(lambda: self._fit(data))
+        return timed(self._fit, data)
 
     def warm_up(self, data: TrainingSet, learner: Learner, k: int) -> None:
         """It has no kernels."""
 
     def _fit(self, data: TrainingSet) -> NeighbourModel:
         distance, k = Distance.to_rows(data.X, data.n_values), min(self.neighbours, len(data.Y) - 1)
-        counts, has_label, s = (
-            _label_counts(data.Y, nearest(distance, k)),
-            data.Y != 0,
-            self.smoothing,
-        )
+        counts = _label_counts(data.Y, nearest(distance, k))
+        has_label, s = data.Y != 0, self.smoothing
         prior = ((s + has_label.sum(axis=0)) / (2 * s + len(data.Y)))[:, None]
         yes, no = (_likelihoods(counts, rows, k, s) for rows in (has_label, ~has_label))
         return NeighbourModel(distance, data.Y, k, prior * yes, (1 - prior) * no)

@@ -1,17 +1,16 @@
 """Label powerset: each distinct set of labels is one class of a single classifier."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from pcc_bench.arrays import Bits, Floats, Ints, Matrix, Prediction
+from pcc_bench.arrays import Bits, Floats, Ints, Matrix, Prediction, blocks
 from pcc_bench.learners.base import Classifier, Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Fitted, Method
-from pcc_bench.methods.parts import timed
+from pcc_bench.methods.base import Build, Fitted, Method, timed
 from pcc_bench.validation import ANY_CASE
 
 Scoring = Annotated[Literal["marginal", "winner"], ANY_CASE]
@@ -27,44 +26,28 @@ class Powerset:
 
     def predict(self, X: Matrix) -> Prediction:
         """The most probable label set."""
-        labels = self.predict_labels(X)
-        ways = (hasattr(self.classifier, way) for way in ("predict_proba", "decision_function"))
-        if self.scores is None or not any(ways):
-            return Prediction(labels, labels.astype(float))
-        scores = self._marginals(X) if self.scores == "marginal" else self._of_winner(X, labels)
-        return Prediction(labels, scores)
-
-    def predict_labels(self, X: Matrix) -> Bits:
         if self.classifier is None:
-            return self.label_sets.repeat(X.shape[0], axis=0)
-        step = self._rows_at_once()
-        classes = [self.classifier.predict(X[at : at + step]) for at in range(0, X.shape[0], step)]
-        return self.label_sets.take(np.concatenate(classes).ravel(), axis=0)
+            return Prediction.of(self.label_sets.repeat(X.shape[0], axis=0).astype(float))
+        step = _CELLS_AT_ONCE // len(self.label_sets)
+        return Prediction.joined(map(self._predict_block, blocks(X, step)))
 
-    def _of_winner(self, X: Matrix, labels: Bits) -> Floats:
-        """The predicted set's probability for its labels, and the rest of 1 for the others."""
-        step = self._rows_at_once()
-        blocks = (self._probabilities(X[at : at + step]) for at in range(0, len(labels), step))
-        best = np.concatenate([block.max(axis=1, keepdims=True) for block in blocks])
-        return np.where(labels, best, 1 - best)
+    def _predict_block(self, X: Matrix) -> Prediction:
+        labels = self.label_sets.take(np.ravel(self.classifier.predict(X)), axis=0)
+        if self.scores is None or (of_sets := self._probabilities(X)) is None:
+            return Prediction(labels, labels.astype(float))
+        if self.scores == "winner":  # its set's probability, and for other labels the rest of 1
+            best = of_sets.max(axis=1, keepdims=True)
+            return Prediction(labels, np.where(labels, best, 1 - best))
+        marginals = of_sets @ sparse.csr_array(self.label_sets, dtype=float)
+        return Prediction(labels, marginals.clip(max=1.0))  # a sum can round to just over 1
 
-    def _marginals(self, X: Matrix) -> Floats:
-        """A label's score is the probability of all sets that have it."""
-        step, membership = self._rows_at_once(), sparse.csr_array(self.label_sets, dtype=float)
-        blocks = [
-            self._probabilities(X[at : at + step]) @ membership for at in range(0, X.shape[0], step)
-        ]
-        scores: Floats = np.concatenate(blocks)
-        return scores.clip(max=1.0)  # a sum can round to just over 1
-
-    def _probabilities(self, X: Matrix) -> Floats:
+    def _probabilities(self, X: Matrix) -> Floats | None:
         if hasattr(self.classifier, "predict_proba"):
             return np.asarray(self.classifier.predict_proba(X))
+        if not hasattr(self.classifier, "decision_function"):
+            return None
         margins = self.classifier.decision_function(X)
         return np.asarray(softmax(margins if margins.ndim == 2 else np.outer(margins, [0, 1]), 1))
-
-    def _rows_at_once(self) -> int:
-        return max(1, _CELLS_AT_ONCE // len(self.label_sets))
 
 
 class LPMethod(Method):
@@ -77,15 +60,15 @@ class LPMethod(Method):
         return 0 if learner.gives_probabilities else 1
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
-        return timed(lambda: replace(fit_powerset(data, data.Y, learner), scores=self.scores))
+        return timed(fit_powerset, data, data.Y, learner, self.scores)
 
 
-def fit_powerset(data: TrainingSet, Y: Bits, learner: Learner) -> Powerset:
+def fit_powerset(data: TrainingSet, Y: Bits, learner: Learner, scores: Scoring) -> Powerset:
     """Learn the label sets `Y` from the features of `data`."""
     label_sets, classes = distinct_sets(Y)
     n_classes = len(label_sets)
     classifier = learner.fit_classifier(data, classes, n_classes) if n_classes > 1 else None
-    return Powerset(label_sets, classifier)
+    return Powerset(label_sets, classifier, scores)
 
 
 def distinct_sets(Y: Bits) -> tuple[Bits, Ints]:

@@ -8,10 +8,9 @@ from scipy import sparse
 from pcc_bench.arrays import Bits, Floats, Ints, Matrix
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Count, Fitted, Method, Predictor, Share, parts_in
+from pcc_bench.methods.base import Build, Count, Fitted, Method, Predictor, Share, parts_in, timed
 from pcc_bench.methods.ensemble import Draw, EnsembleMethod, Voting
 from pcc_bench.methods.label_sets.powerset import Powerset, distinct_sets, fit_powerset
-from pcc_bench.methods.parts import timed
 from pcc_bench.validation import ANY_CASE
 
 Strategy = Annotated[Literal["a", "b"], ANY_CASE]
@@ -40,7 +39,7 @@ class PSMethod(Method):
         return [int(label) for label in np.flatnonzero(is_lost)]
 
     def fit(self, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
-        return timed(lambda: _fit_pruned(data, np.arange(len(data.Y)), learner, self))
+        return timed(_fit_pruned, data, np.arange(len(data.Y)), learner, self)
 
 
 class EPSMethod(EnsembleMethod, PSMethod):
@@ -50,8 +49,8 @@ class EPSMethod(EnsembleMethod, PSMethod):
     replacement: bool = False
     voting: Voting = "hard"
 
-    def fit_member(self, data: TrainingSet, learner: Learner, draw: Draw, build: Build) -> Fitted:
-        return timed(lambda: _fit_pruned(data, draw.rows, learner, self))
+    def fit_member(self, data: TrainingSet, learner: Learner, build: Build, draw: Draw) -> Fitted:
+        return timed(_fit_pruned, data, draw.rows, learner, self)
 
 
 def prune_sets(Y: Bits, options: PSMethod, weights: Floats | None = None) -> tuple[Ints, Bits]:
@@ -92,4 +91,4 @@ def _fit_pruned(data: TrainingSet, rows: Ints, learner: Learner, options: PSMeth
     kept, Y = prune_sets(data.Y[rows], options, weights)
     if len(kept) == 0:  # no label set is frequent, so there is none to predict
         return Powerset(np.zeros((1, Y.shape[1]), np.uint8), None)
-    return fit_powerset(data.take(rows[kept]), Y, learner)
+    return fit_powerset(data.take(rows[kept]), Y, learner, "marginal")

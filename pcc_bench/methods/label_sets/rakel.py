@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 from pydantic import model_validator
@@ -11,9 +11,9 @@ from pcc_bench.arrays import Matrix, Prediction
 from pcc_bench.errors import InputError
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.methods.base import Build, Fitted, Predictor, Size, Threshold
+from pcc_bench.methods.base import Build, Fitted, Size, Threshold, timed
 from pcc_bench.methods.label_sets.powerset import Powerset, fit_powerset
-from pcc_bench.methods.parts import MethodOfParts, timed
+from pcc_bench.methods.parts import MethodOfParts
 
 Subset = tuple[int, ...]
 
@@ -30,7 +30,7 @@ class Rakel:
         """A label's score is its share of the votes of the members that know it."""
         votes, voters = np.zeros((X.shape[0], self.n_labels)), np.zeros(self.n_labels)
         for subset, member in zip(self.subsets, self.members, strict=True):
-            votes[:, subset] += member.predict_labels(X)
+            votes[:, subset] += replace(member, scores=None).predict(X).labels
             voters[list(subset)] += 1
         scores = votes / np.maximum(voters, 1)
         passes = scores >= self.threshold if self.inclusive else scores > self.threshold
@@ -62,16 +62,12 @@ class RakelMethod(MethodOfParts):
         subsets = self.draw_subsets(n_labels, build.seed)
 
         def fit_member(subset: Subset) -> Fitted:
-            return timed(lambda: fit_powerset(data, data.Y[:, subset], learner))
+            return timed(fit_powerset, data, data.Y[:, subset], learner, "marginal")
 
-        def combine(members: list[Predictor]) -> Rakel:
-            return Rakel(
-                subsets, cast(list[Powerset], members), n_labels, self.threshold, self.inclusive
-            )
-
-        fitted = self.build_parts(fit_member, subsets, combine, build)
+        members = self.build_parts(fit_member, subsets, build)
+        model = Rakel(subsets, members.model, n_labels, self.threshold, self.inclusive)
         is_raised = self.sets is not None and len(subsets) > self.sets
-        return replace(fitted, chosen={"sets": len(subsets)}) if is_raised else fitted
+        return replace(members, model=model, chosen={"sets": len(subsets)} if is_raised else {})
 
     def draw_subsets(self, n_labels: int, seed: int) -> list[Subset]:
         """No subset is drawn twice and every label is in one, whatever number was asked for."""

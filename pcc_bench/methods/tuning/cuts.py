@@ -26,7 +26,7 @@ class FixedCut:
     cut: float | Floats  # one for all labels, or one each
 
     def predict(self, X: Matrix) -> Prediction:
-        return cut_at(self.model.predict(X).scores, self.cut)
+        return Prediction.of(self.model.predict(X).scores, self.cut)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class ProportionalCut:
 
     def predict(self, X: Matrix) -> Prediction:
         scores = self.model.predict(X).scores
-        return cut_at(scores, proportional_cut(scores, self.cardinality))
+        return Prediction.of(scores, proportional_cut(scores, self.cardinality))
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,6 @@ def at_least_one(prediction: Prediction) -> Prediction:
     return Prediction(labels, scores)
 
 
-def cut_at(scores: Floats, cut: float | Floats) -> Prediction:
-    return Prediction((scores >= cut).astype(np.uint8), scores)
-
-
 def merit(measure: Measure, truth: Array, prediction: Prediction) -> float:
     """Higher is better, and an undefined value is worst."""
     (value,) = evaluate(truth, *prediction, [measure], known_means(truth)).values()
@@ -77,7 +73,7 @@ def best_cut(measure: Measure, truth: Array, scores: Floats, *, fills: bool = Fa
     """With `fills`, a cut is judged with every row getting at least one label."""
 
     def merit_of(cut: float) -> float:
-        prediction = cut_at(scores, cut)
+        prediction = Prediction.of(scores, cut)
         return merit(measure, truth, at_least_one(prediction) if fills else prediction)
 
     return _search(scores, merit_of)
@@ -123,7 +119,7 @@ def _improve_by_trial(measure: Measure, truth: Array, scores: Floats, cuts: Floa
 
         def merit_of(cut: float, label: int = label) -> float:
             trial = np.where(np.arange(len(cuts)) == label, cut, cuts)
-            return merit(measure, truth, cut_at(scores, trial))
+            return merit(measure, truth, Prediction.of(scores, trial))
 
         found = _search(scores[:, label], merit_of)
         if merit_of(found) > merit_of(cuts[label]):

@@ -1,8 +1,7 @@
 """Choose among a method's settings on inner folds of its training rows, and fit the best."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,104 +10,78 @@ from pcc_bench.data.folds import Fold, inner_folds
 from pcc_bench.errors import RunError
 from pcc_bench.learners.base import Learner
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.measures.catalog import Measure
-from pcc_bench.methods.base import Build, Fitted, Method, Predictor
+from pcc_bench.methods.base import Build, Fitted, Method
 from pcc_bench.methods.tuning import cuts
-from pcc_bench.methods.tuning.cuts import CutRule
 from pcc_bench.system.clocks import cpu_clock
+
+if TYPE_CHECKING:
+    from pcc_bench.methods.recipe import Recipe
 
 _HELD_OUT = 5  # one part in so many, if there is a single inner fold
 
 
-class Candidate(NamedTuple):
-    values: dict[str, Any]  # of the tuned options
-    method: Method
-    learner: Learner
-    threshold: float | CutRule | None  # None: the method's own decisions
-    at_least_one: bool = False
-
-
 class _Trial(NamedTuple):
-    candidate: Candidate
-    merit: float
-    cut: float | Floats | None
+    values: dict[str, Any]  # of the tuned options
+    recipe: "Recipe"
+    cut: Any  # the recipe's threshold, and once it is judged, the number that this gave
+    merit: float = 0.0
 
 
-@dataclass(frozen=True)
 class Search:
     """With one candidate and no cut to learn, it is a plain fit."""
 
-    candidates: Sequence[Candidate]
-    measure: Measure
-    n_folds: int
-    train_share: float = 1.0
-    fixed_cut: bool = False  # pcut's too comes from the inner folds
+    def __init__(self, recipe: "Recipe", learner: Learner, build: Build) -> None:
+        self._recipe, self._learner, self._build = recipe, learner, build
+        self._origin = cpu_clock()  # of a clock on which each fit counts as its own ideal time
 
-    def fit(self, data: TrainingSet, build: Build) -> Fitted:
-        clock = _IdealClock()
-        data, (best, *others) = _share_of(data, self.train_share, build.seed), self.candidates
-        cut: float | Floats | None = best.threshold if isinstance(best.threshold, float) else None
-        is_learnt = best.threshold == "pcut" and self.fixed_cut
-        if others or is_learnt or best.threshold in ("tuned", "per_label"):
-            best, _, cut = self._best_trial(data, build._replace(finish_order=None), clock)
-        fitted = clock.fit(best.method, data, best.learner, build)
-        model: Predictor = fitted.model
-        chosen = fitted.chosen | best.values
-        if best.threshold == "pcut" and not self.fixed_cut:
+    def fit(self, data: TrainingSet, fixed_cut: bool) -> Fitted:
+        data = _share_of(data, self._recipe.train_share, self._build.seed)
+        trials = [
+            _Trial(values, each, each.threshold) for values, each in self._recipe.candidates()
+        ]
+        learnt = ("tuned", "per_label", "pcut") if fixed_cut else ("tuned", "per_label")
+        best = self._best(trials, data) if trials[1:] or trials[0].cut in learnt else trials[0]
+        fitted = self._fit(best.recipe.method, data, self._learner_of(best), self._build)
+        model, chosen = fitted.model, fitted.chosen | best.values
+        if best.recipe.threshold == "pcut" and not fixed_cut:
             model = cuts.ProportionalCut(model, _cardinality(data))
-        elif cut is not None:
-            model = cuts.FixedCut(model, cut)
-            if isinstance(best.threshold, str):
-                chosen["cut" if "threshold" in chosen else "threshold"] = np.asarray(cut).tolist()
-        model = cuts.AtLeastOne(model) if best.at_least_one else model
-        return replace(fitted, model=model, ideal_s=clock.seconds(), chosen=chosen)
+        elif best.cut is not None:
+            model = cuts.FixedCut(model, best.cut)
+            if isinstance(best.recipe.threshold, str):
+                name = "cut" if "threshold" in chosen else "threshold"
+                chosen[name] = np.asarray(best.cut).tolist()
+        model = cuts.AtLeastOne(model) if best.recipe.at_least_one else model
+        return replace(fitted, model=model, ideal_s=cpu_clock() - self._origin, chosen=chosen)
 
-    def _best_trial(self, data: TrainingSet, build: Build, clock: "_IdealClock") -> _Trial:
+    def _best(self, trials: list[_Trial], data: TrainingSet) -> _Trial:
         """The folds' predictions are judged together, as one fold may lack a rare label."""
-        if self.n_folds == 1:
-            folds = data.random_folds(_HELD_OUT, build.seed)[:1]
-        else:
-            folds = inner_folds(data.Y, self.n_folds, build.seed, data.groups)
-        if self.candidates[0].method.needs_both_classes and not data.is_numeric:
-            folds = _with_both_classes(folds, data)
+        build, measure = self._build._replace(finish_order=None), self._recipe.tune_for
+        folds = _folds(self._recipe, data, build.seed)
         parts = [(data.take(train), data.X[test]) for train, test in folds]
         truth = data.truth[np.concatenate([test for _, test in folds])]
-        trials = []
-        for each in self.candidates:
-            method = each.method.repeatable()
-            found = [clock.fit(method, part, each.learner, build).predict(X) for part, X in parts]
-            pooled = Prediction(*map(np.concatenate, zip(*found, strict=True)))
-            cut = self._cut(each, truth, pooled.scores, _cardinality(data))
-            judged = pooled if cut is None else cuts.cut_at(pooled.scores, cut)
-            judged = cuts.at_least_one(judged) if each.at_least_one else judged
-            trials.append(_Trial(each, cuts.merit(self.measure, truth, judged), cut))
-        best = max(trials, key=lambda trial: trial.merit)  # of equals, the first
+
+        def judged(trial: _Trial) -> _Trial:
+            method, learner = trial.recipe.method.repeatable(), self._learner_of(trial)
+            found = Prediction.joined(
+                self._fit(method, part, learner, build).predict(X) for part, X in parts
+            )
+            cut = _cut(trial.recipe, truth, found.scores, _cardinality(data))
+            found = found if cut is None else Prediction.of(found.scores, cut)
+            found = cuts.at_least_one(found) if trial.recipe.at_least_one else found
+            return trial._replace(cut=cut, merit=cuts.merit(measure, truth, found))
+
+        best = max(map(judged, trials), key=lambda trial: trial.merit)  # of equals, the first
         if best.merit == -np.inf:
             raise RunError(
-                f"{self.measure.name} is undefined on the inner folds, so nothing can be tuned for "
-                'it; give another "tune_for".'
+                f"{measure.name} is undefined on the inner folds, so nothing can be tuned for it; "
+                'give another "tune_for".'
             )
         return best
 
-    def _cut(
-        self, candidate: Candidate, truth: Array, scores: Floats, cardinality: float
-    ) -> float | Floats | None:
-        if (rule := candidate.threshold) == "pcut":
-            return cuts.proportional_cut(scores, cardinality)
-        if rule == "tuned":
-            return cuts.best_cut(self.measure, truth, scores, fills=candidate.at_least_one)
-        if rule == "per_label":
-            return cuts.best_cut_per_label(self.measure, truth, scores)
-        return rule
+    def _learner_of(self, trial: _Trial) -> Learner:
+        return trial.recipe.build_learner(self._build.seed) if trial.values else self._learner
 
-
-class _IdealClock:
-    """This thread's CPU time, in which each fit counts as its own ideal time."""
-
-    def __init__(self) -> None:
-        self._origin = cpu_clock()
-
-    def fit(self, method: Method, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
+    def _fit(self, method: Method, data: TrainingSet, learner: Learner, build: Build) -> Fitted:
         if method.uses_prepared_fold:
             learner.prepare(data)  # a fit's ideal time leaves this out
         started = cpu_clock()
@@ -116,8 +89,26 @@ class _IdealClock:
         self._origin += cpu_clock() - started - fitted.ideal_s
         return fitted
 
-    def seconds(self) -> float:
-        return cpu_clock() - self._origin
+
+def _folds(recipe: "Recipe", data: TrainingSet, seed: int) -> list[Fold]:
+    if recipe.tune_folds == 1:
+        folds = data.random_folds(_HELD_OUT, seed)[:1]
+    else:
+        folds = inner_folds(data.Y, recipe.tune_folds, seed, data.groups)
+    may_fail = recipe.method.needs_both_classes and not data.is_numeric
+    return _with_both_classes(folds, data) if may_fail else folds
+
+
+def _cut(
+    recipe: "Recipe", truth: Array, scores: Floats, cardinality: float
+) -> float | Floats | None:
+    if (rule := recipe.threshold) == "pcut":
+        return cuts.proportional_cut(scores, cardinality)
+    if rule == "tuned":
+        return cuts.best_cut(recipe.tune_for, truth, scores, fills=recipe.at_least_one)
+    if rule == "per_label":
+        return cuts.best_cut_per_label(recipe.tune_for, truth, scores)
+    return rule
 
 
 def _share_of(data: TrainingSet, share: float, seed: int) -> TrainingSet:

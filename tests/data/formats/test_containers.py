@@ -13,9 +13,10 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
+from pcc_bench.data.dataset import Source
 from pcc_bench.data.describe import reading_lines
 from pcc_bench.data.formats.tables.table import read_table
-from pcc_bench.data.source import Source, has_published_split, load, load_dataset
+from pcc_bench.data.source import has_published_split, load, load_dataset
 from pcc_bench.errors import InputError
 
 TEXT = "région,durée,gaieté,colère\nÎle,1.5,1,0\nCôte,,0,1\nÎle,0.1,1,1\nForêt,4,0,0\n"
