@@ -9,6 +9,7 @@ import pytest
 
 import pcc_bench
 from pcc_bench import load_model, load_study
+from pcc_bench.model.label_picture import dependencies
 from tests.running.harness import pcc
 from tests.tagging.commands import configure, fit
 
@@ -131,7 +132,7 @@ def test_a_column_transformer_gets_the_files_columns_and_the_chains_labels():
         fit("--method", "cc")
         model = load_model("m.model")
         assert (model.predict(table)[["a", "b"]] == table[["a", "b"]]).to_numpy().mean() > 0.95
-        assert model._uses_labels()
+        assert dependencies(model._model).any()
     configure(picking([1]), datasets=[dataset])
     for refusal in (fit("--method", "cc", status=2), pcc("run", "study.yaml", status=2)):
         assert "Pick them by name" in refusal.stderr
