@@ -6,8 +6,6 @@ from typing import Any
 import click
 
 from pcc_bench.cli.stats import ALL, analysis_parameters, save
-from pcc_bench.stats.settings import AnalysisOptions
-from pcc_bench.stats.wording import one_line
 
 
 @click.command(short_help="Draw the figures as PNG and PDF.")
@@ -22,12 +20,12 @@ def plot(path: Path, out: Path | None, force: bool, bare: bool, **options: Any) 
     """
     from pcc_bench.report import notes
     from pcc_bench.report.figures.plan import figure_files
-    from pcc_bench.stats.inputs import analyse_path
-    from pcc_bench.text import counted
+    from pcc_bench.stats.analysis import analyse_path
+    from pcc_bench.text import counted, printable
 
-    for analysis, root in analyse_path(path, AnalysisOptions(**options), out):
+    for analysis, root in analyse_path(path, out, **options):
         for note in notes.failures(analysis) + notes.remarks(analysis) + notes.undrawn(analysis):
-            click.echo(one_line(f"{analysis.path}: {note}"), err=True)
+            click.echo(printable(f"{analysis.path}: {note}"), err=True)
         files = figure_files(analysis, bare)
         save(root / "figures", files, force)
         click.echo(f"{root / 'figures'}: {counted(len(files) // 2, 'figure')}, as PNG and PDF")

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from pcc_bench.cli.stats import ALL, analysis_parameters, save, table_parameters
-from pcc_bench.stats.settings import AnalysisOptions
 
 
 @click.command(short_help="Write one HTML page, and LaTeX and Markdown tables.")
@@ -21,10 +20,10 @@ def report(path: Path, out: Path | None, force: bool, **options: Any) -> None:
     from pcc_bench.report.page import render_page
     from pcc_bench.report.tables.details import label_scores
     from pcc_bench.report.tables.plan import table_files
-    from pcc_bench.stats.inputs import analyse_path
+    from pcc_bench.stats.analysis import analyse_path
 
-    for analysis, root in analyse_path(path, AnalysisOptions(**options), out):
-        labels = label_scores(analysis.study)
+    for analysis, root in analyse_path(path, out, **options):
+        labels = label_scores(analysis)
         save(root / "tables", table_files(analysis, labels), force, render_page(analysis, labels))
         click.echo(f"Tables are in {root / 'tables'}", err=True)
         click.echo(root / "report.html")

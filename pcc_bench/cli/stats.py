@@ -9,8 +9,9 @@ from typing import Any
 
 import click
 
+from pcc_bench.cli import PATH, force_option
 from pcc_bench.errors import RunError
-from pcc_bench.stats.settings import POSTHOC_TITLES, AnalysisOptions
+from pcc_bench.stats.settings import POSTHOC_TITLES
 
 
 def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
@@ -24,7 +25,7 @@ def _together(*parameters: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 analysis_parameters = _together(
-    click.argument("path", type=click.Path(path_type=Path), default="results"),
+    click.argument("path", type=PATH, default="results"),
     click.option(
         "--alpha",
         type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -67,7 +68,7 @@ analysis_parameters = _together(
         type=click.Path(file_okay=False, path_type=Path),
         help="Where to write. Default: the study's folder, or NAME-results/ beside NAME.csv.",
     ),
-    click.option("--force", is_flag=True, help="Replace files that pcc did not write."),
+    force_option,
 )
 table_parameters = _together(
     click.option("--bayes", is_flag=True, help="Add the Bayesian signed-rank test."),
@@ -112,10 +113,10 @@ def stats(path: Path, out: Path | None, force: bool, as_json: bool, **options: A
     """
     from pcc_bench.report import export
     from pcc_bench.report.terminal import print_analysis
-    from pcc_bench.stats.inputs import analyse_path, holds_studies
+    from pcc_bench.stats.analysis import analyse_path
 
     printed = {}
-    for analysis, root in analyse_path(path, AnalysisOptions(**options), out):
+    for analysis, root in analyse_path(path, out, **options):
         try:
             save(root / "stats", export.stats_files(analysis), force)
             click.echo(f"Saved in {root / 'stats'}", err=True)
@@ -125,7 +126,7 @@ def stats(path: Path, out: Path | None, force: bool, as_json: bool, **options: A
             click.echo(f"Not saved: {error}", err=True)
         if not as_json:
             print_analysis(analysis)
-        elif holds_studies(path):
+        elif path.is_dir() and analysis.path != path:  # a folder of studies
             printed[root.name] = export.as_json(analysis)
         else:
             printed = export.as_json(analysis)

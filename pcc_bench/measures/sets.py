@@ -70,11 +70,11 @@ def apply_rule(name: str, convention: Convention, counts: Counts) -> Floats:
     tp, fp, fn, tn = counts
     match rule := name.partition("_")[2]:
         case "loss":
-            return (fp + fn) / np.maximum(tp + fp + fn + tn, 1)
+            return np.asarray((fp + fn) / np.maximum(tp + fp + fn + tn, 1))
         case "accuracy":
             return np.where(fp + fn == 0, 1.0, 0.0)
         case "specificity":
-            return np.where(tn + fp > 0, tn / np.maximum(tn + fp, 1), fn == 0)
+            return np.where(tn + fp > 0, tn / np.maximum(tn + fp, 1), 1.0 * (fn == 0))
         case "precision":
             part, whole = tp, tp + fp
         case "recall":

@@ -2,117 +2,96 @@
 
 import json
 import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
 from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.claims.verdicts import Verdict
-from pcc_bench.stats.effects import WinTieLoss, tally, variations
-from pcc_bench.stats.scores import DNF
-from pcc_bench.stats.significance.friedman import Friedman, round_off
-from pcc_bench.stats.significance.ranking import Pair
+from pcc_bench.stats.claims import Verdict
+from pcc_bench.stats.ranking import Friedman, Ranking
+from pcc_bench.stats.scores import DNF, round_off
+from pcc_bench.stats.wording import grouped
 from pcc_bench.text import csv_text, safe_filename
 
 _ESTIMATE = ("mean", "median", "low", "high")
-_LISTS = ("ranks", "friedman", "pairs", "resampled_t", "control", "bayes", "effects", "claims")
+_Record = dict[str, Any]
 
 
-def as_json(analysis: Analysis) -> dict[str, Any]:
+def as_json(analysis: Analysis) -> _Record:
     """Keyed by measure and nothing else, so that a script can loop over it."""
-    return {key: _plain(_measure(analysis, c)) for key, c in analysis.comparisons.items()}
+    return {key: _plain(_measure(c)) for key, c in analysis.comparisons.items()}
 
 
-def dump_json(content: dict[str, Any]) -> str:
+def dump_json(content: _Record) -> str:
     return json.dumps(content, indent=2, allow_nan=False)
 
 
 def stats_files(analysis: Analysis) -> dict[str, str]:
     """The contents of stats/, by name."""
     content = as_json(analysis)
-    frames = _per_dataset_frames(analysis) | _list_frames(content, analysis.verdicts)
+    rows = [row for key, measure in content.items() for row in _csv_rows(key, measure)]
+    rows += [("claims", _plain(_verdict(verdict))) for verdict in analysis.verdicts]
+    frames = {name: pd.json_normalize(each, sep="_") for name, each in grouped(rows).items()}
+    for count in ("wins", "ties", "losses") if "effects" in frames else ():
+        frames["effects"][count] = frames["effects"].pop(count)  # they are the last columns
+    for c in analysis.comparisons.values():
+        frames |= {} if c.scores.means.empty else dict(_score_tables(c))
     files = {f"{name}.csv": csv_text(frame) for name, frame in frames.items()}
     return files | {"stats.json": dump_json(content) + "\n"}
 
 
-def _measure(analysis: Analysis, comparison: Comparison) -> dict[str, Any]:
-    scores, ranking, settings = comparison.scores, comparison.ranking, analysis.settings
-    incomplete = analysis.study.incomplete if analysis.study else {}
-    return {
-        "ranks": ranking.mean_ranks,
-        "friedman": _friedman(ranking.friedman) | {"rejects": ranking.rejects},
-        "pairs": [_pair(pair) for pair in ranking.pairs if ranking.friedman],
-        "groups": comparison.decisive.groups(),
+def _measure(c: Comparison) -> _Record:
+    analysis, scores, ranking, settings = c.analysis, c.scores, c.ranking, c.settings
+    against_control = _pairs(c.decisive) if c.decisive.control else []
+    resampled = zip(_pairs(ranking), ranking.pairs, strict=True) if ranking.n_resamples else []
+    rest, is_dnf = c.finished, scores.means.isna()
+    return _tests(ranking) | {
+        "groups": c.decisive.groups(),
         "critical_difference": ranking.critical_difference,
         "alpha": settings.alpha,
         "posthoc": settings.posthoc,
         "baseline": settings.baseline,
         "margin": settings.margin,
-        "effects": [
-            asdict(effect) | tally(scores, effect.method, settings.baseline)._asdict()
-            for effect in comparison.effects
-        ],
+        "effects": [asdict(e) | scores.tally(e.method, settings.baseline) for e in c.effects],
         "lower_is_better": scores.lower_is_better,
         "timing": scores.timing,
         "datasets": list(scores.means.index),
         "generated": [name for name in scores.means.index if name in analysis.generated],
-        "left_out": incomplete | scores.left_out,
+        "left_out": (analysis.study.incomplete if analysis.study else {}) | scores.left_out,
         "notes": [*scores.notes, *filter(None, [ranking.caveat])],
         "claims": [_verdict(v) for v in analysis.verdicts if scores.key in v.claim.measures],
         "resampled_t": [
-            _pair(pair) | {"t": pair.lead, "df": ranking.n_resamples - 1}
-            for pair in ranking.pairs
-            if ranking.n_resamples
+            p | {"t": test.lead, "df": ranking.n_resamples - 1} for p, test in resampled
         ],
-        "control": [
-            _pair(pair) | tally(scores, pair.a, pair.b)._asdict()
-            for pair in comparison.decisive.pairs
-            if comparison.decisive.control
-        ],
-        "bayes": [chances._asdict() for chances in comparison.bayes],
-        "dnf": {
-            name: list(row.index[row]) for name, row in scores.means.isna().iterrows() if row.any()
-        },
-        "finished": comparison.finished and _finished(comparison.finished),
+        "control": [pair | scores.tally(pair["a"], pair["b"]) for pair in against_control],
+        "bayes": [chances._asdict() for chances in c.bayes],
+        "dnf": {name: list(row.index[row]) for name, row in is_dnf.iterrows() if row.any()},
+        "finished": rest and {"datasets": list(rest.scores.means.index)} | _tests(rest.ranking),
         "without": list(settings.without),
         "convention": None if scores.timing else analysis.convention,
     }
 
 
-def _pair(pair: Pair) -> dict[str, Any]:
-    found = {key: value for key, value in asdict(pair).items() if key != "lead"}
-    return found | {"different": pair.winner is not None}
-
-
-def _finished(comparison: Comparison) -> dict[str, Any]:
-    ranking = comparison.ranking
+def _tests(ranking: Ranking) -> _Record:
+    friedman = ranking.friedman._asdict() if ranking.friedman else dict.fromkeys(Friedman._fields)
     return {
-        "datasets": list(comparison.scores.means.index),
         "ranks": ranking.mean_ranks,
-        "friedman": _friedman(ranking.friedman) | {"rejects": ranking.rejects},
-        "pairs": [_pair(pair) for pair in ranking.pairs],
+        "friedman": friedman | {"rejects": ranking.rejects},
+        "pairs": _pairs(ranking) if ranking.friedman else [],
     }
 
 
-def _friedman(test: Friedman | None) -> dict[str, Any]:
-    if test is None:
-        return dict.fromkeys(["chi2", "df", "p", "tie_corrected", "iman_davenport"])
-    return {
-        "chi2": test.chi2,
-        "df": test.df,
-        "p": test.p,
-        "tie_corrected": {"chi2": test.tie_corrected_chi2, "p": test.tie_corrected_p},
-        "iman_davenport": {
-            "F": test.iman_davenport_f,
-            "df1": test.df,
-            "df2": test.iman_davenport_df,
-            "p": test.iman_davenport_p,
-        },
-    }
+def _pairs(ranking: Ranking) -> list[_Record]:
+    return [
+        {"a": pair.a, "b": pair.b, "p": pair.p, "adjusted_p": pair.adjusted_p}
+        | {"winner": ranking.winner(pair), "different": ranking.winner(pair) is not None}
+        for pair in ranking.pairs
+    ]
 
 
-def _verdict(verdict: Verdict) -> dict[str, Any]:
+def _verdict(verdict: Verdict) -> _Record:
     claim, other, size = verdict.claim, verdict.with_zero_f, verdict.size
     return {
         "topic": claim.topic,
@@ -126,7 +105,7 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
         "ours_with_zero_f": other and other.ours,
         "verdict_with_zero_f": other and other.outcome,
         "provisional": "; ".join(verdict.provisional) or None,
-        "effect_measure": size and size.measure,
+        "effect_measure": size and size.scores.key,
         "effect_method": size and size.effect.method,
         **{f"effect_{part}": size and getattr(size.effect.difference, part) for part in _ESTIMATE},
     }
@@ -146,42 +125,28 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _per_dataset_frames(analysis: Analysis) -> dict[str, pd.DataFrame]:
-    """Each is a score table that `pcc stats` can read."""
-    baseline, frames = analysis.settings.baseline, {}
-    for key, comparison in analysis.comparisons.items():
-        scores = comparison.scores
-        if scores.means.empty:
-            continue
-        kinds = {"means": scores.means}
-        if scores.deviations is not None:
-            kinds["deviations"] = scores.deviations.loc[scores.means.index]
-        if comparison.effects:
-            kinds["variations"] = variations(scores, baseline).map(round_off)
-        # A method may be called "dataset", and no two columns may share a name.
-        corner = next(name for name in ("dataset", "dataset name", "") if name not in scores.means)
-        for kind, frame in kinds.items():
-            cells = frame.astype(object).mask(scores.means.isna(), DNF) if scores.has_dnf else frame
-            frames[f"{safe_filename(key)}_{kind}"] = cells.rename_axis(index=corner).reset_index()
-    return frames
+def _csv_rows(key: str, measure: _Record) -> Iterator[tuple[str, _Record]]:
+    """The lists of a measure's JSON, each row with the name of its file."""
+    test = {"n_datasets": len(measure["datasets"]), "alpha": measure["alpha"]} | measure["friedman"]
+    against = {"baseline": measure["baseline"], "margin": measure["margin"]}
+    lists = {name: measure[name] for name in ("resampled_t", "control", "bayes")} | {
+        "ranks": [{"method": name, "mean_rank": rank} for name, rank in measure["ranks"].items()],
+        "friedman": [test] if measure["pairs"] else [],
+        "pairs": [{"posthoc": measure["posthoc"]} | pair for pair in measure["pairs"]],
+        "effects": [against | effect for effect in measure["effects"]],
+    }
+    return ((name, {"measure": key} | row) for name, rows in lists.items() for row in rows)
 
 
-def _list_frames(content: dict[str, Any], verdicts: tuple[Verdict, ...]) -> dict[str, pd.DataFrame]:
-    lists: dict[str, list[dict[str, Any]]] = {name: [] for name in _LISTS}
-    for key, measure in content.items():
-        lead = {"measure": key}
-        ranks = measure["ranks"].items()
-        lists["ranks"] += [lead | {"method": method, "mean_rank": rank} for method, rank in ranks]
-        if measure["pairs"]:
-            size = {"n_datasets": len(measure["datasets"]), "alpha": measure["alpha"]}
-            lists["friedman"].append(lead | size | measure["friedman"])
-        lists["pairs"] += [lead | {"posthoc": measure["posthoc"]} | p for p in measure["pairs"]]
-        for name in ("resampled_t", "control", "bayes"):
-            lists[name] += [lead | pair for pair in measure[name]]
-        against = {"baseline": measure["baseline"], "margin": measure["margin"]}
-        lists["effects"] += [lead | against | effect for effect in measure["effects"]]
-    lists["claims"] = [_plain(_verdict(verdict)) for verdict in verdicts]
-    frames = {name: pd.json_normalize(rows, sep="_") for name, rows in lists.items() if rows}
-    for count in WinTieLoss._fields if "effects" in frames else ():
-        frames["effects"][count] = frames["effects"].pop(count)  # they are the last columns
-    return frames
+def _score_tables(c: Comparison) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each is one that `pcc stats` can read."""
+    scores, kinds = c.scores, {"means": c.scores.means}
+    if scores.deviations is not None:
+        kinds["deviations"] = scores.deviations.loc[scores.means.index]
+    if c.effects:
+        kinds["variations"] = scores.variations(c.settings.baseline).map(round_off)
+    # A method may be called "dataset", and no two columns may share a name.
+    corner = next(name for name in ("dataset", "dataset name", "") if name not in scores.means)
+    for kind, frame in kinds.items():
+        cells = frame.astype(object).mask(scores.means.isna(), DNF)
+        yield f"{safe_filename(scores.key)}_{kind}", cells.rename_axis(index=corner).reset_index()

@@ -4,13 +4,18 @@ import textwrap
 
 from pcc_bench.measures.catalog import ZERO_CONVENTION
 from pcc_bench.report.captions import TIME_LIMIT_REMARK, describe_left_out
-from pcc_bench.stats import timing, wording
 from pcc_bench.stats.analysis import Analysis, Comparison
+from pcc_bench.stats.jobs import slowdowns, wall_times
+from pcc_bench.stats.wording import by_reason, grouped
 from pcc_bench.store import records
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
 _MOST_NAMED = 4
+_NOT_MEASURED = {
+    "simulated": "Simulated, with more workers than cores",
+    "shared": "Run beside other work",
+}
 
 
 def failures(analysis: Analysis) -> list[str]:
@@ -20,7 +25,7 @@ def failures(analysis: Analysis) -> list[str]:
     lines = [f"Failed: {line}" for line in _by_method(study, records.FAILED)]
     advice = " --without METHOD tests the other methods on them." if lines else ""
     if study.incomplete:
-        lines.append(f"Left out of the tests: {wording.by_reason(study.incomplete)}.{advice}")
+        lines.append(f"Left out of the tests: {by_reason(study.incomplete)}.{advice}")
     if analysis.runs.empty:
         lines.append("No dataset is complete, so there is nothing to test yet.")
     return lines
@@ -43,31 +48,29 @@ def undrawn(analysis: Analysis) -> list[str]:
     """Why main figures are missing."""
     caveats = (c.ranking.caveat for c in analysis.measures if c.ranking.friedman is None)
     lines = [f"No diagram of ranks: {why}." for why in dict.fromkeys(caveats) if why]
-    if analysis.study and analysis.runs["host"].nunique() > 1:
-        apart = timing.wall_times(analysis.runs).empty
-        lines += ["No figure of time: the methods ran on different machines."] if apart else []
+    runs = analysis.runs
+    if analysis.study and runs["host"].nunique() > 1 and wall_times(runs).empty:
+        lines.append("No figure of time: the methods ran on different machines.")
     return lines
 
 
 def _measure_remarks(analysis: Analysis) -> list[str]:
-    titles_for: dict[str, list[str]] = {}
-    for scores in (c.scores for c in analysis.comparisons.values() if not c.scores.timing):
-        for sentence in describe_left_out(scores):
-            titles_for.setdefault(sentence, []).append(scores.title)
-    return [
-        f"{', '.join(titles) if len(titles) <= _MOST_NAMED else f'{len(titles)} measures'}: {text}"
-        for text, titles in titles_for.items()
-    ]
+    measures = [c.scores for c in analysis.comparisons.values() if not c.scores.timing]
+    titles_for = grouped((text, s.title) for s in measures for text in describe_left_out(s))
+    return [f"{_named(titles, 'measures')}: {text}" for text, titles in titles_for.items()]
+
+
+def _named(names: list[str], noun: str) -> str:
+    return ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names)} {noun}"
 
 
 def _by_method(study: Study, status: str) -> list[str]:
     lines = []
     for method, jobs in study.runs[study.runs["status"] == status].groupby("method", sort=False):
-        datasets, errors = jobs["dataset"].unique(), jobs["error"].dropna().unique()
-        where = ", ".join(datasets) if len(datasets) <= _MOST_NAMED else f"{len(datasets)} datasets"
+        datasets, errors = list(jobs["dataset"].unique()), jobs["error"].dropna().unique()
         cause = textwrap.shorten(errors[0], 200).rstrip(".") if len(errors) else "no cause stored"
         others = f"; {counted(len(errors) - 1, 'other cause')} in runs.csv" * (len(errors) > 1)
-        lines.append(f"{method} on {where} ({cause}{others}).")
+        lines.append(f"{method} on {_named(datasets, 'datasets')} ({cause}{others}).")
     return lines
 
 
@@ -84,10 +87,7 @@ def _convention_notes(analysis: Analysis) -> list[str]:
 
 def _time_notes(analysis: Analysis) -> list[str]:
     runs, notes = analysis.runs, []
-    for kind, meaning in [
-        ("simulated", "Simulated, with more workers than cores"),
-        ("shared", "Run beside other work"),
-    ]:
+    for kind, meaning in _NOT_MEASURED.items():
         if methods := list(runs.loc[runs["timing"] == kind, "method"].unique()):
             is_all = len(methods) == runs["method"].nunique()
             named = "all methods" if is_all else ", ".join(methods)
@@ -95,7 +95,7 @@ def _time_notes(analysis: Analysis) -> list[str]:
                 f"{meaning}: {named}. The scores of those jobs are real; their times are ranked "
                 "only as projected times, which have no overhead in them."
             )
-    if slow := timing.slowdowns(runs):
+    if slow := slowdowns(runs):
         factors = ", ".join(f"{method} {factor:.1f} times" for method, factor in slow.items())
         notes.append(
             f"Measured builds took longer than projected: {factors}. If the machine was busy, "

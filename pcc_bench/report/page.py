@@ -33,7 +33,7 @@ def render_page(analysis: Analysis, labels: pd.DataFrame) -> str:
         diagrams=charts.pop("Ranks", []),
         remarks=notes.remarks(analysis) + notes.undrawn(analysis),
         verdict_summary=verdicts.verdict_summary(analysis),
-        central=verdicts.central_verdicts(analysis),
+        central=[verdict for verdict in analysis.verdicts if verdict.claim.central],
         topics=verdicts.by_topic(analysis),
         charts=charts,
         tables=tables,
@@ -68,6 +68,8 @@ def _provenance(study: Study) -> dict[str, str]:
     machines = [invocation["machine"] for invocation in info["history"]] or [info["machine"]]
     started = study.runs["started_at"].dropna()
     splits = dict.fromkeys(map(_split, info["datasets"]))
+    seconds = info["wall_s"]
+    duration = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.1f} min"
     facts = {
         "Methods": ", ".join(method["name"] for method in info["methods"]),
         "Learner": _learners(info["config"]),
@@ -78,7 +80,7 @@ def _provenance(study: Study) -> dict[str, str]:
         "Back ends": ", ".join(sorted(study.runs["backend"].dropna().unique())),
         "Replay of": info["replay"]["name"] if info["replay"] else "",
         "Started": min(started, default=""),
-        "Wall time": f"{_duration(info['wall_s'])} in {counted(len(info['history']), 'run')}",
+        "Wall time": f"{duration} in {counted(len(info['history']), 'run')}",
         "Run from": "; ".join(dict.fromkeys(map(_machine, machines))),
         "Jobs ran on": ", ".join(sorted(study.runs["host"].dropna().unique())),
         "Software": ", ".join(f"{name} {' and '.join(v)}" for name, v in study.versions.items()),
@@ -109,7 +111,3 @@ def _machine(machine: dict[str, Any]) -> str:
     if physical := machine.get("physical_cores"):
         cores += f", {physical} physical"
     return f"{machine['host']} ({machine['cpu']}, {cores}{memory}, {machine['system']})"
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.1f} min"

@@ -4,10 +4,9 @@ import io
 import sys
 from typing import Any
 
-import rich.box
-import rich.table
-from rich.cells import cell_len
+from rich import box
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from pcc_bench.report import notes
@@ -16,11 +15,10 @@ from pcc_bench.report.tables.measures import bayes_table, measure_tables
 from pcc_bench.report.tables.plan import plan_tables
 from pcc_bench.report.tables.table import Strong, TextTable
 from pcc_bench.stats.analysis import Analysis
-from pcc_bench.stats.wording import one_line
+from pcc_bench.text import printable
 
 _PIPED_WIDTH = 160
-_COLUMN_GAP = 2
-_SHORT_CELL = 22
+_SPACING: dict[str, Any] = {"show_edge": False, "padding": (0, 0, 0, 1), "pad_edge": False}
 _MARK = "*"  # bold alone is lost in a pipe
 
 
@@ -46,7 +44,7 @@ def print_analysis(analysis: Analysis) -> None:
         remarks.insert(0, "No dataset has a score for every method.")
     remarks += [] if full or is_alone else ["--full adds each dataset and each test."]
     _print_lines(console, ["", *remarks, *verdicts.verdict_summary(analysis, full)])
-    for verdict in verdicts.central_verdicts(analysis):
+    for verdict in (v for v in analysis.verdicts if v.claim.central):
         size = verdicts.describe_size(analysis, verdict)
         claim, ours = verdict.claim, verdicts.our_value(verdict)
         heading = f"Central claim: {claim.says}: {verdicts.outcome(verdict)}."
@@ -57,48 +55,34 @@ def print_analysis(analysis: Analysis) -> None:
 
 def _tables(analysis: Analysis, is_alone: bool) -> list[TextTable]:
     if is_alone:
-        return [t for c in analysis.measures for t in measure_tables(analysis, c, all_tests=True)]
+        return [t for c in analysis.measures for t in measure_tables(c, all_tests=True)]
     if not analysis.settings.everything:
-        bayes = [bayes_table(analysis, c) for c in analysis.headline if c.bayes]
+        bayes = [bayes_table(c) for c in analysis.headline if c.bayes]
         return bayes + summaries.summary_tables(analysis)
-    subjects = plan_tables(analysis, details.label_scores(analysis.study))
+    subjects = plan_tables(analysis, details.label_scores(analysis))
     last = subjects.pop("claims", []) + subjects.pop("summary", [])
     return [table for tables in (*subjects.values(), last) for table in tables]
 
 
 def _print_lines(console: Console, lines: list[str], style: str = "") -> None:
     for line in lines:
-        console.print(Text(one_line(line), style), soft_wrap=True)
+        console.print(Text(printable(line), style), soft_wrap=True)
 
 
 def _print_table(console: Console, table: TextTable) -> None:
     _print_lines(console, ["", table.title], "bold")
-    for number, panel in enumerate(table.panels(console.width + _COLUMN_GAP, _cell_width)):
+    # The last column has no space after it.
+    panels = table.panels(console.width + 2, lambda text: _cell(text, is_number=True).cell_len)
+    for number, panel in enumerate(panels):
         _print_lines(console, [""] if number else [])
-        columns = range(len(panel.header))
-        headers = [_column(panel, column) for column in columns]
-        spacing: dict[str, Any] = {"show_edge": False, "padding": (0, 0, 0, 1), "pad_edge": False}
-        drawn = rich.table.Table(*headers, box=rich.box.SIMPLE_HEAD, **spacing)
+        drawn = Table(box=box.SIMPLE_HEAD, **_SPACING)
+        are_numbers = [column > 0 and not table.is_prose for column in range(len(panel.header))]
+        for title, is_number in zip(panel.header, are_numbers, strict=True):
+            drawn.add_column(Text(title), justify="right" if is_number else "left", overflow="fold")
         for row in panel.rows:
-            drawn.add_row(*(_cell(row[c], c > 0 and c not in table.prose) for c in columns))
+            drawn.add_row(*map(_cell, row, are_numbers))
         console.print(drawn)
     _print_lines(console, [table.note], "dim")
-
-
-def _cell_width(text: str) -> int:
-    return cell_len(_MARK + text if isinstance(text, Strong) else text) + _COLUMN_GAP
-
-
-def _column(table: TextTable, column: int) -> rich.table.Column:
-    """Beside columns of prose, a short one keeps its width and leaves the wrapping to them."""
-    is_prose = column in table.prose
-    is_short = all(cell_len(row[column]) <= _SHORT_CELL for row in table.rows)
-    return rich.table.Column(
-        Text(table.header[column]),
-        justify="left" if is_prose or column == 0 else "right",
-        overflow="fold",
-        no_wrap=is_short and bool(table.prose) and not is_prose,
-    )
 
 
 def _cell(text: str, is_number: bool) -> Text:

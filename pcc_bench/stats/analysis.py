@@ -1,105 +1,60 @@
 """Everything that is known about a study or a score table, for the report to show."""
 
 import math
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import MEASURES, PAPER_MEASURES, ZERO_CONVENTION
-from pcc_bench.stats import timing
-from pcc_bench.stats.averaging import TIMES, FinishedJobs, timed_methods
-from pcc_bench.stats.claims.file import Claims, claims_path, load_claims
-from pcc_bench.stats.claims.verdicts import Verdict, judge_claims
-from pcc_bench.stats.effects import Effect, measure_effects
+from pcc_bench.stats import differences
+from pcc_bench.stats.claims import Claims, Verdict, claims_path, judge, load_claims
+from pcc_bench.stats.jobs import FinishedJobs
+from pcc_bench.stats.ranking import rank_methods
+from pcc_bench.stats.score_tables.reading import read_scores
 from pcc_bench.stats.scores import Scores
-from pcc_bench.stats.settings import AnalysisOptions, AnalysisSettings, find_name
-from pcc_bench.stats.significance.differences import (
-    Chances,
-    bayesian_signed_ranks,
-    with_resampled_test,
-)
-from pcc_bench.stats.significance.ranking import Ranking, gains, rank_methods
-from pcc_bench.store.manifest import Manifest, StoredMethod
-from pcc_bench.store.study import Study
+from pcc_bench.stats.settings import AnalysisOptions, find_name, match_name
+from pcc_bench.store.exports import RUNS
+from pcc_bench.store.manifest import MANIFEST, Manifest, StoredMethod, read_manifest
+from pcc_bench.store.study import Study, find_studies, load_study
 from pcc_bench.text import counted
 
-_MOST_HEADLINE_MEASURES = 10
+_MOST_MAIN = 10  # measures
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """The methods compared in one measure."""
-
-    scores: Scores
-    ranking: Ranking  # with all pairs
-    decisive: Ranking  # the same; or with a control, its pairs alone
-    effects: list[Effect]
-    bayes: tuple[Chances, ...]
-    finished: "Comparison | None"  # where there are DNFs, on the datasets that all methods finished
-
-
-@dataclass(frozen=True)
 class Analysis:
-    name: str
-    path: Path
-    settings: AnalysisSettings
-    comparisons: dict[str, Comparison]
-    study: Study | None = None  # None for a score table
-    runs: pd.DataFrame = field(default_factory=pd.DataFrame)  # the finished jobs that are tested
-    generated: frozenset[str] = frozenset()
-    claims: Claims | None = None
-    verdicts: tuple[Verdict, ...] = ()
-    notes: tuple[str, ...] = ()  # on what was asked for and could not be done
+    """Of a study's jobs, or of a score table, for which all that is about jobs is empty."""
 
-    @property
-    def measures(self) -> list[Comparison]:
-        """The measures that get a table and a diagram."""
-        return self._with_scores() if self.settings.everything else self.headline
+    def __init__(
+        self, path: Path, scores: list[Scores], settings: AnalysisOptions, jobs: FinishedJobs | None
+    ) -> None:
+        self.path, self.settings = path, settings
+        self.study = study = jobs.study if jobs else None
+        self.name = study.name if study else path.stem
+        self.jobs, self.runs = jobs, jobs.tested if jobs else pd.DataFrame()
+        self.datasets = jobs.datasets if jobs else {}
+        self.methods = study.info["methods"] if study else []
+        self.generated = {name for name, dataset in self.datasets.items() if dataset["generated"]}
+        self.is_regression = study is not None and study.info["task"] == "regression"
+        self.convention = study.info["convention"] if study and not self.is_regression else None
+        self.claims: Claims | None = None
+        self.verdicts: list[Verdict] = []
+        self.notes: list[str] = []  # on what was asked for and could not be done
+        self.comparisons = {each.key: Comparison(self, each) for each in scores}
 
-    @property
-    def headline(self) -> list[Comparison]:
-        """Of dozens of measures, the paper's five and any beyond `all`."""
-        found = self._with_scores()
-        main = [c for c in found if c.scores.key in PAPER_MEASURES or c.scores.key not in MEASURES]
-        most = _MOST_HEADLINE_MEASURES
-        return found if len(found) <= most else (main or found)[:most]
-
-    def _with_scores(self) -> list[Comparison]:
-        """Apart from F's twins with 0/0 as 0, which a study adds unasked."""
-        found = [c for c in self.comparisons.values() if not c.scores.all_means.empty]
-        found = [c for c in found if not c.scores.timing]
-        return [c for c in found if c.scores.key not in ZERO_CONVENTION.values()] or found
-
-    @property
-    def times(self) -> list[Comparison]:
-        """The times that get a table."""
-        found = [c for c in self.comparisons.values() if c.scores.timing]
-        return [c for c in found if not c.scores.all_means.empty] if self.in_depth else self.total
-
-    @property
-    def total(self) -> list[Comparison]:
-        """The total time, if there is one: measured, unless more methods have a projected one."""
-        found = [self.comparisons[key] for key in ("total_s", "ideal_total_s") if self.study]
-        found = [c for c in found if not c.scores.all_means.empty]
-        return sorted(found, key=lambda c: -c.scores.all_means.shape[1])[:1]
-
-    @property
-    def in_depth(self) -> bool:
-        """Whether to show the paper's figures, which are about parallel chains."""
-        methods = self.study.info["methods"] if self.study else []
-        return self.settings.everything or any(map(is_parallel_chain, methods))
-
-    @property
-    def is_regression(self) -> bool:
-        return self.study is not None and self.study.info["task"] == "regression"
-
-    @property
-    def convention(self) -> str | None:
-        """None where it decides nothing that we know of."""
-        return None if self.study is None or self.is_regression else self.study.info["convention"]
+        # What to show. The paper's figures are about parallel chains.
+        self.in_depth = settings.everything or any(map(is_parallel_chain, self.methods))
+        filled = [c for c in self.comparisons.values() if not c.scores.all_means.empty]
+        measures, self.headline = _all_and_main([c for c in filled if not c.scores.timing])
+        self.measures = measures if settings.everything else self.headline
+        # The total time is the measured one, unless more methods have a projected one.
+        totals = [c for c in filled if c.scores.timing and "total" in c.scores.key]
+        self.total = sorted(totals, key=lambda c: -c.scores.all_means.shape[1])[:1]
+        self.times = [c for c in filled if c.scores.timing] if self.in_depth else self.total
 
     def basis(self, datasets: Collection[str]) -> str:
         """For instance: `7 datasets (6 generated)`."""
@@ -108,88 +63,120 @@ class Analysis:
         return f"{count} ({generated} generated)" if generated else count
 
 
+class Comparison:
+    """The methods compared in one measure."""
+
+    def __init__(self, analysis: Analysis, scores: Scores) -> None:
+        self.analysis, self.scores, self.settings = analysis, scores, analysis.settings
+        settings, gains = self.settings, scores.gains
+        ranked = gains.drop(columns=self._unranked(), errors="ignore")
+        self.ranking = rank_methods(ranked, settings.alpha, settings.posthoc)  # with all pairs
+        if scores.resamples is not None:
+            dataset = analysis.datasets[gains.index[0]]
+            share, rows = dataset.get("holdout") or 1 / dataset["folds"], dataset["rows"]
+            splits = scores.resamples[ranked.columns] * (-1 if scores.lower_is_better else 1)
+            self.ranking = differences.with_resampled_test(self.ranking, splits, share, rows)
+        self.decisive = self.ranking.against(settings.control)  # with a control, its pairs alone
+        self.effects = differences.measure_effects(
+            scores, settings.baseline, settings.alpha, settings.margin
+        )
+
+    @cached_property
+    def finished(self) -> "Comparison | None":
+        """Where there are DNFs, the same on the datasets that all methods finished."""
+        rest = replace(self.scores, means=self.scores.means.dropna(), resamples=None)
+        return Comparison(self.analysis, rest) if self.scores.has_dnf else None
+
+    @cached_property
+    def bayes(self) -> list[differences.Chances]:
+        scores = self.scores
+        if not self.settings.bayes or len(scores.means) < 2:
+            return []
+        if scores.timing:  # times have no common scale, so for them the margin is a share
+            scores = replace(scores, means=scores.means.clip(lower=1e-12).map(math.log))
+        gains = scores.gains[list(self.ranking.mean_ranks)]
+        return differences.bayesian_signed_ranks(gains, self.settings.margin)
+
+    def _unranked(self) -> list[str]:
+        """In a study of the paper's design, as in the paper, run times rank the chains only."""
+        kinds = {method["name"]: method["kind"] for method in self.analysis.methods}
+        if not self.scores.timing or set(kinds.values()) - {"predictions"} != {"br", "cc", "pcc"}:
+            return []
+        referred_to = self.settings.baseline, self.settings.control
+        return [name for name, kind in kinds.items() if kind == "br" and name not in referred_to]
+
+
 def is_parallel_chain(method: StoredMethod) -> bool:
     return method["kind"] in ("pcc", "prc") or (method["kind"] in ("cc", "rc") and method["k"] > 1)
 
 
-def analyse_table(path: Path, measures: list[Scores], options: AnalysisOptions) -> Analysis:
-    settings = options.settle([*dict.fromkeys(m for s in measures for m in s.means.columns)], {})
-    comparisons = {scores.key: _compare(scores, settings, None) for scores in measures}
-    return Analysis(path.stem, path, settings, comparisons)
+def _all_and_main(found: list[Comparison]) -> tuple[list[Comparison], list[Comparison]]:
+    """Less F's unasked twins. Of dozens, the main ones are the paper's and any beyond `all`."""
+    found = [c for c in found if c.scores.key not in ZERO_CONVENTION.values()] or found
+    main = [c for c in found if c.scores.key in PAPER_MEASURES or c.scores.key not in MEASURES]
+    return found, found if len(found) <= _MOST_MAIN else (main or found)[:_MOST_MAIN]
+
+
+def analyse_path(path: Path, out: Path | None, **given: Any) -> Iterator[tuple[Analysis, Path]]:
+    """Each analysis of a command's PATH and options, with the folder that its outputs go to."""
+    options = AnalysisOptions(**{name: value for name, value in given.items() if value is not None})
+    if path.name in (MANIFEST, RUNS) and path.with_name(MANIFEST).is_file():
+        path = path.parent
+    if path.is_file():
+        scores = read_scores(path, options.lower_is_better, options.without)
+        settings = options.settle(dict.fromkeys(m for s in scores for m in s.means.columns), {})
+        yield Analysis(path, scores, settings, None), out or path.with_name(f"{path.stem}-results")
+    elif (folders := find_studies(path)) == [path]:
+        yield analyse_study(load_study(path), options), out or path
+    else:
+        for analysis in _analyse_studies(folders, options):
+            yield analysis, out / analysis.path.name if out else analysis.path
 
 
 def analyse_study(study: Study, options: AnalysisOptions) -> Analysis:
     if options.lower_is_better:
         raise InputError("--lower-is-better is for a table of scores; a study knows its measures.")
-    names = study_names(study.info)
-    without = tuple(find_name("--without", name, names) for name in options.without)
-    study = study.without(without) if without else study
-    if not study.info["methods"]:
+    without = tuple(find_name("--without", name, _names(study.info)) for name in options.without)
+    jobs = FinishedJobs(study.without(without))
+    if not jobs.methods:
         raise InputError("--without leaves no method to compare.")
-
-    info, jobs = study.info, FinishedJobs(study)
-    settings = replace(options, without=without).settle(jobs.methods, info["config"])
-    scores = {key: jobs.measure_scores(key) for key in info["measures"]}
-    scores |= {key: _with_core_note(jobs.time_scores(key), jobs) for key in TIMES}
-    analysis = Analysis(
-        study.name,
-        study.folder,
-        settings,
-        {key: _compare(each, settings, study) for key, each in scores.items()},
-        study,
-        jobs.tested,
-        frozenset(dataset["name"] for dataset in info["datasets"] if dataset["generated"]),
-    )
-    if (source := info["config"].get("claims")) is None:
-        return analysis
-    path = claims_path(source, study.folder)
-    if not path.is_file():  # a study copied from another machine is still worth reading
-        return replace(analysis, notes=(f"No verdicts: the claims file {source} is missing.",))
-    claims = load_claims(path, info["measures"])
-    return replace(analysis, claims=claims, verdicts=judge_claims(claims, scores, jobs))
+    settings = replace(options, without=without).settle(jobs.methods, study.info["config"])
+    scores = jobs.all_scores()
+    analysis = Analysis(study.folder, list(scores.values()), settings, jobs)
+    source = study.info["config"].get("claims")
+    if source and (path := claims_path(source, study.folder)).is_file():
+        analysis.claims = claims = load_claims(path, study.info["measures"])
+        analysis.verdicts = [judge(claims, claim, scores, jobs) for claim in claims.claims]
+    elif source:  # a study copied from another machine is still worth reading
+        analysis.notes.append(f"No verdicts: the claims file {source} is missing.")
+    return analysis
 
 
-def study_names(info: Manifest) -> list[str]:
-    """Of its methods and datasets."""
+def _analyse_studies(folders: list[Path], options: AnalysisOptions) -> Iterator[Analysis]:
+    """The most recently run comes last. A name in an option applies to the studies that have it."""
+    infos = {folder: read_manifest(folder) for folder in folders}
+    named = [name for name in (*options.without, options.baseline, options.control) if name]
+    everywhere = dict.fromkeys(name for info in infos.values() for name in _names(info))
+    for name in named:
+        find_name("The name", name, everywhere)
+    for folder in sorted(folders, key=lambda folder: _last_run(infos[folder])):
+        absent = [name for name in named if not match_name(name, _names(infos[folder]))]
+        own = replace(
+            options,
+            without=tuple(name for name in options.without if name not in absent),
+            baseline="" if options.baseline in absent else options.baseline,
+            control="" if options.control in absent else options.control,
+        )
+        analysis = analyse_study(load_study(folder), own)
+        analysis.notes += [f"Not in this study: {', '.join(absent)}."] if absent else []
+        yield analysis
+
+
+def _names(info: Manifest) -> list[str]:
+    """Of a study's methods and datasets."""
     stored = [each["name"] for each in (*info["methods"], *info["datasets"])]
     return [*stored, *info["waiting"], *info["unavailable"]]
 
 
-def _with_core_note(scores: Scores, jobs: FinishedJobs) -> Scores:
-    beyond = timing.beyond_physical_cores(jobs.runs, jobs.study.info)
-    if scores.timing != "measured" or not beyond:
-        return scores
-    note = (
-        f"Measured with more workers than the {min(beyond.values())} physical cores, so that "
-        f"workers shared cores: {', '.join(beyond)}."
-    )
-    return replace(scores, notes=(*scores.notes, note))
-
-
-def _compare(scores: Scores, settings: AnalysisSettings, study: Study | None) -> Comparison:
-    unranked = _unranked_in_time(study, settings) if study and scores.timing else []
-    means = scores.means.drop(columns=unranked, errors="ignore")
-    ranking = rank_methods(means, scores.lower_is_better, settings.alpha, settings.posthoc)
-    if study and scores.resamples is not None:
-        (dataset,) = (d for d in study.info["datasets"] if d["name"] in means.index)
-        share = dataset.get("holdout") or 1 / dataset["folds"]
-        splits = scores.resamples[means.columns] * (-1 if scores.lower_is_better else 1)
-        ranking = with_resampled_test(ranking, splits, share, dataset["rows"])
-    bayes, finished = tuple[Chances, ...](), None
-    if settings.bayes and len(means) > 1:
-        # Times have no common scale, so for them the margin is a share.
-        values = means.clip(lower=1e-12).map(math.log) if scores.timing else means
-        bayes = bayesian_signed_ranks(gains(values, scores.lower_is_better), settings.margin)
-    if scores.has_dnf:
-        rest = replace(scores, means=scores.means.dropna(), resamples=None)
-        finished = _compare(rest, replace(settings, bayes=False), study)
-    effects = measure_effects(scores, settings.baseline, settings.alpha, settings.margin)
-    return Comparison(scores, ranking, ranking.against(settings.control), effects, bayes, finished)
-
-
-def _unranked_in_time(study: Study, settings: AnalysisSettings) -> list[str]:
-    """In a study of the paper's design, as in the paper, run times rank the chains only."""
-    methods, referred_to = timed_methods(study.info), (settings.baseline, settings.control)
-    if {method["kind"] for method in methods} != {"br", "cc", "pcc"}:
-        return []
-    return [m["name"] for m in methods if m["kind"] == "br" and m["name"] not in referred_to]
+def _last_run(info: Manifest) -> str:
+    return max((invocation["started_at"] for invocation in info["history"]), default="")

@@ -1,11 +1,17 @@
 """One measure as a table with a row per dataset and a column per method."""
 
-from collections.abc import Iterable
+import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
 DNF = "DNF"
+
+
+def round_off(value: float) -> float:
+    """Keep 12 significant digits, so that equal scores tie however they were summed."""
+    return float(f"{value:.12g}")
 
 
 @dataclass(frozen=True)
@@ -38,5 +44,30 @@ class Scores:
     def has_dnf(self) -> bool:
         return bool(self.means.isna().to_numpy().any())
 
-    def has(self, methods: Iterable[str]) -> bool:
+    @cached_property
+    def gains(self) -> pd.DataFrame:
+        """The means turned so that higher is better, with a DNF below all others."""
+        return (self.means.map(round_off) * (-1 if self.lower_is_better else 1)).fillna(-math.inf)
+
+    def has(self, *methods: str) -> bool:
         return not self.means.empty and all(method in self.means for method in methods)
+
+    def variations(self, baseline: str) -> pd.DataFrame:
+        """Per dataset, (method − baseline) / baseline; NaN where the baseline is 0, and for a DNF.
+
+        As in the paper, a loss is turned round so that negative is worse for every metric,
+        while for a time negative is faster.
+        """
+        reference = self.means[baseline]
+        sign = -1 if self.lower_is_better and not self.timing else 1
+        change = sign * self.means.sub(reference, axis="index")
+        return change.div(reference.abs().where(reference != 0), axis="index") + 0.0
+
+    def tally(self, method: str, rival: str) -> dict[str, int]:
+        """The datasets on which `method` is better than, equal to and worse than `rival`."""
+        ours, theirs = self.gains[method], self.gains[rival]
+        return {
+            "wins": sum(ours > theirs),
+            "ties": sum(ours == theirs),
+            "losses": sum(ours < theirs),
+        }

@@ -1,8 +1,8 @@
 """What a user can choose about an analysis. Light enough for `pcc --help`."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from pcc_bench.errors import InputError
 
@@ -16,10 +16,15 @@ POSTHOC_TITLES = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Choices:
+@dataclass(frozen=True)
+class AnalysisOptions:
+    """The command line's options. Where one of the first three is empty, `settle` chooses it."""
+
+    alpha: float = 0
+    margin: float = 0  # within which a difference counts as none, in the measure's own units
+    baseline: str = ""
     posthoc: str = "shaffer"
-    control: str | None = None
+    control: str = ""
     without: tuple[str, ...] = ()
     lower_is_better: bool = False
     bayes: bool = False
@@ -28,34 +33,15 @@ class _Choices:
     no_deviations: bool = False
     no_ranks: bool = False
 
-
-@dataclass(frozen=True)
-class AnalysisSettings(_Choices):
-    alpha: float
-    baseline: str
-    margin: float  # within which a difference counts as none, in the measure's own units
-
-
-@dataclass(frozen=True)
-class AnalysisOptions(_Choices):
-    """The command line's options. None leaves a choice to the study's config."""
-
-    alpha: float | None = None
-    baseline: str | None = None
-    margin: float | None = None
-
-    def settle(self, methods: list[str], config: dict[str, Any]) -> AnalysisSettings:
+    def settle(self, methods: Collection[str], config: dict[str, Any]) -> Self:
         control = self.control and find_name("The control", self.control, methods, "methods")
         wanted = self.baseline and find_name("The baseline", self.baseline, methods, "methods")
         # The config's baseline may have been left out.
-        usual = (match_name(name, methods) for name in (config.get("baseline"), "CC", "RC") if name)
-        settled: dict[str, Any] = {
-            "alpha": self.alpha or config.get("alpha", 0.01),
-            "baseline": wanted or control or next(filter(None, usual), methods[0]),
-            "margin": self.margin or config.get("margin", 0.01),
-            "control": control or None,
-        }
-        return AnalysisSettings(**vars(self) | settled)
+        usual = [match_name(name, methods) for name in (config.get("baseline"), "CC", "RC") if name]
+        baseline = next(name for name in (wanted, control, *usual, *methods) if name)
+        alpha = self.alpha or config.get("alpha", 0.01)
+        margin = self.margin or config.get("margin", 0.01)
+        return replace(self, alpha=alpha, margin=margin, baseline=baseline, control=control)
 
 
 def match_name(wanted: str, names: Collection[str]) -> str | None:

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Iterable
+from typing import TypeVar
 
 NO_VALUE = "–"
+K = TypeVar("K")
+V = TypeVar("V")
 
 
-def signed(value: float, decimals: int) -> str:
+def number(value: float, decimals: int, unit: int = 1, sign: str = "") -> str:
     if math.isnan(value):
         return NO_VALUE
-    return f"{value:+.{decimals}f}".replace("-", "−") if value else f"{0:.{decimals}f}"
+    return f"{unit * value:{sign}.{decimals}f}".replace("-", "−") if value else f"{0:.{decimals}f}"
 
 
 def percent(fraction: float) -> str:
-    return NO_VALUE if math.isnan(fraction) else signed(100 * fraction, 2) + "%"
+    return NO_VALUE if math.isnan(fraction) else number(fraction, 2, 100, "+") + "%"
 
 
 def p_value(p: float) -> str:
@@ -30,16 +33,24 @@ def setting(value: object) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
+def paragraph(*sentences: str) -> str:
+    """Of those that are not empty."""
+    return " ".join(filter(None, sentences))
+
+
+def grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
+    """The values of each key, so that what several names share is said once."""
+    groups: dict[K, list[V]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
+
+
 def who_beats_whom(wins: Iterable[tuple[str, str]]) -> str:
     """For instance: `BR beats CC; PCC-8, PCC-12 beat CC, PCC-2`."""
-    losers_of: dict[str, list[str]] = {}
-    for winner, loser in wins:
-        losers_of.setdefault(winner, []).append(loser)
-    winners_over: dict[tuple[str, ...], list[str]] = {}
-    for winner, losers in losers_of.items():
-        winners_over.setdefault(tuple(losers), []).append(winner)
+    winners_over = grouped((", ".join(losers), winner) for winner, losers in grouped(wins).items())
     clauses = [
-        f"{', '.join(winners)} {'beats' if len(winners) == 1 else 'beat'} {', '.join(losers)}"
+        f"{', '.join(winners)} {'beats' if len(winners) == 1 else 'beat'} {losers}"
         for losers, winners in winners_over.items()
     ]
     return "; ".join(clauses) or "no pair differs"
@@ -47,12 +58,5 @@ def who_beats_whom(wins: Iterable[tuple[str, str]]) -> str:
 
 def by_reason(left_out: dict[str, str]) -> str:
     """For instance: `yeast, enron (3 jobs failed); birds (unavailable)`."""
-    names_for: dict[str, list[str]] = {}
-    for name, reason in left_out.items():
-        names_for.setdefault(reason, []).append(name)
+    names_for = grouped((reason, name) for name, reason in left_out.items())
     return "; ".join(f"{', '.join(names)} ({reason})" for reason, names in names_for.items())
-
-
-def one_line(text: str) -> str:
-    """Line breaks and control characters in a name would act on a terminal or break a table."""
-    return "".join(character if character.isprintable() else " " for character in text)

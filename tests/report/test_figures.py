@@ -11,9 +11,9 @@ from pcc_bench.cli import main
 from pcc_bench.measures.catalog import PAPER_MEASURES
 from pcc_bench.report.figures.canvas import compose, house_style
 from pcc_bench.report.figures.plan import IN_PAPER, plan_charts
-from pcc_bench.report.figures.rank_diagram import bars
+from pcc_bench.report.figures.rank_diagram import bar_ends
 from pcc_bench.report.figures.tradeoff import best_for_their_time
-from pcc_bench.stats.significance.ranking import Pair, Ranking, rank_methods
+from pcc_bench.stats.ranking import Friedman, Pair, Ranking, rank_methods
 from tests.stats.studies import AWKWARD, analysed, make_study, save, set_metric, set_status
 
 RIVALS = ("LP", "PS", "EPS", "RAkEL", "RAkELd", "HOMER", "EBR", "ECC", "EPCC-2", "EPCC-4")
@@ -23,10 +23,6 @@ def charts(study, everything=True, **options):
     save(study)
     analysis = analysed(study, everything=everything, **options)
     return {c.key: c for topic in plan_charts(analysis).values() for c in topic}
-
-
-def caption(chart):
-    return " ".join(chart.caption)
 
 
 def drawn(chart, monkeypatch):
@@ -54,7 +50,7 @@ def test_every_figure_of_the_paper_has_a_counterpart(tmp_path):
 def test_each_figure_names_its_test_data_and_kind_of_time(tmp_path):
     names = [f"generated-{n}" for n in range(4)]
     for key, chart in charts(make_study(tmp_path, names), alpha=0.05, posthoc="holm").items():
-        text = caption(chart)
+        text = chart.caption
         assert "4 datasets (4 generated)" in text or "One dataset (generated data)" in text
         assert "No test" in text or all(w in text for w in ("Friedman", "Holm", "α = 0.05"))
         if "ideal" in key:
@@ -67,9 +63,9 @@ def test_a_dataset_where_the_baseline_scores_zero_leaves_the_boxplot_by_name(tmp
     study = make_study(tmp_path)
     study.runs.loc[study.runs.eval("dataset == 'd3' and method == 'CC'"), "subset_accuracy"] = 0.0
     planned = charts(study)
-    assert caption(planned["variation_subset_accuracy"]).startswith("5 datasets.")
-    assert "CC scores 0: d3." in caption(planned["variation_subset_accuracy"])
-    assert caption(planned["ranks_subset_accuracy"]).startswith("6 datasets.")
+    assert planned["variation_subset_accuracy"].caption.startswith("5 datasets.")
+    assert "CC scores 0: d3." in planned["variation_subset_accuracy"].caption
+    assert planned["ranks_subset_accuracy"].caption.startswith("6 datasets.")
 
 
 def test_a_study_with_no_cc_is_drawn_against_its_baseline(tmp_path):
@@ -99,14 +95,14 @@ def test_with_a_control_the_diagram_shows_the_test_against_it(tmp_path, monkeypa
         chart = charts(study, control=control)["ranks_micro_f1"]
         texts[control] = {text.get_text() for text, _ in drawn(chart, monkeypatch)[1]}
     assert {"A* (1.50)", "B* (1.50)", "CC, control (3.00)"} <= texts["CC"] - texts[None]
-    assert "pairs with CC by the z test of mean ranks with Holm's" in caption(chart)
+    assert "pairs with CC by the z test of mean ranks with Holm's" in chart.caption
     groups = [analysed(study, control=c).comparisons["micro_f1"].decisive.groups() for c in texts]
     assert groups == [[["A", "B", "CC"]], []]
 
 
 def test_the_timeline_prefers_a_measured_build_and_names_a_simulated_one(tmp_path):
     assert charts(make_study(tmp_path))["timeline"].title == "One build of PCC-2 on d0 (measured)"
-    assert "virtual clock" in caption(charts(make_study(tmp_path, cores=1))["timeline"])
+    assert "virtual clock" in charts(make_study(tmp_path, cores=1))["timeline"].caption
 
 
 def test_speed_up_is_ccs_time_over_pccs_with_preparation(tmp_path, monkeypatch):
@@ -125,23 +121,24 @@ def test_only_nemenyi_has_a_ruler(tmp_path, monkeypatch, posthoc):
 
 def test_a_bar_over_tied_ranks_has_a_length():
     scores = pd.DataFrame({"A": np.ones(30), "B": np.ones(30), "C": np.zeros(30)})
-    (bar,) = bars(rank_methods(scores, False, 0.01, "shaffer"))
-    assert bar.members == ["A", "B"]
-    assert bar.start < 1.5 < bar.end
+    ranking = rank_methods(scores, 0.01, "shaffer")
+    assert ranking.groups() == [["A", "B"]]
+    start, end = bar_ends(ranking.mean_ranks, ["A", "B"])
+    assert start < 1.5 < end
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_no_bar_crosses_two_methods_that_differ(seed):
     random = np.random.default_rng(seed)
     ranks = dict(zip("ABCDEFG", random.choice([1, 2, 2.01, 3, 5], 7).tolist(), strict=True))
-    pairs = [
-        Pair(a, b, 0, 0, a if random.random() < 0.2 else None) for a, b in combinations(ranks, 2)
-    ]
-    friedman = rank_methods(pd.DataFrame(np.eye(2)), False, 0.01, "holm").friedman
+    pairs = [Pair(a, b, 1, 0, 0 if random.random() < 0.2 else 1) for a, b in combinations(ranks, 2)]
+    friedman = Friedman(99, 6, 0, {}, {})
     ranking = Ranking(ranks, 20, 0.01, "wilcoxon-holm", friedman, tuple(pairs))
-    for bar in bars(ranking):
-        crossed = {method for method, rank in ranks.items() if bar.start <= rank <= bar.end}
-        assert crossed == set(bar.members)
+    assert ranking.wins == [pair[:2] for pair in pairs if pair.adjusted_p == 0]
+    for group in ranking.groups():
+        start, end = bar_ends(ranks, group)
+        crossed = {method for method, rank in ranks.items() if start <= rank <= end}
+        assert crossed == set(group)
         assert not any({a, b} <= crossed for a, b in ranking.wins)
 
 
@@ -203,7 +200,7 @@ def test_a_baseline_near_zero_leaves_the_boxes_a_good_part_of_the_plot(tmp_path,
 
 def test_a_bare_figure_has_no_title_or_caption(tmp_path):
     chart = charts(make_study(tmp_path))["ranks_micro_f1"]
-    assert "Mulan's convention" in caption(chart)
+    assert "Mulan's convention" in chart.caption
     assert not any(text.get_text() for text in compose(chart, bare=True).texts)
 
 
@@ -245,7 +242,7 @@ def test_quality_against_time_uses_whole_jobs_on_the_datasets_all_finished(tmp_p
 def test_methods_timed_on_different_machines_are_not_drawn_against_each_other(tmp_path):
     study = make_study(tmp_path, 3, ("BR", "CC"))
     study.runs.loc[study.runs.eval("method == 'CC' and dataset != 'd0'"), "host"] = "two"
-    assert caption(charts(study)["tradeoff_micro_f1"]).startswith("1 dataset.")
+    assert charts(study)["tradeoff_micro_f1"].caption.startswith("1 dataset.")
     study.runs.loc[study.runs["method"] == "CC", "host"] = "two"
     assert "tradeoff_micro_f1" not in charts(study)
 
@@ -263,7 +260,7 @@ def test_every_figure_can_be_drawn_with_a_dnf(tmp_path, datasets, query):
     study = make_study(tmp_path, datasets, ("CC", "PCC-2", "LP"), metrics=["micro_f1"])
     set_status(study, query, "dnf")
     planned = charts(study)
-    assert "DNF" in caption(planned["ranks_micro_f1" if datasets > 1 else "folds_micro_f1"])
+    assert "DNF" in planned["ranks_micro_f1" if datasets > 1 else "folds_micro_f1"].caption
     assert ("finished_ranks_micro_f1" in planned) == (datasets > 1 and "d0" in query)
     for chart in planned.values():
         assert compose(chart).axes

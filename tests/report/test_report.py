@@ -12,10 +12,9 @@ from sklearn.metrics import f1_score
 
 from pcc_bench.cli import main
 from pcc_bench.migrations.reports import is_earlier_output
-from pcc_bench.report.tables import latex
 from pcc_bench.report.tables.details import datasets_table, tuned_tables
-from pcc_bench.report.tables.plan import markdown_text, to_markdown
-from pcc_bench.report.tables.table import Strong, make_table
+from pcc_bench.report.tables.markup import latex_text, markdown_text, to_latex, to_markdown
+from pcc_bench.report.tables.table import Strong, TextTable
 from pcc_bench.store.study import load_study
 from tests.running.harness import pcc
 from tests.stats.studies import AWKWARD, analysed, make_study, rename_measure, save, set_metric
@@ -79,7 +78,7 @@ def test_the_latex_compiles(folder):
 
 def test_a_long_latex_table_continues_in_floats_that_fit_a_page():
     rows = [[f"d{i}", "0.5"] for i in range(100)]
-    text = latex.to_latex(make_table("t", "T", ["Dataset", "A"], rows))
+    text = to_latex(TextTable("t", "T", ["Dataset", "A"], rows))
     floats = [re.findall(r"^(d\d+) &", part, re.M) for part in text.split(r"\begin{table}")[1:]]
     assert [len(names) for names in floats] == [34, 34, 32]
     assert [name for names in floats for name in names] == [name for name, _ in rows]
@@ -92,8 +91,8 @@ def test_markdown_rows_keep_their_columns(folder):
 
 
 def test_the_best_cell_is_bold_in_latex_and_markdown():
-    table = make_table("t", "T", ["Dataset", "A", "B"], [["x", Strong("0.5 ± 0.1"), "0.4"]])
-    assert r"x & \textbf{0.5{\scriptsize$\pm$0.1}} & 0.4 \\" in latex.to_latex(table)
+    table = TextTable("t", "T", ["Dataset", "A", "B"], [["x", Strong("0.5 ± 0.1"), "0.4"]])
+    assert r"x & \textbf{0.5{\scriptsize$\pm$0.1}} & 0.4 \\" in to_latex(table)
     assert "| x | **0.5 ± 0.1** | 0.4 |" in to_markdown(table)
 
 
@@ -109,7 +108,7 @@ def test_the_best_cell_is_bold_in_latex_and_markdown():
     ],
 )
 def test_escapes(name, in_latex, in_markdown):
-    assert (latex.escape(name), markdown_text(name)) == (in_latex, in_markdown)
+    assert (latex_text(name), markdown_text(name)) == (in_latex, in_markdown)
 
 
 def test_a_study_with_nothing_complete_gets_a_page_that_says_so(tmp_path):
@@ -131,8 +130,8 @@ def test_a_score_table_gets_the_same_page_each_time(tmp_path):
 
 @pytest.mark.parametrize(("n", "floats"), [(8, ["lrrrrrrrr"]), (12, ["lrrrrrr"] * 2)])
 def test_only_a_very_wide_latex_table_continues_in_floats_of_equal_width(n, floats):
-    table = make_table("t", "T", ["D", *"A" * n], [["x", *["0.1234 ± 0.0123 (10.5)"] * n]] * 30)
-    assert re.findall(r"\\begin{tabular}{(\w+)}", latex.to_latex(table)) == floats
+    table = TextTable("t", "T", ["D", *"A" * n], [["x", *["0.1234 ± 0.0123 (10.5)"] * n]] * 30)
+    assert re.findall(r"\\begin{tabular}{(\w+)}", to_latex(table)) == floats
 
 
 def test_by_default_each_measure_and_the_time_get_one_table(tmp_path):
@@ -149,10 +148,10 @@ def test_by_default_each_measure_and_the_time_get_one_table(tmp_path):
 
 def test_the_dataset_table_has_the_figures_that_the_study_stored(tmp_path):
     study = make_study(tmp_path, 2)
-    assert datasets_table(study).header == ("Dataset", "Rows", "Features", "Labels")
+    assert datasets_table(study).header == ["Dataset", "Rows", "Features", "Labels"]
     study.info["datasets"][0] |= {"cardinality": 1.5, "label_sets": 1200, "imbalance": 2.54}
     table = datasets_table(study)
-    assert [row[4:] for row in (table.header, *table.rows)] == [
+    assert [tuple(row[4:]) for row in (table.header, *table.rows)] == [
         ("Cardinality", "Density", "Label sets", "Imbalance"),
         ("1.500", "0.375", "1,200", "2.5"),
         ("–",) * 4,
@@ -175,8 +174,8 @@ def test_tuned_values_are_the_commonest_or_the_median(tmp_path):
         for c, t in [(1, 0.2), (9, 0.3), (9, 0.4), (9, 0.7)]
     ]
     (table,) = tuned_tables(analysed(study))
-    assert table.header == ("Dataset", "B: C", "B: threshold")
-    assert table.rows == (("d0", "9 (3/4)", "0.35 [0.2, 0.7]"),)
+    assert table.header == ["Dataset", "B: C", "B: threshold"]
+    assert table.rows == [["d0", "9 (3/4)", "0.35 [0.2, 0.7]"]]
 
 
 @pytest.mark.parametrize(

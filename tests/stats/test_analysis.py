@@ -8,7 +8,7 @@ from pcc_bench.measures.catalog import MEASURES, PAPER_MEASURES
 from pcc_bench.report.notes import failures, remarks
 from pcc_bench.report.tables.details import overhead_tables
 from pcc_bench.report.tables.summaries import summary_tables
-from pcc_bench.stats.timing import wall_times
+from pcc_bench.stats.jobs import wall_times
 from tests.stats.studies import SIX, analysed, make_study, set_metric
 
 
@@ -112,7 +112,7 @@ def test_another_programs_predictions_stay_out_of_all_that_is_about_time(tmp_pat
 
 def test_the_gap_between_measured_and_ideal_times_is_reported(study):
     (table,) = overhead_tables(analysed(study))
-    assert table.rows[-1] == ("PCC-2", "6", "+25.00%", "6", "+25.00%", "17%")
+    assert table.rows[-1] == ["PCC-2", "6", "+25.00%", "6", "+25.00%", "17%"]
 
 
 def test_wall_times_far_above_cpu_times_are_flagged(study):

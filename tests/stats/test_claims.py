@@ -3,7 +3,7 @@ import pytest
 from pcc_bench.data.source import known_datasets
 from pcc_bench.errors import InputError
 from pcc_bench.report.tables.verdicts import verdict_summary
-from pcc_bench.stats.claims.file import claims_path, load_claims
+from pcc_bench.stats.claims import claims_path, load_claims
 from tests.stats.studies import SIX, analysed, make_study, set_metric
 
 
@@ -135,7 +135,7 @@ def test_verdicts_on_generated_data_say_so(tmp_path):
     assert "3 datasets (2 generated), none of them among" in verdict_summary(analysed(study))[1]
 
 
-def test_a_users_claims_file_is_found_from_the_study_folder(tmp_path):
+def test_a_users_claims_is_found_from_the_study_folder(tmp_path):
     study = make_study(tmp_path, claims="mine.yaml")
     assert "mine.yaml is missing" in analysed(study).notes[-1]
     text = claims_path("paper", tmp_path).read_text(encoding="utf-8")
@@ -189,6 +189,6 @@ def test_a_verdict_has_its_largest_effect_and_the_datasets_that_hold_it(study):
     loss = {1: 0.2, 2: 0.1, 3: 0.06, 4: 0.04}
     set_metric(study, "subset_accuracy", lambda n, m: 0.5 - loss.get(n, 0) * (m == "PCC-8"))
     size = verdict(analysed(study), "No PCC differs").size
-    assert (size.measure, size.effect.method) == ("subset_accuracy", "PCC-8")
+    assert (size.scores.key, size.effect.method) == ("subset_accuracy", "PCC-8")
     assert (size.effect.difference.mean, size.share) == pytest.approx((-0.02, 0.9))
-    assert size.datasets == ("cal500", "emotions", "birds")
+    assert size.datasets == ["cal500", "emotions", "birds"]

@@ -3,9 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pcc_bench.stats.effects import measure_effects, variations
+from pcc_bench.stats.differences import equivalence_p, measure_effects
 from pcc_bench.stats.scores import Scores
-from pcc_bench.stats.significance.differences import equivalence_p
 
 
 def scores(cc, pcc, lower_is_better=False, timing=None):
@@ -22,7 +21,7 @@ def scores(cc, pcc, lower_is_better=False, timing=None):
     ],
 )
 def test_a_negative_variation_is_worse_for_a_metric_and_faster_for_a_time(table, expected):
-    assert variations(table, "CC")["PCC"].item() == pytest.approx(expected)
+    assert table.variations("CC")["PCC"].item() == pytest.approx(expected)
 
 
 def test_a_baseline_of_zero_leaves_the_variation_but_not_the_difference():

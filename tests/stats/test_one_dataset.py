@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from pcc_bench.report.export import as_json
-from pcc_bench.stats.significance.differences import corrected_t
+from pcc_bench.stats.differences import corrected_t
 from tests.stats.studies import analysed, make_study, set_status
 
 

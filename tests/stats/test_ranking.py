@@ -9,9 +9,10 @@ import scikit_posthocs
 from scipy import stats
 
 from pcc_bench.errors import InputError
+from pcc_bench.stats.posthoc import shaffer_multipliers
+from pcc_bench.stats.ranking import rank_methods
+from pcc_bench.stats.scores import Scores
 from pcc_bench.stats.settings import POSTHOC_TITLES
-from pcc_bench.stats.significance.corrections import shaffer_multipliers
-from pcc_bench.stats.significance.ranking import rank_methods
 
 REFERENCE = Path(__file__).parents[1] / "reference" / "stats"
 CASES = ["scores_20x5", "scores_20x6", "scores_perfect_20x5", "scores_ties_20x6"]
@@ -23,7 +24,8 @@ def reference(case):
 
 
 def rank(scores, posthoc="shaffer", alpha=0.01, lower_is_better=False):
-    return rank_methods(pd.DataFrame(scores).rename(columns=str), lower_is_better, alpha, posthoc)
+    table = Scores("m", "M", lower_is_better, pd.DataFrame(scores).rename(columns=str))
+    return rank_methods(table.gains, alpha, posthoc)
 
 
 def close(expected):
@@ -37,9 +39,8 @@ def test_ranks_and_all_forms_of_friedman_match_the_reference(case):
     test = ranking.friedman
     assert ranking.mean_ranks == close(expected["average_ranks"])
     assert {"chi2": test.chi2, "df": test.df, "p": test.p} == close(expected["friedman"])
-    corrected = {"chi2": test.tie_corrected_chi2, "p": test.tie_corrected_p}
-    assert corrected == close(expected["friedman_tie_corrected"])
-    f = [test.iman_davenport_f, test.df, test.iman_davenport_df, test.iman_davenport_p]
+    assert test.tie_corrected == close(expected["friedman_tie_corrected"])
+    f = list(test.iman_davenport.values())
     if expected["iman_davenport"]["F"] == "inf":  # the reference takes F's limit, p = 0
         expected["iman_davenport"]["p"] = 120.0**-19  # 19 datasets repeat one of 5! orders
     assert f == close([float(value) for value in expected["iman_davenport"].values()])
@@ -49,7 +50,7 @@ def test_ranks_and_all_forms_of_friedman_match_the_reference(case):
 @pytest.mark.parametrize("row", [[1, 2, 3], [1, 1, 2]])
 def test_three_datasets_that_agree_give_no_tiny_p(posthoc, row):
     ranking = rank([row] * 3, posthoc)
-    assert min(ranking.friedman.iman_davenport_p, *(pair.p for pair in ranking.pairs)) > 0.01
+    assert min(ranking.friedman.iman_davenport["p"], *(pair.p for pair in ranking.pairs)) > 0.01
 
 
 @pytest.mark.parametrize("posthoc", ["shaffer", "holm", "bergmann-hommel"])
@@ -78,7 +79,7 @@ def test_nemenyi_separates_the_pairs_beyond_the_reference_critical_difference(ca
     assert ranking.critical_difference == pytest.approx(critical)
     oracle = scikit_posthocs.posthoc_nemenyi_friedman(scores)
     for pair in ranking.pairs:
-        assert (pair.winner is not None) == (abs(ranks[pair.a] - ranks[pair.b]) > critical)
+        assert (ranking.winner(pair) is not None) == (abs(ranks[pair.a] - ranks[pair.b]) > critical)
         assert pair.adjusted_p == pytest.approx(oracle.loc[pair.a, pair.b], abs=1e-9)
 
 
@@ -132,7 +133,7 @@ def test_wilcoxon_on_thirteen_wins_is_the_chance_of_one_sign_throughout():
 def test_all_ties_give_p_of_one_and_one_group(posthoc):
     ranking = rank(np.full((8, 4), 0.5), posthoc)
     test = ranking.friedman
-    assert (test.p, test.tie_corrected_p, test.iman_davenport_p) == (1, 1, 1)
+    assert (test.p, test.tie_corrected["p"], test.iman_davenport["p"]) == (1, 1, 1)
     assert [pair.adjusted_p for pair in ranking.pairs] == close([1] * 6)
     assert ranking.groups() == [["0", "1", "2", "3"]]
     assert (ranking.critical_difference is not None) == (posthoc == "nemenyi")
@@ -190,7 +191,7 @@ def test_under_a_rank_test_two_methods_share_a_group_unless_they_differ(seed):
     random = np.random.default_rng(seed)
     ranking = rank(random.normal(2 * random.random(14), size=(25, 14)).round(), alpha=0.05)
     joined = {frozenset(pair) for group in ranking.groups() for pair in combinations(group, 2)}
-    assert joined == {frozenset((p.a, p.b)) for p in ranking.pairs if p.winner is None}
+    assert joined == {frozenset((p.a, p.b)) for p in ranking.pairs if ranking.winner(p) is None}
 
 
 @pytest.mark.parametrize("control", [0, 2])
@@ -198,11 +199,12 @@ def test_against_a_control_the_reference_p_values_are_adjusted_among_themselves(
     scores, expected = reference("scores_perfect_20x5")
     name = scores.columns[control]
     raw = [pair["raw"] for pair in expected["pairs"] if name in (pair["a"], pair["b"])]
-    pairs = rank(scores).against(name).pairs
+    ranking = rank(scores).against(name)
+    pairs = ranking.pairs
     assert [(pair.a, pair.b) for pair in pairs] == [(m, name) for m in scores.columns.drop(name)]
     holm = np.maximum.accumulate(np.sort(raw) * [4, 3, 2, 1])
     assert sorted(pair.adjusted_p for pair in pairs) == close(list(holm))
-    assert [pair.winner for pair in pairs] == {
+    assert [ranking.winner(pair) for pair in pairs] == {
         0: [None, "PCC4", "PCC8", "PCC12"],
         2: ["PCC4", None, None, "PCC12"],
     }[control]

@@ -9,7 +9,6 @@ from pcc_bench.report.export import as_json
 from pcc_bench.report.notes import failures, remarks
 from pcc_bench.report.tables.measures import measure_tables
 from pcc_bench.report.tables.summaries import summary_tables
-from pcc_bench.stats.effects import tally
 from pcc_bench.stats.settings import POSTHOC_TITLES
 from tests.stats.studies import analysed, make_study, set_metric, set_status
 
@@ -25,8 +24,8 @@ def study(tmp_path):
 
 
 def means_table(analysis):
-    table = measure_tables(analysis, analysis.comparisons["micro_f1"])[0]
-    return {row[0]: row[1:] for row in table.rows}
+    table = measure_tables(analysis.comparisons["micro_f1"], all_tests=False)[0]
+    return {row[0]: tuple(row[1:]) for row in table.rows}
 
 
 @pytest.mark.parametrize("posthoc", POSTHOC_TITLES)
@@ -37,7 +36,7 @@ def test_one_dnf_job_ranks_its_method_last_on_that_dataset(study, posthoc):
         comparison = comparisons[key]
         assert comparison.ranking.mean_ranks == {"A": 1.5, "B": 1.75, "C": 2.75}
         assert comparison.finished.ranking.mean_ranks == {"A": 1, "B": 2, "C": 3}
-        assert tally(comparison.scores, "A", "C") == (3, 0, 1)
+        assert comparison.scores.tally("A", "C") == {"wins": 3, "ties": 0, "losses": 1}
         assert comparison.effects[0].difference.n == 3
         assert all(0 < pair.p <= 1 for pair in comparison.ranking.pairs)
     assert comparisons["total_s"].ranking.mean_ranks == {"A": 2.25, "B": 1.875, "C": 1.875}
@@ -58,8 +57,8 @@ def test_the_summary_gives_the_ranks_also_where_every_method_finished(study):
     analysis = analysed(study)
     everywhere, finished = summary_tables(analysis)
     assert (everywhere.rows[0][:2], finished.rows[0][:2]) == (
-        ("A", "DNF (1.50)"),
-        ("A", "0.7000 (1.00)"),
+        ["A", "DNF (1.50)"],
+        ["A", "0.7000 (1.00)"],
     )
     assert "favours fast methods" in everywhere.note
     assert "A on d0 (past its time limit of 5 s)" in remarks(analysis)[0]

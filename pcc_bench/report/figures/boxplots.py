@@ -12,83 +12,64 @@ from matplotlib.ticker import FuncFormatter
 
 from pcc_bench.report import captions
 from pcc_bench.report.figures.canvas import COLOURS, INK, MUTED, WIDTH, Chart, label, text_width
-from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.effects import variations
-from pcc_bench.stats.wording import who_beats_whom
+from pcc_bench.stats.analysis import Comparison
+from pcc_bench.stats.wording import paragraph, who_beats_whom
 from pcc_bench.text import counted
 
 _LEGEND = "Boxes span the quartiles, a line marks the median and a cross the mean."
 
 
-def variation_chart(analysis: Analysis, *comparisons: Comparison) -> Chart | None:
+def variation_chart(first: Comparison, *others: Comparison) -> Chart | None:
     """Of one measure, or of the build and total time side by side."""
-    scores, baseline = comparisons[0].scores, analysis.settings.baseline
-    methods = [m for m in comparisons[0].ranking.mean_ranks if scores.timing or m != baseline]
-    if not all(c.effects and c.scores.has(methods) for c in comparisons):
-        return None
-    tables = {
-        c.scores.title: variations(c.scores, baseline)[methods].dropna(how="all")
-        for c in comparisons
-    }
+    scores, baseline, tables, tests = first.scores, first.settings.baseline, {}, []
+    methods = [m for m in first.ranking.mean_ranks if scores.timing or m != baseline]
+    for c in (first, *others):
+        if not (c.effects and c.scores.has(*methods)):
+            return None
+        tables[c.scores.title] = 100 * c.scores.variations(baseline)[methods].dropna(how="all")
+        basis = counted(c.ranking.n_datasets, "dataset")
+        tests.append(f"{c.scores.title} on {basis}: {captions.describe_test(c.decisive)}")
     if len(table := tables[scores.title]) < 2:  # a box would be a single line
         return None
-    caption = (
-        captions.describe_basis(analysis, scores, table.index),
-        captions.describe_dnf(scores, "Its box leaves those out."),
-        captions.describe_variation(scores, baseline),
-        captions.describe_undefined(scores, baseline),
-        _LEGEND if scores.timing else f"{_LEGEND} Outliers are not drawn.",
-        *(
-            f"{c.scores.title} on {counted(c.ranking.n_datasets, 'dataset')}: "
-            + captions.describe_test(c.decisive)
-            for c in comparisons
-        ),
-        *captions.describe_left_out(scores),
-    )
-    key, title = scores.key, scores.title
+    key, title, legend = scores.key, scores.title, f"{_LEGEND} Outliers are not drawn."
     if scores.timing:
-        key, title = f"time_{scores.timing}", f"Run time ({scores.timing_title})"
+        key, title, legend = f"time_{scores.timing}", f"Run time ({scores.timing_title})", _LEGEND
+    text = paragraph(captions.describe_variation(scores, baseline), legend, *tests)
+    caption = captions.caption(first, text, dnf="Its box leaves those out.", datasets=table.index)
     title = f"{title}: variation against {baseline}"
     draw = partial(_draw_variations, tables, outliers=bool(scores.timing))
     return Chart(f"variation_{key}", title, caption, _size(table), draw)
 
 
-def folds_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
+def folds_chart(c: Comparison) -> Chart | None:
     """In place of the diagram of ranks, for one dataset."""
-    scores, table = comparison.scores, comparison.scores.resamples
+    scores, table, wins = c.scores, c.scores.resamples, c.decisive.wins
     if table is None or len(table) < 2:
         return None
-    wins = comparison.decisive.wins
-    caption = (
-        captions.describe_basis(analysis, scores),
-        f"A box holds the {len(table)} test sets. {_LEGEND}",
-        captions.describe_test(comparison.decisive),
-        f"{who_beats_whom(wins)}." if wins else "No pair differs.",
-        captions.describe_dnf(scores, "It has no box."),
-    )
+    legend = f"A box holds the {len(table)} test sets. {_LEGEND}"
+    finding = f"{who_beats_whom(wins)}." if wins else "No pair differs."
+    test = captions.describe_test(c.decisive)
+    caption = captions.caption(c, legend, test, finding, dnf="It has no box.")
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         _boxes(axes, table, COLOURS[0], positions=range(table.shape[1]), widths=0.5)
-        _name_methods(axes, table, figure)
+        _name_methods(axes, table)
         axes.set_ylabel(label(scores.title))
 
     title = f"{scores.title} on the test sets of {scores.means.index[0]}"
     return Chart(f"folds_{scores.key}", title, caption, _size(table), draw)
 
 
-def build_share_chart(analysis: Analysis, build: Comparison, total: Comparison) -> Chart | None:
-    baseline, timing = analysis.settings.baseline, build.scores.timing
-    if not (build.scores.has([baseline]) and total.scores.has([baseline])):
+def build_share_chart(build: Comparison, total: Comparison) -> Chart | None:
+    baseline, timing = build.settings.baseline, build.scores.timing
+    if not (build.scores.has(baseline) and total.scores.has(baseline)):
         return None
     shares = (100 * build.scores.means[baseline] / total.scores.means[baseline]).dropna()
     if shares.empty:
         return None
-    caption = (
-        captions.describe_basis(analysis, build.scores, shares.index),
-        f"A dot is a dataset; the mean is {shares.mean():.1f}%.",
-        f"{_LEGEND} No test is involved.",
-    )
+    legend = f"A dot is a dataset; the mean is {shares.mean():.1f}%. {_LEGEND} No test is involved."
+    caption = paragraph(captions.describe_basis(build, shares.index), legend)
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -106,16 +87,13 @@ def build_share_chart(analysis: Analysis, build: Comparison, total: Comparison) 
 
 def _size(table: pd.DataFrame) -> tuple[float, float]:
     """Wider for dozens of methods, and taller where their names must slant."""
-    width = max(WIDTH, 0.32 * table.shape[1])
-    return width, 2.7 + (0.7 * _widest_label(table) if _is_crowded(table, width) else 0)
+    return max(WIDTH, 0.32 * table.shape[1]), 2.7 + _room_to_slant(table)
 
 
-def _widest_label(table: pd.DataFrame) -> float:
-    return max(text_width(label(name)) for name in table.columns)
-
-
-def _is_crowded(table: pd.DataFrame, width: float) -> bool:
-    return (_widest_label(table) + 0.1) * table.shape[1] > width - 0.9
+def _room_to_slant(table: pd.DataFrame) -> float:
+    """The height that slanted names add, or 0 if they fit side by side."""
+    widest, k = max(text_width(label(name)) for name in table.columns), table.shape[1]
+    return 0.7 * widest if (widest + 0.1) * k > max(WIDTH, 0.32 * k) - 0.9 else 0
 
 
 def _draw_variations(tables: dict[str, pd.DataFrame], figure: Figure, *, outliers: bool) -> None:
@@ -126,20 +104,19 @@ def _draw_variations(tables: dict[str, pd.DataFrame], figure: Figure, *, outlier
     for number, table in enumerate(tables.values()):
         positions = places + step * (number - (len(tables) - 1) / 2)
         options = {"positions": positions, "widths": 0.8 * step, "showfliers": outliers}
-        _boxes(axes, 100 * table, COLOURS[number], **options)
-    _name_methods(axes, first, figure)
+        _boxes(axes, table, COLOURS[number], **options)
+    _name_methods(axes, first)
     axes.set_ylabel("Variation (%)")
-    _keep_boxes_legible(axes, 100 * first)
+    _keep_boxes_legible(axes, first)
     if len(tables) > 1:
         keys = [Patch(facecolor=(colour, 0.45), edgecolor=INK) for colour in COLOURS[: len(tables)]]
         axes.legend(keys, list(tables), loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
 
 
-def _name_methods(axes: Axes, table: pd.DataFrame, figure: Figure) -> None:
+def _name_methods(axes: Axes, table: pd.DataFrame) -> None:
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     names = [label(name) for name in table.columns]
-    crowded = _is_crowded(table, figure.get_figwidth())
-    axes.set_xticks(range(len(names)), names, **(slant if crowded else {}))
+    axes.set_xticks(range(len(names)), names, **(slant if _room_to_slant(table) else {}))
     axes.set_xlim(-0.6, len(names) - 0.4)
     axes.grid(axis="y")
 
@@ -156,9 +133,8 @@ def _keep_boxes_legible(axes: Axes, percents: pd.DataFrame) -> None:
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:.0f}".replace("-", "−")))
     axes.set_ylabel(f"Variation (%), logarithmic past {linear}")
     # Past a tick on each side, or the scale cannot be read.
-    axes.set_ylim(
-        1.2 * min(-linear, low), 1.3 * max(10 * linear if high > linear else linear, high)
-    )
+    top = max(10 * linear, high) if high > linear else linear
+    axes.set_ylim(1.2 * min(-linear, low), 1.3 * top)
 
 
 def _boxes(axes: Axes, table: pd.DataFrame, colour: str, **options: Any) -> None:

@@ -17,8 +17,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from PIL import Image
 
-from pcc_bench.stats.wording import one_line
-from pcc_bench.text import safe_filename
+from pcc_bench.text import printable, safe_filename
 
 # Okabe and Ito's palette, which readers with any kind of colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
@@ -47,7 +46,7 @@ class Chart:
 
     key: str
     title: str
-    caption: tuple[str, ...]
+    caption: str
     size: tuple[float, float]
     draw: Callable[[Figure], None]
 
@@ -75,20 +74,16 @@ def compose(chart: Chart, bare: bool = False) -> Figure:
     """The chart between its title and its caption, or `bare` of both."""
     width, height = chart.size
     title = [] if bare else _wrapped(chart.title, width, _TITLE_POINTS)
-    caption = (
-        [] if bare else _wrapped(" ".join(filter(None, chart.caption)), width, _CAPTION_POINTS)
-    )
+    caption = [] if bare else _wrapped(chart.caption, width, _CAPTION_POINTS)
     above, below = (0.0, 0.0) if bare else (0.12 + 0.19 * len(title), 0.12 + 0.135 * len(caption))
     total = above + height + below
     figure = Figure(figsize=(width, total), dpi=_DPI)
     FigureCanvasAgg(figure)
     layout = ConstrainedLayoutEngine(rect=(0, below / total, 1, height / total), w_pad=0.06)
-    left = 0.08 / width
     # One typeface throughout: embedding a bold one would double the time that a PDF takes.
-    figure.text(left, 1 - 0.08 / total, "\n".join(title), size=_TITLE_POINTS, va="top")
-    figure.text(
-        left, 0.06 / total, "\n".join(caption), size=_CAPTION_POINTS, color=MUTED, va="bottom"
-    )
+    left, top, bottom = 0.08 / width, 1 - 0.08 / total, 0.06 / total
+    figure.text(left, top, "\n".join(title), size=_TITLE_POINTS, va="top")
+    figure.text(left, bottom, "\n".join(caption), size=_CAPTION_POINTS, color=MUTED, va="bottom")
     chart.draw(figure)
     layout.execute(figure)  # once, where a figure's own engine would run for each file
     return figure
@@ -96,7 +91,7 @@ def compose(chart: Chart, bare: bool = False) -> Figure:
 
 def label(name: str) -> str:
     """A name short enough for an axis. Both ends stay, since either may tell it from others."""
-    name, half = one_line(name), _LONGEST_LABEL // 2
+    name, half = printable(name), _LONGEST_LABEL // 2
     return name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
 
 
@@ -109,7 +104,7 @@ def text_width(text: str, points: float = 9) -> float:
 
 def _wrapped(text: str, width: float, points: float) -> list[str]:
     characters = int(width * 72 / (0.53 * points))
-    text = one_line(text).replace(" = ", "\N{NBSP}=\N{NBSP}")
+    text = printable(text).replace(" = ", "\N{NBSP}=\N{NBSP}")
     while True:
         lines = textwrap.wrap(text, characters, break_on_hyphens=False)
         if all(text_width(line, points) < width - 0.25 for line in lines):

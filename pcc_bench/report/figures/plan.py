@@ -1,11 +1,10 @@
 """Which figures an analysis gets, and their files."""
 
 from pcc_bench.report.figures import boxplots
+from pcc_bench.report.figures.builds import speedup_chart, timeline_chart
 from pcc_bench.report.figures.canvas import Chart, render
 from pcc_bench.report.figures.rank_diagram import rank_chart
-from pcc_bench.report.figures.speedup import speedup_chart
 from pcc_bench.report.figures.sweep import sweep_chart
-from pcc_bench.report.figures.timeline import timeline_chart
 from pcc_bench.report.figures.tradeoff import tradeoff_chart
 from pcc_bench.stats.analysis import Analysis
 
@@ -27,16 +26,14 @@ def plan_charts(analysis: Analysis) -> dict[str, list[Chart]]:
     everything = analysis.settings.everything
     usual = [c for c in measures if c.scores.key == "micro_f1"] or measures[:1]
     topics = {
-        "Ranks": [rank_chart(analysis, c) or boxplots.folds_chart(analysis, c) for c in measures],
-        "Sweeps": [sweep_chart(analysis, c) for c in measures],
-        "Quality against time": [
-            tradeoff_chart(analysis, c) for c in (measures if everything else usual)
-        ],
+        "Ranks": [rank_chart(c) or boxplots.folds_chart(c) for c in measures],
+        "Sweeps": [sweep_chart(c) for c in measures],
+        "Quality against time": [tradeoff_chart(c) for c in (measures if everything else usual)],
     }
     if everything:
-        topics["Ranks"] += [rank_chart(analysis, c.finished, True) for c in measures if c.finished]
+        topics["Ranks"] += [rank_chart(c.finished, True) for c in measures if c.finished]
     if analysis.in_depth:
-        topics["Variation"] = [boxplots.variation_chart(analysis, c) for c in measures]
+        topics["Variation"] = [boxplots.variation_chart(c) for c in measures]
     if analysis.in_depth and analysis.study:
         topics["Measured run time"] = _time_charts(analysis, "build_s", "total_s")
         topics["Projected run time"] = _time_charts(analysis, "ideal_build_s", "ideal_total_s")
@@ -57,10 +54,10 @@ def figure_files(analysis: Analysis, bare: bool) -> dict[str, bytes]:
 def _time_charts(analysis: Analysis, build_key: str, total_key: str) -> list[Chart | None]:
     build, total = analysis.comparisons[build_key], analysis.comparisons[total_key]
     return [
-        rank_chart(analysis, build),
-        rank_chart(analysis, total),
-        boxplots.variation_chart(analysis, build, total),
-        speedup_chart(analysis, build),
-        sweep_chart(analysis, total),
-        boxplots.build_share_chart(analysis, build, total),
+        rank_chart(build),
+        rank_chart(total),
+        boxplots.variation_chart(build, total),
+        speedup_chart(build),
+        sweep_chart(total),
+        boxplots.build_share_chart(build, total),
     ]

@@ -2,69 +2,53 @@
 
 import math
 from functools import partial
-from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pcc_bench.report import captions
 from pcc_bench.report.figures.canvas import COLOURS, INK, MUTED, WIDTH, Chart, label, text_width
-from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.significance.ranking import Ranking
+from pcc_bench.stats.analysis import Comparison
+from pcc_bench.stats.ranking import Ranking
 
 # Heights in inches, which is also the unit of the vertical axis; 0 is the rank axis.
 _BAR_STEP, _NAME_STEP, _SCALE, _RULER = 0.12, 0.21, 0.35, 0.35
+_LEGEND = "Rank 1 is the best; a bar joins methods that do not differ."
+_CONTROL_LEGEND = (
+    "Rank 1 is the best. The bar joins {} to methods that do not differ from it, and a star marks "
+    "those that do."
+)
 
 
-class Bar(NamedTuple):
-    start: float
-    end: float
-    members: list[str]
-
-
-def rank_chart(analysis: Analysis, comparison: Comparison, finished: bool = False) -> Chart | None:
+def rank_chart(c: Comparison, finished: bool = False) -> Chart | None:
     """`finished` says that the comparison is on the datasets that every method finished."""
-    scores, ranking = comparison.scores, comparison.decisive
+    ranking, k = c.decisive, len(c.decisive.mean_ranks)
     if ranking.friedman is None:
         return None
-    caption = (
-        captions.describe_basis(analysis, scores),
-        captions.describe_dnf(scores),
-        captions.describe_test(ranking),
-        f"Rank 1 is the best. The bar joins {ranking.control} to methods that do not differ from "
-        "it, and a star marks those that do."
-        if ranking.control
-        else "Rank 1 is the best; a bar joins methods that do not differ.",
-        _describe_unjoined(ranking),
-        *captions.describe_left_out(scores),
-    )
-    title = f"{scores.heading}: mean ranks" + " on the datasets that all finished" * finished
-    width = max(WIDTH, 2 * _margin(ranking) + max(3.0, 0.2 * len(ranking.mean_ranks)))
-    size, draw = (width, _top(ranking) - _bottom(ranking)), partial(_draw, ranking)
-    return Chart(f"{'finished_' * finished}ranks_{scores.key}", title, caption, size, draw)
+    legend = _CONTROL_LEGEND.format(ranking.control) if ranking.control else _LEGEND
+    caption = captions.caption(c, captions.describe_test(ranking), legend, _unjoined(ranking))
+    title = f"{c.scores.heading}: mean ranks" + " on the datasets that all finished" * finished
+    margin = 0.35 + max(text_width(_name(ranking, method)) for method in ranking.mean_ranks)
+    top = _SCALE + (0 if ranking.critical_difference is None else _RULER)
+    bottom = _names_top(ranking) - _NAME_STEP * math.ceil(k / 2)
+    size = max(WIDTH, 2 * margin + max(3.0, 0.2 * k)), top - bottom
+    draw = partial(_draw, ranking, margin, (bottom, top))
+    return Chart(f"{'finished_' * finished}ranks_{c.scores.key}", title, caption, size, draw)
 
 
-def bars(ranking: Ranking) -> list[Bar]:
+def bar_ends(ranks: dict[str, float], group: list[str]) -> tuple[float, float]:
     """A bar overhangs its group, so that it shows at tied ranks, but it meets no outsider."""
-    ranks = ranking.mean_ranks
-    overhang = 0.015 * (len(ranks) - 1)
-    found = []
-    for group in ranking.groups():
-        low, high = ranks[group[0]], ranks[group[-1]]
-        start = max([low - overhang, *((low + r) / 2 for r in ranks.values() if r < low)])
-        end = min([high + overhang, *((high + r) / 2 for r in ranks.values() if r > high)])
-        found.append(Bar(start, end, group))
-    return found
+    low, high, overhang = ranks[group[0]], ranks[group[-1]], 0.015 * (len(ranks) - 1)
+    start = max([low - overhang, *((low + r) / 2 for r in ranks.values() if r < low)])
+    end = min([high + overhang, *((high + r) / 2 for r in ranks.values() if r > high)])
+    return start, end
 
 
-def _describe_unjoined(ranking: Ranking) -> str:
+def _unjoined(ranking: Ranking) -> str:
     """Pairwise tests need not follow the order of the ranks, and then bars cannot say it all."""
     groups = [set(group) for group in ranking.groups()]
-    unjoined = [
-        f"{pair.a} and {pair.b}"
-        for pair in ranking.pairs
-        if pair.winner is None and not any({pair.a, pair.b} <= group for group in groups)
-    ]
+    alike = [pair[:2] for pair in ranking.pairs if not ranking.winner(pair)]
+    unjoined = [f"{a} and {b}" for a, b in alike if not any({a, b} <= group for group in groups)]
     if not unjoined:
         return ""
     which = "; ".join(unjoined) if len(unjoined) <= 6 else f"{len(unjoined)} pairs (see the table)"
@@ -77,40 +61,28 @@ def _name(ranking: Ranking, method: str) -> str:
     return f"{label(method)}{mark} ({ranking.mean_ranks[method]:.2f})"
 
 
-def _margin(ranking: Ranking) -> float:
-    return 0.35 + max(text_width(_name(ranking, method)) for method in ranking.mean_ranks)
-
-
-def _top(ranking: Ranking) -> float:
-    return _SCALE + (0 if ranking.critical_difference is None else _RULER)
-
-
 def _names_top(ranking: Ranking) -> float:
     return -_BAR_STEP * len(ranking.groups()) - _NAME_STEP
 
 
-def _bottom(ranking: Ranking) -> float:
-    return _names_top(ranking) - _NAME_STEP * math.ceil(len(ranking.mean_ranks) / 2)
-
-
-def _draw(ranking: Ranking, figure: Figure) -> None:
+def _draw(ranking: Ranking, margin: float, heights: tuple[float, float], figure: Figure) -> None:
     ranks, k = ranking.mean_ranks, len(ranking.mean_ranks)
-    margin = _margin(ranking)
     # With few datasets the ruler is longer than the axis.
     span = max(k - 1, ranking.critical_difference or 0)
     ranks_per_inch = span / (figure.get_figwidth() - 2 * margin)
     axes = figure.subplots()
     axes.set_axis_off()
     axes.set_xlim(1 - margin * ranks_per_inch, 1 + span + margin * ranks_per_inch)
-    axes.set_ylim(_bottom(ranking), _top(ranking))
+    axes.set_ylim(heights)
 
     _draw_scale(axes, k, ranking.critical_difference)
     _draw_names(axes, ranking, ranks_per_inch)
-    for row, bar in enumerate(bars(ranking), 1):
-        y = -_BAR_STEP * row
-        axes.plot(bar[:2], [y, y], color=COLOURS[0], linewidth=3.5, solid_capstyle="butt")
-        at = [ranks[method] for method in bar.members]
-        axes.plot(at, [y] * len(at), "o", color=INK, markersize=2.5)
+    for row, group in enumerate(ranking.groups(), 1):
+        y, ends = -_BAR_STEP * row, bar_ends(ranks, group)
+        axes.plot(ends, [y, y], color=COLOURS[0], linewidth=3.5, solid_capstyle="butt")
+        axes.plot(
+            [ranks[method] for method in group], [y] * len(group), "o", color=INK, markersize=2.5
+        )
 
 
 def _draw_scale(axes: Axes, k: int, critical_difference: float | None) -> None:

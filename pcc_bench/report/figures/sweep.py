@@ -1,74 +1,63 @@
 """A measure against the value of a swept option, in a panel for each option."""
 
 import math
-from functools import partial
+from itertools import cycle
 from typing import Any
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pcc_bench.report import captions
 from pcc_bench.report.figures.canvas import COLOURS, MUTED, WIDTH, Chart, label
-from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.wording import setting
+from pcc_bench.stats.analysis import Comparison
+from pcc_bench.stats.scores import Scores
+from pcc_bench.stats.wording import grouped, setting
+from pcc_bench.store.manifest import StoredSweep
 
-_Curves = dict[str, dict[str, Any]]  # family -> method -> swept value
 _MARKERS = "os^Dv"
 
 
-def sweep_chart(analysis: Analysis, comparison: Comparison) -> Chart | None:
-    scores, panels, unswept = comparison.scores, dict[str, _Curves](), []
-    for method in analysis.study.info["methods"] if analysis.study else []:
-        if not scores.has([name := method["name"]]):
-            continue
-        if sweep := method["sweep"]:
-            curves = panels.setdefault(captions.option_name(sweep["option"]), {})
-            curves.setdefault(sweep["family"], {})[name] = sweep["value"]
-        else:
-            unswept.append(name)
-    if not panels or scores.deviations is None:
+def sweep_chart(c: Comparison) -> Chart | None:
+    scores = c.scores
+    sweeps = {m["name"]: m["sweep"] for m in c.analysis.methods if scores.has(m["name"])}
+    panels = grouped((captions.option_name(s["option"]), (m, s)) for m, s in sweeps.items() if s)
+    if not panels:
         return None
-    baselines = [name for name in unswept if name == analysis.settings.baseline] or unswept[:1]
-    spread = scores.deviations.loc[scores.means.index].mean()
-    points = pd.DataFrame({"mean": scores.means.mean(skipna=False), "spread": spread})
-    caption = (
-        captions.describe_basis(analysis, scores),
-        "Mean ± standard deviation over splits and seeds, both averaged over the datasets.",
-        f"{'Lower' if scores.lower_is_better else 'Higher'} is better. No test is involved.",
-        captions.describe_dnf(scores, "A value with a DNF has no point."),
-        *captions.describe_left_out(scores),
+    unswept = [method for method, sweep in sweeps.items() if not sweep]
+    baselines = [method for method in unswept if method == c.settings.baseline] or unswept[:1]
+    text = (
+        "Mean ± standard deviation over splits and seeds, both averaged over the datasets. "
+        f"{'Lower' if scores.lower_is_better else 'Higher'} is better. No test is involved."
     )
+    caption = captions.caption(c, text, dnf="A value with a DNF has no point.")
+
+    def draw(figure: Figure) -> None:
+        for place, (option, swept) in enumerate(panels.items(), 1):
+            axes = figure.add_subplot(len(panels), 1, place, xlabel=label(option))
+            _draw_panel(axes, scores, dict(swept), baselines)
+
     title = f"{scores.heading} against {', '.join(panels)}"
-    measure = label(scores.title) + (" (s)" if scores.timing else "")
-    draw = partial(_draw, panels, points, baselines, measure)
     return Chart(f"sweep_{scores.key}", title, caption, (WIDTH, 2.4 * len(panels)), draw)
 
 
-def _draw(
-    panels: dict[str, _Curves],
-    points: pd.DataFrame,
-    baselines: list[str],
-    measure: str,
-    figure: Figure,
-) -> None:
-    for place, (option, curves) in enumerate(panels.items(), 1):
-        axes = figure.add_subplot(len(panels), 1, place)
-        places = _scale(axes, [value for values in curves.values() for value in values.values()])
-        for number, (family, values) in enumerate(curves.items()):
-            x, methods = zip(
-                *sorted((places[setting(v)], m) for m, v in values.items()), strict=True
-            )
-            y, spread = points.loc[list(methods)].to_numpy().T
-            marker, colour = _MARKERS[number % len(_MARKERS)], COLOURS[number % len(COLOURS)]
-            # The space keeps a name that starts with an underscore from being dropped.
-            axes.plot(x, y, marker=marker, ms=4, color=colour, label=f" {label(family)}")
-            axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.13, linewidth=0)
-        for name in baselines:
-            axes.axhline(points["mean"][name], color=MUTED, ls="--", lw=1, label=f" {label(name)}")
-        axes.set(xlabel=label(option), ylabel=measure)
-        axes.grid()
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+def _draw_panel(axes: Axes, scores: Scores, swept: dict[str, StoredSweep], flat: list[str]) -> None:
+    """A curve for each family of swept methods, and a level line for each method of `flat`."""
+    assert scores.deviations is not None  # only a study has sweeps
+    means = scores.means.mean(skipna=False)
+    spreads = scores.deviations.loc[scores.means.index].mean()
+    places = _scale(axes, [sweep["value"] for sweep in swept.values()])
+    curves = grouped((s["family"], (places[setting(s["value"])], m)) for m, s in swept.items())
+    for (family, points), marker, colour in zip(curves.items(), cycle(_MARKERS), cycle(COLOURS)):
+        x, methods = map(list, zip(*sorted(points), strict=True))
+        y, spread = means[methods].to_numpy(), spreads[methods].to_numpy()
+        # The space keeps a name that starts with an underscore from being dropped.
+        axes.plot(x, y, marker=marker, ms=4, color=colour, label=f" {label(family)}")
+        axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.13, linewidth=0)
+    for name in flat:
+        axes.axhline(means[name], color=MUTED, ls="--", lw=1, label=f" {label(name)}")
+    axes.set_ylabel(label(scores.title) + (" (s)" if scores.timing else ""))
+    axes.grid()
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
 
 
 def _scale(axes: Axes, values: list[Any]) -> dict[str, float]:

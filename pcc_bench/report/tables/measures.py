@@ -7,223 +7,181 @@ from typing import Any
 import pandas as pd
 
 from pcc_bench.report import captions
-from pcc_bench.report.tables.table import TextTable, make_table, number_format, strong_if
-from pcc_bench.stats import wording
-from pcc_bench.stats.analysis import Analysis, Comparison
-from pcc_bench.stats.effects import Effect, Estimate, tally
-from pcc_bench.stats.scores import DNF, Scores
+from pcc_bench.report.tables.table import TextTable, number_format, strong_if
+from pcc_bench.stats.analysis import Comparison
+from pcc_bench.stats.differences import Estimate
+from pcc_bench.stats.ranking import ranks_of
+from pcc_bench.stats.scores import DNF
 from pcc_bench.stats.settings import POSTHOC_TITLES
-from pcc_bench.stats.significance.friedman import rank_within_datasets
-from pcc_bench.stats.significance.ranking import Ranking
+from pcc_bench.stats.wording import NO_VALUE, p_value, paragraph, percent, who_beats_whom
 from pcc_bench.text import safe_filename
 
 
-def measure_tables(
-    analysis: Analysis, comparison: Comparison, all_tests: bool = False
-) -> list[TextTable]:
+def measure_tables(c: Comparison, all_tests: bool) -> list[TextTable]:
     """The scores, and the tests that were asked for."""
-    all_tests = all_tests or analysis.settings.everything
     wanted = [
         (_means_table, True),
-        (_pairs_table, all_tests and comparison.ranking.pairs),
-        (_control_table, comparison.decisive.control),
-        (_effects_table, all_tests and comparison.effects),
-        (bayes_table, comparison.bayes),
+        (_pairs_table, all_tests and c.ranking.pairs),
+        (_control_table, c.decisive.control),
+        (_effects_table, all_tests and c.effects),
+        (bayes_table, c.bayes),
     ]
-    return [table(analysis, comparison) for table, is_wanted in wanted if is_wanted]
+    return [table(c) for table, is_wanted in wanted if is_wanted]
 
 
-def bayes_table(analysis: Analysis, comparison: Comparison) -> TextTable:
-    scores, margin = comparison.scores, analysis.settings.margin
-    rows = [
-        [f"{pair.a} against {pair.b}", *(strong_if(p >= 0.95, f"{p:.3f}") for p in pair[2:])]
-        for pair in comparison.bayes
-        if comparison.decisive.control in (None, pair.a, pair.b)
-    ]
-    within = f"{100 * margin:g}%" if scores.timing else f"{margin:g}"
-    notes = [
-        captions.describe_basis(analysis, scores),
-        f"Posterior probabilities (Benavoli et al. 2017), with differences within ±{within} as "
-        "equivalent. Those of 0.95 or more are marked.",
-        captions.describe_dnf(scores, "A DNF counts as the largest loss."),
-    ]
-    header = ["Pair", "First is better", "Equivalent", "Second is better"]
-    title = f"{scores.heading}: Bayesian signed-rank test"
-    return make_table(_key(scores, "bayes"), title, header, rows, notes)
-
-
-def _key(scores: Scores, kind: str) -> str:
-    return f"{safe_filename(scores.key)}_{kind}"
-
-
-def _means_table(analysis: Analysis, comparison: Comparison) -> TextTable:
-    scores, ranking, finished = comparison.scores, comparison.ranking, comparison.finished
-    methods, baseline = list(scores.all_means.columns), analysis.settings.baseline
-    ranks = rank_within_datasets(scores.means[list(ranking.mean_ranks)], scores.lower_is_better)
-    shown = ranks[[]] if analysis.settings.no_ranks else ranks
-    rows = [
-        [name + " (not tested)" * (name not in ranks.index), *_cells(analysis, scores, name, shown)]
-        for name in scores.all_means.index
-    ]
-    footer = [["Mean rank", *_rank_cells(ranking, methods)]] if ranking.mean_ranks else []
-    if finished and finished.ranking.n_datasets:
-        footer.append(
-            [
-                f"On the {finished.ranking.n_datasets} with no DNF",
-                *_rank_cells(finished.ranking, methods),
-            ]
-        )
-    if comparison.effects:
-        footer.append(
-            [f"Win/tie/loss against {baseline}", *(_tally(scores, m, baseline) for m in methods)]
-        )
-    notes = [
-        captions.describe_basis(analysis, scores),
-        captions.describe_cell(analysis, scores),
-        f"{'Lower' if scores.lower_is_better else 'Higher'} is better; the best is marked.",
-        "As in the paper, run times rank the chains only."
-        if 0 < ranks.shape[1] < len(methods)
-        else "",
-        f"DNF (did not finish) ranks last. {captions.TIME_LIMIT_REMARK}" if scores.has_dnf else "",
-        *captions.describe_left_out(scores),
-        captions.describe_test(comparison.decisive),
-    ]
-    title = scores.heading + (", in milliseconds" if scores.timing else "")
-    return make_table(
-        _key(scores, "means"), title, ["Dataset", *methods], rows, notes, footer=footer
-    )
-
-
-def _cells(analysis: Analysis, scores: Scores, dataset: str, ranks: pd.DataFrame) -> list[str]:
-    means = dict(zip(scores.all_means.columns, scores.all_means.T[dataset], strict=True))
-    deviations = deviations_on(analysis, scores, dataset)
-    places = ranks.T[dataset].to_dict() if dataset in ranks.index else {}
-    known = [mean for mean in means.values() if not math.isnan(mean)]
-    best = min(known) if scores.lower_is_better else max(known)
-    show, cells = number_format(analysis, scores, known), []
-    for method, mean in means.items():
-        text = scores.unfinished.get((dataset, method)) or show(
-            mean, deviations.get(method, math.nan)
-        )
-        rank = f" ({places[method]:g})" if method in places else ""
-        cells.append(strong_if(mean == best, text + rank))
+def score_cells(c: Comparison, table: pd.DataFrame, ranks: dict[Any, float]) -> dict[str, str]:
+    """Each method's mean over some rows of the scores, or why it has none, and its rank."""
+    scores, means, is_one = c.scores, table.mean(skipna=False), len(table) == 1
+    show, cells = number_format(c, means), {}
+    for method in table.columns:
+        text = show(means[method])
+        if is_one and scores.deviations is not None and not c.settings.no_deviations:
+            deviation = scores.deviations[method][table.index[0]]
+            text += "" if math.isnan(deviation) else f" ± {show(deviation)}"
+        causes = (scores.unfinished.get((dataset, method)) for dataset in table.index)
+        cells[method] = next(filter(None, causes), text)
+        if method in ranks and not c.settings.no_ranks:
+            cells[method] += f" ({ranks[method]:{'g' if is_one else '.2f'}})"
     return cells
 
 
-def deviations_on(analysis: Analysis, scores: Scores, dataset: str) -> dict[Any, float]:
-    if scores.deviations is None or analysis.settings.no_deviations:
-        return {}
-    return scores.deviations.T[dataset].to_dict()
+def marked(methods: list[str], cells: dict[str, str], losses: dict[Any, float]) -> list[str]:
+    """A cell for each method, strong for those of the least loss."""
+    least = min(losses.values(), default=math.nan)
+    return [strong_if(losses.get(m) == least, cells.get(m, NO_VALUE)) for m in methods]
 
 
-def _rank_cells(ranking: Ranking, methods: list[str]) -> list[str]:
-    ranks, top = ranking.mean_ranks, min(ranking.mean_ranks.values())
-    return [
-        strong_if(ranks[m] == top, f"{ranks[m]:.2f}") if m in ranks else wording.NO_VALUE
-        for m in methods
+def _table(c: Comparison, kind: str, title: str, rows: list[list[str]], *notes: str) -> TextTable:
+    """The first row is the header, and the title follows the name of the measure."""
+    key, note = (
+        f"{safe_filename(c.scores.key)}_{kind}",
+        paragraph(captions.describe_basis(c), *notes),
+    )
+    return TextTable(key, c.scores.heading + title, rows[0], rows[1:], note)
+
+
+def _means_table(c: Comparison) -> TextTable:
+    scores, methods = c.scores, list(c.scores.all_means.columns)
+    ranks = ranks_of(scores.gains[list(c.ranking.mean_ranks)]).to_dict("index")
+    rows, footer = [["Dataset", *methods]], _footer(c, methods)
+    for name in scores.all_means.index:
+        means = scores.all_means.loc[[name]]
+        losses = (means.iloc[0] * (1 if scores.lower_is_better else -1)).dropna().to_dict()
+        cells = marked(methods, score_cells(c, means, ranks.get(name, {})), losses)
+        rows.append([name if name in ranks else f"{name} (not tested)", *cells])
+    lacks_ranks = 0 < len(c.ranking.mean_ranks) < len(methods)
+    notes = [
+        captions.describe_cell(c),
+        f"{'Lower' if scores.lower_is_better else 'Higher'} is better; the best is marked.",
+        "As in the paper, run times rank the chains only." if lacks_ranks else "",
+        f"DNF (did not finish) ranks last. {captions.TIME_LIMIT_REMARK}" if scores.has_dnf else "",
+        *captions.describe_left_out(scores),
+        captions.describe_test(c.decisive),
     ]
+    table = _table(c, "means", ", in milliseconds" if scores.timing else "", rows + footer, *notes)
+    table.n_footer = len(footer)
+    return table
 
 
-def _tally(scores: Scores, method: str, rival: str) -> str:
-    return wording.NO_VALUE if method == rival else "/".join(map(str, tally(scores, method, rival)))
+def _footer(c: Comparison, methods: list[str]) -> list[list[str]]:
+    rankings, rows, baseline = {"Mean rank": c.ranking}, [], c.settings.baseline
+    if c.finished:
+        rankings[f"On the {c.finished.ranking.n_datasets} with no DNF"] = c.finished.ranking
+    for title, ranking in rankings.items():
+        if cells := {method: f"{rank:.2f}" for method, rank in ranking.mean_ranks.items()}:
+            rows.append([title, *marked(methods, cells, ranking.mean_ranks)])
+    if c.effects:
+        rows.append(
+            [f"Win/tie/loss against {baseline}", *(_tally(c, m, baseline) for m in methods)]
+        )
+    return rows
 
 
-def _pairs_table(analysis: Analysis, comparison: Comparison) -> TextTable:
-    scores, ranking = comparison.scores, comparison.ranking
-    methods = list(ranking.mean_ranks)
-    cells = {
-        (pair.b, pair.a): strong_if(pair.winner is not None, wording.p_value(pair.adjusted_p))
-        for pair in ranking.pairs
-    }
+def _tally(c: Comparison, method: str, rival: str) -> str:
+    counts = c.scores.tally(method, rival)
+    return NO_VALUE if method == rival else "{wins}/{ties}/{losses}".format(**counts)
+
+
+def _pairs_table(c: Comparison) -> TextTable:
+    ranking, methods = c.ranking, list(c.ranking.mean_ranks)
+    cells = {(p.b, p.a): strong_if(ranking.winner(p), p_value(p.adjusted_p)) for p in ranking.pairs}
     rows = [
         [b, *(cells.get((b, a), DNF) if a in methods[:place] else "" for a in methods[:-1])]
         for place, b in enumerate(methods[1:], 1)
     ]
-    notes = [captions.describe_basis(analysis, scores), captions.describe_test(ranking)]
-    if friedman := ranking.friedman:
-        ruler = ranking.critical_difference
+    notes = [captions.describe_test(ranking)]
+    if test := ranking.friedman:
+        ties, f, ruler = test.tie_corrected, test.iman_davenport, ranking.critical_difference
         notes += [
-            f"Tie-corrected χ² = {friedman.tie_corrected_chi2:.2f}, "
-            f"p = {wording.p_value(friedman.tie_corrected_p)}.",
-            f"Iman-Davenport F = {friedman.iman_davenport_f:.2f}, "
-            f"p = {wording.p_value(friedman.iman_davenport_p)}.",
+            f"Tie-corrected χ² = {ties['chi2']:.2f}, p = {p_value(ties['p'])}.",
+            f"Iman-Davenport F = {f['F']:.2f}, p = {p_value(f['p'])}.",
             "" if ruler is None else f"Critical difference: {ruler:.3f}.",
-            captions.describe_dnf(scores),
+            captions.describe_dnf(c.scores, captions.RANKS_LAST),
         ]
-    notes.append(f"Marked: {wording.who_beats_whom(ranking.wins)}." if ranking.wins else "")
-    test = POSTHOC_TITLES[ranking.posthoc] if friedman else "corrected resampled t-test"
-    title = f"{scores.heading}: adjusted p-values ({test})"
-    return make_table(_key(scores, "pairs"), title, ["Method", *methods[:-1]], rows, notes)
+    notes.append(f"Marked: {who_beats_whom(ranking.wins)}." if ranking.wins else "")
+    name = POSTHOC_TITLES[ranking.posthoc] if test else "corrected resampled t-test"
+    header = ["Method", *methods[:-1]]
+    return _table(c, "pairs", f": adjusted p-values ({name})", [header, *rows], *notes)
 
 
-def _control_table(analysis: Analysis, comparison: Comparison) -> TextTable:
-    scores, ranking = comparison.scores, comparison.decisive
-    ranks, pairs = ranking.mean_ranks, ranking.pairs
-    control = pairs[0].b
-    rows = [
-        [
-            pair.a,
-            f"{ranks[pair.a]:.2f}",
-            _tally(scores, pair.a, control),
-            wording.p_value(pair.p),
-            strong_if(pair.winner is not None, wording.p_value(pair.adjusted_p)),
-            {pair.a: "better", control: "worse", None: "not shown to differ"}[pair.winner],
-        ]
-        for pair in pairs
-    ]
-    header = ["Method", "Mean rank", "Win/tie/loss", "p", "Adjusted p", "The method is"]
-    notes = [
-        captions.describe_basis(analysis, scores),
-        f"{control} has mean rank {ranks[control]:.2f}.",
-        captions.describe_test(ranking),
-        captions.describe_dnf(scores),
-    ]
-    title = f"{scores.heading}: tests against the control, {control}"
-    return make_table(_key(scores, "control"), title, header, rows, notes)
+def _control_table(c: Comparison) -> TextTable:
+    ranking, ranks, control = c.decisive, c.decisive.mean_ranks, c.decisive.control
+    rows = [["Method", "Mean rank", "Win/tie/loss", "p", "Adjusted p", "The method is"]]
+    for pair in ranking.pairs:
+        method, winner = pair.a, ranking.winner(pair)
+        tests = p_value(pair.p), strong_if(winner, p_value(pair.adjusted_p))
+        outcome = {method: "better", control: "worse", None: "not shown to differ"}[winner]
+        rows.append([method, f"{ranks[method]:.2f}", _tally(c, method, control), *tests, outcome])
+    notes = f"{control} has mean rank {ranks[control]:.2f}.", captions.describe_test(ranking)
+    dnf = captions.describe_dnf(c.scores, captions.RANKS_LAST)
+    return _table(c, "control", f": tests against the control, {control}", rows, *notes, dnf)
 
 
-def _effects_table(analysis: Analysis, comparison: Comparison) -> TextTable:
-    scores, settings = comparison.scores, analysis.settings
-    show = number_format(analysis, scores, [e.difference.mean for e in comparison.effects])
-
-    def absolute(value: float) -> str:
-        return wording.signed(show.unit * value, show.decimals)
-
-    header = ["Method", "Median variation", "Mean variation"]
-    header += ["Mean difference (ms)"] if scores.timing else ["Mean difference", "Equivalent"]
-    rows = []
-    for effect in comparison.effects:
-        cells = [
-            wording.percent(effect.variation.median),
-            with_interval(effect.variation, wording.percent),
-            with_interval(effect.difference, absolute),
-            *([] if scores.timing else [_equivalence(effect)]),
-        ]
+def _effects_table(c: Comparison) -> TextTable:
+    scores, settings = c.scores, c.settings
+    show = number_format(c, [effect.difference.mean for effect in c.effects], "+")
+    last = ["Mean difference (ms)"] if scores.timing else ["Mean difference", "Equivalent"]
+    rows = [["Method", "Median variation", "Mean variation", *last]]
+    for effect in c.effects:
+        cells = [percent(effect.variation.median), with_interval(effect.variation, percent)]
+        cells.append(with_interval(effect.difference, show))
+        if not scores.timing:
+            p, is_so = p_value(effect.equivalence_p), effect.equivalent
+            answer = strong_if(is_so, f"{'yes' if is_so else 'not shown'} (p = {p})")
+            cells.append(NO_VALUE if is_so is None else answer)
         rows.append([effect.method, *(cells if effect.difference.n else [DNF] * len(cells))])
-    notes = [
-        captions.describe_basis(analysis, scores),
-        captions.describe_variation(scores, settings.baseline),
-        captions.describe_undefined(scores, settings.baseline),
-        f"Difference is method − {settings.baseline}.",
-        f"Brackets are {100 * (1 - settings.alpha):g}% t intervals of the mean.",
+    equivalence = (
         f"Equivalent: the mean difference is within ±{settings.margin:g}, by two one-sided "
         f"paired t-tests at α = {settings.alpha:g}."
-        if not scores.timing
-        else "",
+    )
+    notes = [
+        captions.describe_variation(scores, settings.baseline),
+        f"Difference is method − {settings.baseline}.",
+        f"Brackets are {100 * (1 - settings.alpha):g}% t intervals of the mean.",
+        "" if scores.timing else equivalence,
         captions.describe_dnf(scores, "The differences leave those out."),
     ]
-    title = f"{scores.heading} against {settings.baseline}"
-    return make_table(_key(scores, "effects"), title, header, rows, notes)
+    return _table(c, "effects", f" against {settings.baseline}", rows, *notes)
+
+
+def bayes_table(c: Comparison) -> TextTable:
+    margin, rows = (
+        c.settings.margin,
+        [["Pair", "First is better", "Equivalent", "Second is better"]],
+    )
+    for a, b, *chances in c.bayes:
+        if c.decisive.control in ("", a, b):
+            rows.append([f"{a} against {b}", *(strong_if(p >= 0.95, f"{p:.3f}") for p in chances)])
+    within = f"{100 * margin:g}%" if c.scores.timing else f"{margin:g}"
+    note = (
+        f"Posterior probabilities (Benavoli et al. 2017), with differences within ±{within} as "
+        "equivalent. Those of 0.95 or more are marked."
+    )
+    dnf = captions.describe_dnf(c.scores, "A DNF counts as the largest loss.")
+    return _table(c, "bayes", ": Bayesian signed-rank test", rows, note, dnf)
 
 
 def with_interval(estimate: Estimate, show: Callable[[float], str]) -> str:
     if math.isnan(estimate.low):
         return show(estimate.mean)
     return f"{show(estimate.mean)} [{show(estimate.low)}, {show(estimate.high)}]"
-
-
-def _equivalence(effect: Effect) -> str:
-    if effect.equivalent is None:
-        return wording.NO_VALUE
-    answer = "yes" if effect.equivalent else "not shown"
-    return strong_if(effect.equivalent, f"{answer} (p = {wording.p_value(effect.equivalence_p)})")

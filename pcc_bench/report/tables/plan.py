@@ -1,20 +1,16 @@
 """Which tables an analysis gets, and their files."""
 
-import re
-
 import pandas as pd
 
-from pcc_bench.report.tables import details, latex
+from pcc_bench.report.tables import details, markup
 from pcc_bench.report.tables.measures import measure_tables
 from pcc_bench.report.tables.summaries import summary_tables
-from pcc_bench.report.tables.table import Strong, TextTable
+from pcc_bench.report.tables.table import TextTable
 from pcc_bench.report.tables.verdicts import verdict_tables
 from pcc_bench.stats.analysis import Analysis
 from pcc_bench.text import csv_text, safe_filename
 
 _TAKEN = ("summary", "claims", "tuned", "overhead", "labels", "datasets", "all")
-# An underscore inside a word, as in stackex_chess, is already text.
-_MARKUP = re.compile(r"[\\`*\[\]<>|&$~#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 
 
 def plan_tables(analysis: Analysis, labels: pd.DataFrame) -> dict[str, list[TextTable]]:
@@ -23,7 +19,7 @@ def plan_tables(analysis: Analysis, labels: pd.DataFrame) -> dict[str, list[Text
     for comparison in (*analysis.measures, *analysis.times):
         stem = safe_filename(comparison.scores.key)
         prefix = "measure_" if stem.lower() in _TAKEN else ""  # a user's measure has any name
-        subjects[prefix + stem] = measure_tables(analysis, comparison)
+        subjects[prefix + stem] = measure_tables(comparison, analysis.settings.everything)
     if analysis.study:
         subjects["tuned"] = details.tuned_tables(analysis)
         subjects["overhead"] = details.overhead_tables(analysis) if analysis.in_depth else []
@@ -35,22 +31,8 @@ def plan_tables(analysis: Analysis, labels: pd.DataFrame) -> dict[str, list[Text
 def table_files(analysis: Analysis, labels: pd.DataFrame) -> dict[str, str]:
     """The contents of tables/, by name."""
     subjects = plan_tables(analysis, labels if analysis.settings.everything else labels[:0])
-    files = {"all.tex": latex.document(subjects)}
+    files = {"all.tex": markup.latex_document(subjects)}
     for stem, tables in subjects.items():
-        files[f"{stem}.tex"] = "\n".join(map(latex.to_latex, tables))
-        files[f"{stem}.md"] = "\n".join(map(to_markdown, tables))
+        files[f"{stem}.tex"] = "\n".join(map(markup.to_latex, tables))
+        files[f"{stem}.md"] = "\n".join(map(markup.to_markdown, tables))
     return files if labels.empty else files | {"labels.csv": csv_text(labels)}
-
-
-def to_markdown(table: TextTable) -> str:
-    columns = range(len(table.header))
-    rule = ["---:" if column and column not in table.prose else ":---" for column in columns]
-    header, *rows = ([*map(markdown_text, row)] for row in (table.header, *table.rows))
-    lines = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-    text = f"### {markdown_text(table.title)}\n\n{lines}\n\n{markdown_text(table.note)}"
-    return text.rstrip() + "\n"
-
-
-def markdown_text(text: str) -> str:
-    escaped = _MARKUP.sub(r"\\\g<0>", text)
-    return f"**{escaped}**" if isinstance(text, Strong) else escaped

@@ -2,46 +2,38 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
 
 from pcc_bench.report.tables.measures import with_interval
-from pcc_bench.report.tables.table import TextTable, make_table, number_format, strong_if
-from pcc_bench.stats import wording
+from pcc_bench.report.tables.table import TextTable, number_format, strong_if
 from pcc_bench.stats.analysis import Analysis
-from pcc_bench.stats.claims.verdicts import OUTCOMES, Verdict
+from pcc_bench.stats.claims import HOLDS, OUTCOMES, Verdict
 from pcc_bench.stats.settings import POSTHOC_TITLES
+from pcc_bench.stats.wording import NO_VALUE, grouped, paragraph, percent
 from pcc_bench.text import counted
 
 _SIZES = "An effect is a mean difference from the baseline, with its t interval over the datasets."
 
 
 def by_topic(analysis: Analysis) -> dict[str, list[Verdict]]:
-    topics: dict[str, list[Verdict]] = {}
-    for verdict in analysis.verdicts:
-        topics.setdefault(verdict.claim.topic, []).append(verdict)
-    return topics
+    return grouped((verdict.claim.topic, verdict) for verdict in analysis.verdicts)
 
 
 def verdict_tables(analysis: Analysis) -> list[TextTable]:
     """One for each topic, so that each fits a printed page."""
-    header = ["Claim", "Paper", "Ours", "Largest effect", "Rule", "Verdict"]
-    tables = []
-    for number, (topic, verdicts) in enumerate(by_topic(analysis).items(), 1):
-        rows = [
-            [
-                verdict.claim.says,
-                verdict.claim.paper,
-                our_value(verdict),
-                describe_size(analysis, verdict) or wording.NO_VALUE,
-                verdict.claim.rule.describe(),
-                strong_if(verdict.outcome == "holds", outcome(verdict)),
-            ]
-            for verdict in verdicts
-        ]
-        notes = [*describe_basis(analysis, verdicts), *describe_provisional(verdicts), _SIZES]
-        key, prose = f"claims_{number}", tuple(range(len(header)))
-        tables.append(make_table(key, f"Claims: {topic}", header, rows, notes, prose))
+    header, tables = ["Claim", "Paper", "Ours", "Largest effect", "Rule", "Verdict"], []
+    for n, (topic, verdicts) in enumerate(by_topic(analysis).items(), 1):
+        rows = [_row(analysis, verdict) for verdict in verdicts]
+        note = paragraph(*_describe_basis(analysis, verdicts), *_provisional(verdicts), _SIZES)
+        tables.append(
+            TextTable(f"claims_{n}", f"Claims: {topic}", header, rows, note, is_prose=True)
+        )
     return tables
+
+
+def _row(analysis: Analysis, verdict: Verdict) -> list[str]:
+    claim, size = verdict.claim, describe_size(analysis, verdict) or NO_VALUE
+    decision = strong_if(verdict.outcome == HOLDS, outcome(verdict))
+    return [claim.says, claim.paper, our_value(verdict), size, claim.rule.describe(), decision]
 
 
 def outcome(verdict: Verdict) -> str:
@@ -50,25 +42,24 @@ def outcome(verdict: Verdict) -> str:
 
 def describe_size(analysis: Analysis, verdict: Verdict) -> str:
     """For instance: `PCC-12 against CC, Micro F: −0.0120 [−0.0300, +0.0060], median −0.0010`."""
-    if (size := verdict.size) is None or analysis.study is None or analysis.claims is None:
+    if (size := verdict.size) is None or analysis.claims is None:
         return ""
-    scores, effect = analysis.comparisons[size.measure].scores, size.effect
-    decimals = number_format(analysis, scores, [effect.difference.mean]).decimals
-    show = wording.percent if scores.timing else partial(wording.signed, decimals=decimals)
+    scores, effect = size.scores, size.effect
+    in_units = number_format(analysis.comparisons[scores.key], [effect.difference.mean], "+")
+    show = percent if scores.timing else in_units
     estimate = effect.variation if scores.timing else effect.difference
     values = f"{with_interval(estimate, show)}, median {show(estimate.median)}"
     text = f"{effect.method} against {analysis.claims.baseline}, {scores.title}: {values}"
     if not size.datasets:
         return text
-    labels = {dataset["name"]: dataset["labels"] for dataset in analysis.study.info["datasets"]}
     change = "loss" if (estimate.mean < 0) != scores.lower_is_better else "gain"
-    counts = ", ".join(str(labels[name]) for name in size.datasets)
+    counts = ", ".join(str(analysis.datasets[name]["labels"]) for name in size.datasets)
     noun = "targets" if analysis.is_regression else "labels"
     where = f"{', '.join(size.datasets)} ({counts} {noun})"
     return f"{text}; {size.share:.0%} of the {change} is on {where}"
 
 
-def describe_provisional(verdicts: Iterable[Verdict]) -> list[str]:
+def _provisional(verdicts: Iterable[Verdict]) -> list[str]:
     counts = Counter(reason for verdict in verdicts for reason in verdict.provisional)
     listed = "; ".join(f"{counted(n, 'verdict')} from {reason}" for reason, n in counts.items())
     return [f"Provisional: {listed}."] if counts else []
@@ -82,46 +73,36 @@ def our_value(verdict: Verdict) -> str:
     return verdict.ours
 
 
-def central_verdicts(analysis: Analysis) -> list[Verdict]:
-    return [verdict for verdict in analysis.verdicts if verdict.claim.central]
-
-
 def verdict_summary(analysis: Analysis, full: bool = True) -> list[str]:
     """The count of each outcome, then whatever qualifies them."""
     claims, verdicts = analysis.claims, analysis.verdicts
     if claims is None:
         return []
     counts = ", ".join(f"{name}: {sum(v.outcome == name for v in verdicts)}" for name in OUTCOMES)
-    sentences = [
+    count, basis = (
         f"{counted(len(verdicts), 'claim')}; {counts}.",
-        *describe_basis(analysis, verdicts)[: None if full else 1],
-        *describe_provisional(verdicts),
-    ]
+        _describe_basis(analysis, verdicts),
+    )
     if not full:
-        return [" ".join(sentences)]
-    sentences += [
-        f"Tests are judged by their decision under the paper's settings: Friedman, then "
-        f"{POSTHOC_TITLES[claims.posthoc]}, at α = {claims.alpha:g}.",
-    ]
+        return [paragraph(count, *basis[:1], *_provisional(verdicts))]
+    tests = (
+        "Tests are judged by their decision under the paper's settings: Friedman, then "
+        f"{POSTHOC_TITLES[claims.posthoc]}, at α = {claims.alpha:g}."
+    )
+    sentences = [count, *basis, *_provisional(verdicts), tests]
     if any(verdict.with_zero_f for verdict in verdicts):
         changes = [f"“{v.claim.says}” ({c.outcome})" for v in verdicts if (c := _changed(v))]
-        effect = f"changes {counted(len(changes), 'verdict')}: {'; '.join(changes)}"
-        sentences.append(
-            f"Counting F's 0/0 as 0, as scikit-learn does, "
-            f"{effect if changes else 'changes no verdict'}."
-        )
+        listed = f"{counted(len(changes), 'verdict')}: {'; '.join(changes)}"
+        effect = listed if changes else "no verdict"
+        sentences.append(f"Counting F's 0/0 as 0, as scikit-learn does, changes {effect}.")
     return sentences
 
 
-def describe_basis(analysis: Analysis, verdicts: Iterable[Verdict]) -> list[str]:
+def _describe_basis(analysis: Analysis, verdicts: Iterable[Verdict]) -> list[str]:
     """Say how the datasets behind these verdicts differ from the paper's."""
     assert analysis.claims is not None
-    papers = analysis.claims.datasets
-    resting_on: dict[tuple[str, ...], list[str]] = {}
-    for verdict in verdicts:
-        if verdict.datasets:
-            resting_on.setdefault(verdict.datasets, []).append(f"“{verdict.claim.says}”")
-    sentences = []
+    papers, sentences = analysis.claims.datasets, []
+    resting_on = grouped((v.datasets, f"“{v.claim.says}”") for v in verdicts if v.datasets)
     for place, datasets in enumerate(sorted(resting_on, key=lambda d: -len(resting_on[d]))):
         says = resting_on[datasets]
         rest = f"{' and '.join(says)} {'rests' if len(says) == 1 else 'rest'}"

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from decimal import Decimal
-from typing import NamedTuple
+from itertools import product
 
 import numpy as np
+import pandas as pd
 
-from pcc_bench.arrays import Floats
 from pcc_bench.data.formats.tables.table import CellTable
 from pcc_bench.data.formats.values import MISSING
 from pcc_bench.errors import InputError
@@ -24,55 +24,46 @@ _SCORE = re.compile(
 )
 
 
-class Cells(NamedTuple):
-    values: Floats  # NaN for a hole
-    steps: Floats  # the value of the last digit shown
-    notes: list[str]
-
-
 def holds_scores(cells: Collection[str]) -> bool:
     return any(_SCORE.fullmatch(_bare(cell)) for cell in cells)
 
 
-def read_cells(table: CellTable, columns: list[int], lenient: Collection[int]) -> Cells:
-    """A cell with no digit is a hole. So is any other text in the `lenient` rows."""
-    plain, steps = table.cells.copy(), np.full(table.cells.shape, np.nan)
-    dressed, words = [], []
+def read_cells(
+    table: CellTable, columns: dict[str, int], lenient: list[int], notes: list[str]
+) -> pd.DataFrame:
+    """As Decimals, which keep the digits shown. A cell with no digit is a hole, and becomes NaN.
+
+    So does any other text in the `lenient` rows.
+    """
+    plain, dressed, words = table.cells.copy(), [], []
     by_percent: dict[str, tuple[int, str]] = {}
-    for row, column in ((row, column) for row in range(len(plain)) for column in columns):
+    for row, column in product(range(len(plain)), columns.values()):
         cell = plain[row, column]
         if match := _SCORE.fullmatch(_bare(cell)):
-            plain[row, column], steps[row, column] = match["score"], _step(match["score"])
+            plain[row, column] = match["score"]
             if row not in lenient:
-                dressed += [(cell, match["score"])] if match["rest"] else []
+                dressed += [f'{match["score"]} of "{cell}"'] if match["rest"] else []
                 by_percent.setdefault(match["percent"], (row, cell))
         elif row in lenient or not re.search(r"\d", cell):
             plain[row, column] = ""
             words += [] if row in lenient or cell.lower() in MISSING else [f'"{cell}"']
 
     table = replace(table, cells=plain)
-    values = np.column_stack([table.numbers(column, LAYOUT) for column in columns])
-    for row, place in np.argwhere(np.abs(values) > _LARGEST_SCORE)[:1]:
-        method = table.names[columns[place]]
-        raise InputError(f'{table.place(row)}: the score of "{method}" is too large.')
+    for name, column in columns.items():
+        for row in np.flatnonzero(abs(table.numbers(column, LAYOUT)) > _LARGEST_SCORE).tolist():
+            raise InputError(f'{table.place(row)}: the score of "{name}" is too large.')
     if len(by_percent) > 1:
         row, cell = by_percent["%"]
         raise InputError(
             f'{table.place(row)}: "{cell}" is in per cent, but "{by_percent[""][1]}" is not. '
             "Write all scores in the same way."
         )
-    notes = [f'Only the first number of a cell is used: {s} of "{c}".' for c, s in dressed[:1]]
+    notes += [f"Only the first number of a cell is used: {example}." for example in dressed[:1]]
     notes += [f"Read as no score: {', '.join(dict.fromkeys(words))}."] if words else []
-    return Cells(values, steps[:, columns], notes)
+    texts = pd.DataFrame({name: plain[:, column] for name, column in columns.items()})
+    return texts.map(lambda text: Decimal(text.replace("−", "-").replace(",", ".") or "NaN"))
 
 
 def _bare(cell: str) -> str:
     """Without bold type and marks of significance."""
     return _MARKUP.sub("", cell).strip()
-
-
-def _step(number: str) -> float:
-    digits = number.replace("−", "-").replace(",", ".")
-    if digits.count(".") > 1:  # the table's reader refuses it
-        return np.nan
-    return float(f"1e{Decimal(digits).as_tuple().exponent}")

@@ -19,8 +19,6 @@ from pcc_bench.stats.settings import find_name
 from pcc_bench.text import unescape_cell
 
 _TALLY = re.compile(r"\d+(\s*[/:|–-]\s*\d+){1,2}")  # wins, ties and losses
-_SUMMARY = "a summary, not a dataset"
-_Frames = tuple[pd.DataFrame, pd.DataFrame]  # scores, and the value of each one's last digit
 
 
 def read_scores(path: Path, lower_is_better: bool, without: Collection[str] = ()) -> list[Scores]:
@@ -30,93 +28,69 @@ def read_scores(path: Path, lower_is_better: bool, without: Collection[str] = ()
         notes = list(table.notes)
         long = shapes.long_columns(table, known)
         read = _read_long(table, *long, notes) if long else {"": _read_wide(table, known, notes)}
-        for column, frames in read.items():
+        for column, numbers in read.items():
             name = f"{measure} {column}".strip() if len(read) > 1 else measure or column
-            found[name] = frames, notes
+            found[name] = numbers, notes.copy()
 
-    names = dict.fromkeys(n for (means, _), _ in found.values() for n in (*means, *means.index))
-    unwanted = [find_name("--without", str(name), [*map(str, names)]) for name in without]
+    names = {str(n): None for numbers, _ in found.values() for n in (*numbers, *numbers.index)}
+    unwanted = [find_name("--without", name, names) for name in without]
     scores, is_alone = [], len(found) == 1
-    for name, (frames, notes) in found.items():
-        lower, guess = shapes.direction(name, lower_is_better, is_alone)
-        key, title = ("score", name or "Score") if is_alone else (name, name)
-        blank = Scores(key, title, lower, pd.DataFrame(), notes=(*notes, *filter(None, [guess])))
-        scores.append(_without_summaries(blank, *frames, unwanted, known))
-        if scores[-1].means.columns.empty:
+    for name, (numbers, notes) in found.items():
+        lower = shapes.direction(name, lower_is_better, is_alone, notes)
+        means, left_out = summaries.without_summaries(numbers, unwanted, known, notes)
+        if means.columns.empty:
             raise InputError(f"{path}: no method is left to compare.")
+        key, title = ("score", name or "Score") if is_alone else (name, name)
+        scores.append(Scores(key, title, lower, means, left_out=left_out, notes=tuple(notes)))
     return scores
 
 
 def _by_measure(table: CellTable) -> dict[str, CellTable]:
     if (column := shapes.measure_column(table)) is None:
         return {"": table}
-    first: dict[str, str] = {}
-    names = np.array([first.setdefault(name.casefold(), name) for name in _names(table, column)])
+    names = _first_spellings(_names(table, column))
     rest = replace(
         table,
         names=table.names[:column] + table.names[column + 1 :],
         cells=np.delete(table.cells, column, axis=1),
         notes=(*table.notes, f'Each value of "{table.names[column]}" is analysed alone.'),
     )
-    return {name: _rows(rest, names == name) for name in first.values()}
+    return {name: _rows(rest, np.array(names) == name) for name in dict.fromkeys(names)}
 
 
-def _without_summaries(
-    blank: Scores, means: pd.DataFrame, steps: pd.DataFrame, unwanted: list[str], known: set[str]
-) -> Scores:
-    notes = list(blank.notes)
-    deviations, column_notes = summaries.deviation_columns(means)
-    means = means.drop(columns=deviations)
-    totals = summaries.summary_columns(means, steps)
-    means = means.drop(columns=totals)
-    for what, names in [("deviations", deviations), ("summaries", totals)]:
-        notes += [f"Columns of {what}, left out: {', '.join(names)}."] if names else []
-
-    rows, row_notes = summaries.summary_rows(means, steps[means.columns], known)
-    left_out = dict.fromkeys(rows, _SUMMARY)
-    means = means.drop(index=[*rows, *unwanted], columns=unwanted, errors="ignore")
-    for dataset, holes in means.isna().iterrows():
-        if holes.any():
-            left_out[str(dataset)] = f"no score for {', '.join(holes.index[holes])}"
-    notes += [note for name, note in (column_notes | row_notes).items() if name not in unwanted]
-    return replace(blank, means=means.dropna(), left_out=left_out, notes=tuple(notes))
-
-
-def _read_wide(table: CellTable, known: Collection[str], notes: list[str]) -> _Frames:
+def _read_wide(table: CellTable, known: Collection[str], notes: list[str]) -> pd.DataFrame:
     named_by = shapes.name_column(table)
-    names = [f"row {row}" for row in table.rows] if named_by is None else _names(table, named_by)
-    tallies = [
-        sum(bool(_TALLY.fullmatch(cell)) for cell in row[1:]) >= max(1, len(row) - 2)
-        for row in table.cells
-    ]
-    notes += [f'"{n}" counts wins, and is left out.' for n in np.array(names)[tallies]]
-    table, names = _rows(table, ~np.array(tallies)), np.array(names)[~np.array(tallies)].tolist()
+    tallies = [sum(bool(_TALLY.fullmatch(cell)) for cell in row[1:]) for row in table.cells]
+    is_tally = np.array(tallies) >= max(1, len(table.names) - 2)
+    for name in _names(_rows(table, is_tally), named_by):
+        notes.append(f'"{name}" counts wins, and is left out.')
+    table = _rows(table, ~is_tally)
+    names = _names(table, named_by)
     remarks = [row for row, name in enumerate(names) if summaries.named_as_summary(name)]
     _check_names(table, names, remarks)
-    values, steps = _numbers(table, [named_by], remarks, notes)
-    counts, doubts = summaries.count_columns(values.drop(index=remarks), are_methods=True)
-    values, steps = values.drop(columns=counts), steps.drop(columns=counts)
-    notes += doubts
-    values.index = steps.index = pd.Index(names)
-    values, steps = (frame[~frame.index.duplicated()] for frame in (values, steps))
-    if named_by is None or not shapes.is_turned(table.names[named_by], names, [*values], known):
-        return values, steps
+    numbers = _numbers(table, [named_by], remarks, notes)
+    counts = summaries.count_columns(numbers.drop(index=remarks).astype(float), True, notes)
+    numbers = numbers.drop(columns=counts).set_axis(names)
+    numbers = numbers[~numbers.index.duplicated()]
+    if named_by is None or not shapes.is_turned(table.names[named_by], names, [*numbers], known):
+        return numbers
     notes.append(
         "The table was turned round, since its rows look like methods and its columns like "
         'datasets. If the rows are datasets, head their names "dataset".'
     )
-    return values.T, steps.T
+    return numbers.T
 
 
 def _read_long(
     table: CellTable, datasets: int, methods: int, notes: list[str]
-) -> dict[str, _Frames]:
+) -> dict[str, pd.DataFrame]:
     """Each column of scores is a measure."""
     firsts = _spelt_alike(_names(table, datasets), _names(table, methods), notes)
     pairs = list(zip(firsts, _spelt_alike(_names(table, methods), firsts, notes), strict=True))
     _check_names(table, [" on ".join(pair[::-1]) if all(pair) else "" for pair in pairs], [])
-    values, steps = _numbers(table, [datasets, methods], [], notes)
-    counts, doubts = summaries.count_columns(values, are_methods=False)
+    numbers = _numbers(table, [datasets, methods], [], notes)
+    values = numbers.astype(float)
+    counts = summaries.count_columns(values, False, notes)
     scores = values.columns.drop([*counts, *summaries.deviation_columns(values)[0]])
     shape = f'a row for each "{table.names[datasets]}" and "{table.names[methods]}"'
     are_measures = any(shapes.is_loss(name) is not None for name in scores)
@@ -127,20 +101,19 @@ def _read_long(
             "keep one row per dataset, and average its folds first."
         )
     held = f'the score in "{scores[0]}"' if len(scores) == 1 else "a measure in each column"
-    notes += [*doubts, f"Read as {shape}, with {held}."]
-    index = pd.MultiIndex.from_tuples(pairs)
-    rows, columns = (index.unique(level) for level in (0, 1))
+    notes.append(f"Read as {shape}, with {held}.")
+    numbers.index = index = pd.MultiIndex.from_tuples(pairs)
+    return {n: numbers[n].unstack().loc[index.unique(0), index.unique(1)] for n in scores}
 
-    def wide(cells: "pd.Series[float]") -> pd.DataFrame:
-        return cells.set_axis(index).unstack().loc[rows, columns]
 
-    return {name: (wide(values[name]), wide(steps[name])) for name in scores}
+def _first_spellings(names: list[str]) -> list[str]:
+    first: dict[str, str] = {}
+    return [first.setdefault(name.casefold(), name) for name in names]
 
 
 def _spelt_alike(names: list[str], partners: list[str], notes: list[str]) -> list[str]:
     """Names that differ only in case are one, unless both have a score with the same partner."""
-    first: dict[str, str] = {}
-    alike = [first.setdefault(name.casefold(), name) for name in names]
+    alike = _first_spellings(names)
     if len(set(zip(alike, partners, strict=True))) < len(set(zip(names, partners, strict=True))):
         return names
     changes = dict(zip(names, alike, strict=True))
@@ -150,12 +123,10 @@ def _spelt_alike(names: list[str], partners: list[str], notes: list[str]) -> lis
 
 def _numbers(
     table: CellTable, naming: list[int | None], remarks: list[int], notes: list[str]
-) -> _Frames:
+) -> pd.DataFrame:
     # A column with no header holds the row numbers of pandas or R.
     others = {unescape_cell(n): c for c, n in enumerate(table.names) if n and c not in naming}
-    body = (
-        np.delete(table.cells, remarks, axis=0) if len(remarks) < len(table.cells) else table.cells
-    )
+    body = np.delete(table.cells, remarks if len(remarks) < len(table.cells) else [], axis=0)
     columns = {name: c for name, c in others.items() if _starts_with_numbers(body[:, c])}
     if not columns:
         raise InputError(f"{table.path}: it holds no scores.{LAYOUT}")
@@ -164,10 +135,7 @@ def _numbers(
     if 0 < len(counts := [*filter(summaries.DESCRIBES.fullmatch, columns)]) < len(columns):
         notes.append(f"Columns of counts, left out: {', '.join(counts)}.")
         columns = {name: column for name, column in columns.items() if name not in counts}
-    cells = read_cells(table, list(columns.values()), remarks)
-    notes += cells.notes
-    values, steps = (pd.DataFrame(each, columns=[*columns]) for each in (cells.values, cells.steps))
-    return values, steps
+    return read_cells(table, columns, remarks, notes)
 
 
 def _starts_with_numbers(cells: Collection[str]) -> bool:
@@ -175,7 +143,9 @@ def _starts_with_numbers(cells: Collection[str]) -> bool:
     return holds_scores(cells) or any(re.match(r"[\W_]*\d", cell) for cell in cells)
 
 
-def _names(table: CellTable, column: int) -> list[str]:
+def _names(table: CellTable, column: int | None) -> list[str]:
+    if column is None:
+        return [f"row {row}" for row in table.rows]
     return [unescape_cell(cell) for cell in table.cells[:, column]]
 
 

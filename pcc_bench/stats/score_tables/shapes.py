@@ -34,9 +34,8 @@ def name_column(table: CellTable) -> int | None:
     first = [cell for cell in table.cells[:, 0] if cell.lower() not in MISSING]
     if not all(holds_scores([cell]) for cell in first):
         return 0
-    for column, cells in enumerate(table.cells.T):
-        if all(cells) and len(set(cells)) == len(cells) and not holds_scores(cells):
-            return column
+    if naming := _naming_each_row(table, _text_columns(table)):
+        return naming[0]
     if table.names[0] and all(map(str.isdecimal, first)):
         raise InputError(
             f'{table.path}: column "{table.names[0]}" could be scores or the datasets\' numbers. '
@@ -48,19 +47,15 @@ def name_column(table: CellTable) -> int | None:
 def long_columns(table: CellTable, known: Collection[str]) -> tuple[int, int] | None:
     """The columns of datasets and of methods, if the table has a row for each pair of them."""
     datasets, methods = _headed(table, _DATASETS), _headed(table, METHODS)
-    texts = [
-        column
-        for column, cells in enumerate(table.cells.T)
-        if column in (datasets, methods) or (all(cells) and not holds_scores(cells))
-    ]
     if datasets is not None and methods is not None:
         return datasets, methods
+    texts = sorted({*_text_columns(table), *(c for c in (datasets, methods) if c is not None)})
+    if _naming_each_row(table, texts):
+        return None
     for a, b in combinations(texts, 2):
         firsts, seconds = table.cells[:, a], table.cells[:, b]
         if len(set(zip(firsts, seconds, strict=True))) == max(len(set(firsts)), len(set(seconds))):
             continue  # one only describes the other, as a domain does a dataset
-        if any(len(set(table.cells[:, column])) == len(table.cells) for column in texts):
-            continue  # another column names each row
         if a == datasets or b == methods or _mostly_known(firsts, known):
             return a, b
         if b == datasets or a == methods or _mostly_known(seconds, known):
@@ -74,7 +69,7 @@ def long_columns(table: CellTable, known: Collection[str]) -> tuple[int, int] | 
 
 def measure_column(table: CellTable) -> int | None:
     """One that names each row's measure, where the other names of a row occur more than once."""
-    texts = [c for c, cells in enumerate(table.cells.T) if all(cells) and not holds_scores(cells)]
+    texts = _text_columns(table)
     for column in texts:
         others = [c for c in texts if c != column] or [0]
         names = set(table.cells[:, column])
@@ -93,14 +88,14 @@ def is_loss(name: str) -> bool | None:
     return False if any(map(_HIGHER.fullmatch, words)) else None
 
 
-def direction(name: str, lower_is_better: bool, is_alone: bool) -> tuple[bool, str]:
-    """Whether lower is better, and a note on a guess. Among several measures, names come first."""
-    if is_alone and lower_is_better:
-        return True, ""
-    if (told := is_loss(name)) is not None:
-        return told, "Lower is taken to be better, going by the name." if told else ""
-    is_guess = not (is_alone or lower_is_better)
-    return lower_is_better, "Higher is taken to be better; see --lower-is-better." * is_guess
+def direction(name: str, lower_is_better: bool, is_alone: bool, notes: list[str]) -> bool:
+    """Whether lower is better. Among several measures, names come before the option."""
+    told = None if is_alone and lower_is_better else is_loss(name)
+    if told:
+        notes.append("Lower is taken to be better, going by the name.")
+    elif told is None and not (is_alone or lower_is_better):
+        notes.append("Higher is taken to be better; see --lower-is-better.")
+    return lower_is_better if told is None else told
 
 
 def is_turned(corner: str, rows: list[str], columns: list[str], known: Collection[str]) -> bool:
@@ -119,6 +114,14 @@ def _headed(table: CellTable, header: re.Pattern[str]) -> int | None:
         if header.fullmatch(name) and (column == 0 or not are_scores):
             return column
     return None
+
+
+def _text_columns(table: CellTable) -> list[int]:
+    return [c for c, cells in enumerate(table.cells.T) if all(cells) and not holds_scores(cells)]
+
+
+def _naming_each_row(table: CellTable, columns: list[int]) -> list[int]:
+    return [column for column in columns if len(set(table.cells[:, column])) == len(table.cells)]
 
 
 def _mostly_known(names: Collection[str], known: Collection[str]) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ DESCRIBES = re.compile(
     re.IGNORECASE,
 )
 _MAY_COUNT = re.compile(r"[ndlmqpk]|n[or]\.?|n(um)?[ _].*|id|year|(fold|seed|run|win|rank)s?", re.I)
+_DOUBT = '"{}" counts as a method, but looks like {}. If so, leave it out with --without.'
 _LONGEST_FOOT = 12
 _MANY_METHODS = 4  # in as many columns, no dataset comes near a summary by chance
 
@@ -36,13 +38,37 @@ def named_as_summary(name: str) -> bool:
     return bool(_ALWAYS.fullmatch(name) or _AT_THE_FOOT.fullmatch(name))
 
 
-def summary_rows(
+def without_summaries(
+    numbers: pd.DataFrame, unwanted: list[str], known: Collection[str], notes: list[str]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The complete rows of scores, and why each other is left out. `known` are surely datasets."""
+    scores, steps = numbers.astype(float), numbers.map(_last_digit)
+    deviations, doubtful = deviation_columns(scores)
+    scores = less_columns(scores, deviations, "deviations", notes)
+    scores = less_columns(scores, _summary_columns(scores, steps), "summaries", notes)
+    rows, row_doubts = _summary_rows(scores, steps[scores.columns], known)
+    doubts = {name: _DOUBT.format(name, "deviations") for name in doubtful} | row_doubts
+    notes += [note for name, note in doubts.items() if name not in unwanted]
+
+    left_out = dict.fromkeys(rows, "a summary, not a dataset")
+    scores = scores.drop(index=[*rows, *unwanted], columns=unwanted, errors="ignore")
+    for dataset, holes in scores.isna().iterrows():
+        if holes.any():
+            left_out[str(dataset)] = f"no score for {', '.join(holes.index[holes])}"
+    return scores.dropna(), left_out
+
+
+def less_columns(
+    table: pd.DataFrame, names: list[str], what: str, notes: list[str]
+) -> pd.DataFrame:
+    notes += [f"Columns of {what}, left out: {', '.join(names)}."] if names else []
+    return table.drop(columns=names)
+
+
+def _summary_rows(
     scores: pd.DataFrame, steps: pd.DataFrame, known: Collection[str]
 ) -> tuple[list[str], dict[str, str]]:
-    """The rows to leave out, and notes on rows that stay though they look like summaries.
-
-    `steps` holds the value of each cell's last digit, and `known` names that are surely datasets.
-    """
+    """The rows to leave out, and notes on rows that stay though they look like summaries."""
     always = [name for name in scores.index if _ALWAYS.fullmatch(name)]
     names = [name for name in scores.index if name not in always]
 
@@ -72,6 +98,12 @@ def summary_rows(
     return always + names[foot:], notes
 
 
+def _last_digit(number: Decimal | float) -> float:
+    """Its value; NaN for a hole."""
+    exponent = Decimal(number).as_tuple().exponent
+    return float(f"1e{exponent}") if isinstance(exponent, int) else np.nan
+
+
 def _finest(steps: Floats) -> float:
     """A spreadsheet drops trailing zeros, so the longest number tells how many digits there are."""
     return float(np.fmin.reduce(steps, axis=None, initial=1.0))
@@ -91,7 +123,7 @@ def _statistic_of(row: Floats, rows: Floats, step: float, slack: float) -> str |
     if (np.ptp(complete, axis=0) <= step + 2 * slack).all() and _near(row, complete[0], step):
         return None  # rows that are all alike equal their mean
     for what, values, is_rounded in (*_statistics(complete), *_statistics(rows)):
-        if _near(row, values, step / 2 + slack * is_rounded):
+        if _near(row, values.to_numpy(float), step / 2 + slack * is_rounded):
             return what
     # Ranks from unrounded scores differ from ours, but they still add up as ranks do.
     are_ranks = (
@@ -104,28 +136,29 @@ def _near(a: Floats | float, b: Floats | float, tolerance: float) -> bool:
     return bool(np.all(np.abs(a - b) <= tolerance * (1 + 1e-9)))
 
 
-def _statistics(rows: Floats) -> Iterator[tuple[str, Floats, bool]]:
+def _statistics(rows: Floats) -> list[tuple[str, "pd.Series[float]", bool]]:
     """Each with its name, and whether rounding the rows moves it by part of a digit."""
     table, found = pd.DataFrame(rows), []
     with warnings.catch_warnings(action="ignore"):  # the logarithm of 0
         if len(rows) > 2:  # a third dataset lies midway between two too easily
-            geometric = np.exp(table.apply(np.log).mean())
+            geometric = table.apply(np.log).mean().apply(np.exp)
             found += [("the mean", table.mean(), True), ("the mean", geometric, True)]
             found += [("the median", table.median(), True), ("the sum", table.sum(), True)]
             found += [("the deviation", table.std(ddof=ddof), True) for ddof in (0, 1)]
     for gains in (table, -table):
         ranks, lowest = (gains.rank(axis=1, method=ties) for ties in ("average", "min"))
-        for values in (ranks.mean(), lowest.mean(), ranks.sum(), ranks.mean().rank()):
-            found.append(("the ranks", values, False))
-        found += [("the wins", (each == 1).sum(), False) for each in (ranks, lowest)]
-    for what, values, is_rounded in found:
-        # Counts and ranks are small whole numbers, which a row of zeros or ones would match.
-        if is_rounded or np.ptp(values) or values.max() > 1:
-            yield what, np.asarray(values, dtype=float), is_rounded
+        places = ranks.mean(), lowest.mean(), ranks.sum(), ranks.mean().rank()
+        counts = {"the ranks": places, "the wins": ((ranks == 1).sum(), (lowest == 1).sum())}
+        # These are small whole numbers, which a row of zeros or ones would match.
+        for what, kinds in counts.items():
+            found += [
+                (what, values, False) for values in kinds if np.ptp(values) or max(values) > 1
+            ]
+    return found
 
 
-def deviation_columns(scores: pd.DataFrame) -> tuple[list[str], dict[str, str]]:
-    """Those that both name and values give away, and notes on those where only one does."""
+def deviation_columns(scores: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Those that both name and values give away, and those where only one does."""
     sizes = scores.abs().median()
     named = [name for name in scores.columns if _DEVIATION.search(name)]
     usual = sizes.drop(named).min()
@@ -133,22 +166,17 @@ def deviation_columns(scores: pd.DataFrame) -> tuple[list[str], dict[str, str]]:
         usual = sizes.max()
     sure = [str(name) for name in named if sizes[name] < usual / 2]
     # A deviation stands to the right of its mean, and is a small part of it.
-    rest, doubtful = scores.drop(columns=sure), []
-    means, spreads = rest.iloc[:, 0::2], rest.iloc[:, 1::2]
-    if means.shape == spreads.shape and not (spreads.to_numpy() > means.to_numpy() / 4).any():
-        doubtful = list(spreads) if not (spreads.to_numpy() < 0).any() else []
-    stems = {str(name).lower() for name in rest}
-    doubtful += [
-        name
-        for name in named
-        if name in rest and _DEVIATION.sub("", str(name)).strip(" _-.()").lower() in stems
-    ]
-    advice = "counts as a method, but looks like deviations. If so, leave it out with --without."
-    return sure, {str(name): f'"{name}" {advice}' for name in doubtful}
+    rest = scores.drop(columns=sure)
+    means, spreads = rest.to_numpy()[:, 0::2], rest.to_numpy()[:, 1::2]
+    alternate = means.shape == spreads.shape and not ((spreads > means / 4) | (spreads < 0)).any()
+    stems = {name.lower() for name in rest.columns}
+    twins = [name for name in named if _DEVIATION.sub("", name).strip(" _-.()").lower() in stems]
+    doubtful = [*rest.columns[1::2], *twins] if alternate else twins
+    return sure, [name for name in doubtful if name not in sure]
 
 
-def count_columns(scores: pd.DataFrame, are_methods: bool) -> tuple[list[str], list[str]]:
-    """Whole numbers that count something, and notes on them and on doubtful ones."""
+def count_columns(scores: pd.DataFrame, are_methods: bool, notes: list[str]) -> list[str]:
+    """Whole numbers that count something. Doubtful ones stay, with a note."""
     whole = [name for name in scores.columns if (scores[name].dropna() % 1 == 0).all()]
     fractions = scores.drop(columns=whole)
     # Among methods, whole numbers stand out only beside fractions.
@@ -161,13 +189,13 @@ def count_columns(scores: pd.DataFrame, are_methods: bool) -> tuple[list[str], l
         or (name in odd and are_shares)
     ]
     if len(counts) == scores.shape[1]:
-        return [], []
-    notes = [f"Columns of counts, left out: {', '.join(counts)}."] if counts else []
-    advice = "counts as a method, but looks like a count. If so, leave it out with --without."
-    return counts, notes + [f'"{name}" {advice}' for name in odd if name not in counts]
+        return []
+    notes += [f"Columns of counts, left out: {', '.join(counts)}."] if counts else []
+    notes += [_DOUBT.format(name, "a count") for name in odd if name not in counts]
+    return counts
 
 
-def summary_columns(scores: pd.DataFrame, steps: pd.DataFrame) -> list[str]:
+def _summary_columns(scores: pd.DataFrame, steps: pd.DataFrame) -> list[str]:
     """A method may be called Mean, so both the name and the values must tell."""
     named = [name for name in scores.columns if named_as_summary(name)]
     others, slack = scores.drop(columns=named).dropna(), _finest(steps.to_numpy()) / 2

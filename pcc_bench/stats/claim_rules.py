@@ -7,11 +7,9 @@ from typing import Annotated, Literal, NamedTuple
 import pandas as pd
 from pydantic import Field
 
-from pcc_bench.stats import wording
-from pcc_bench.stats.effects import variations
-from pcc_bench.stats.scores import Scores
-from pcc_bench.stats.significance.friedman import round_off
-from pcc_bench.stats.significance.ranking import Ranking, rank_methods
+from pcc_bench.stats.ranking import Ranking, rank_methods
+from pcc_bench.stats.scores import Scores, round_off
+from pcc_bench.stats.wording import p_value, percent, who_beats_whom
 from pcc_bench.validation import Section
 
 
@@ -22,7 +20,7 @@ class NotMeasurableError(Exception):
 class Finding(NamedTuple):
     holds: bool
     ours: str
-    datasets: list[str]  # that it rests on
+    datasets: "pd.Index[str]"  # that it rests on
 
 
 @dataclass(frozen=True)
@@ -37,27 +35,24 @@ class Evidence:
 
     def scores(self, methods: list[str], key: str | None = None) -> Scores:
         key = key or self.key
-        if key not in self.all_scores:
+        if (scores := self.all_scores.get(key)) is None:
             raise NotMeasurableError(f"{key} was not computed")
-        scores = self.all_scores[key]
-        if absent := [method for method in methods if not scores.has([method])]:
+        if absent := [method for method in methods if not scores.has(method)]:
             lacking = f"{scores.timing_title} times" if scores.timing else "results"
             raise NotMeasurableError(f"no {lacking} for {', '.join(absent)}")
         return scores
 
-    def ranking(self, methods: list[str]) -> tuple[Ranking, list[str]]:
+    def ranking(self, methods: list[str]) -> tuple[Ranking, "pd.Index[str]"]:
         """Over exactly these methods: ranks change with every method added or taken away."""
-        scores = self.scores(methods)
-        means = scores.means[methods]
-        ranking = rank_methods(means, scores.lower_is_better, self.alpha, self.posthoc)
-        if ranking.caveat:
+        gains = self.scores(methods).gains[methods]
+        if (ranking := rank_methods(gains, self.alpha, self.posthoc)).caveat:
             raise NotMeasurableError(ranking.caveat)
-        return ranking, list(means.index)
+        return ranking, gains.index
 
     def variations(self, methods: list[str]) -> pd.DataFrame:
-        table = variations(self.scores([self.baseline, *methods]), self.baseline)[methods].dropna()
-        if table.empty:
-            dnf = " or a method did not finish" if self.all_scores[self.key].has_dnf else ""
+        scores = self.scores([self.baseline, *methods])
+        if (table := scores.variations(self.baseline)[methods].dropna()).empty:
+            dnf = " or a method did not finish" if scores.has_dnf else ""
             raise NotMeasurableError(f"{self.baseline} scores 0{dnf} on every dataset")
         return table
 
@@ -89,7 +84,7 @@ class BuildShare(_Near):
         shares = (build / total).dropna()
         if shares.empty:
             raise NotMeasurableError(f"{method} finished no dataset")
-        return Finding(self.covers(shares.mean()), f"{shares.mean():.1%}", list(shares.index))
+        return Finding(self.covers(shares.mean()), f"{shares.mean():.1%}", shares.index)
 
 
 class Reduction(_Near):
@@ -103,7 +98,7 @@ class Reduction(_Near):
         table = evidence.variations([self.method])
         saved = -float(table[self.method].mean())
         ours = f"by {saved:.1%}" if saved >= 0 else f"{-saved:.1%} longer"
-        return Finding(self.covers(saved), ours, list(table.index))
+        return Finding(self.covers(saved), ours, table.index)
 
 
 class Variation(_Near):
@@ -114,7 +109,7 @@ class Variation(_Near):
     def judge(self, evidence: Evidence) -> Finding:
         table = evidence.variations(self.methods)
         values = table.mean() if self.of == "mean" else table.median()
-        return Finding(all(map(self.covers, values)), _listed(values), list(table.index))
+        return Finding(all(map(self.covers, values)), _listed(values), table.index)
 
     def describe(self) -> str:
         return f"{self.of} {super().describe()}"
@@ -133,7 +128,7 @@ class Signs(_Rule):
         table = evidence.variations(self.concerns())
         means = table.mean()
         wrong = (means[self.above] <= 0).sum() + (means[self.not_above] > 0).sum()
-        return Finding(bool(wrong <= self.exceptions), _listed(means), list(table.index))
+        return Finding(bool(wrong <= self.exceptions), _listed(means), table.index)
 
     def describe(self) -> str:
         if self.not_above:
@@ -149,7 +144,7 @@ class Falls(_Rule):
     def judge(self, evidence: Evidence) -> Finding:
         table = evidence.variations(self.methods)
         means = table.mean()
-        return Finding(all(a > b for a, b in pairwise(means)), _listed(means), list(table.index))
+        return Finding(all(a > b for a, b in pairwise(means)), _listed(means), table.index)
 
     def describe(self) -> str:
         return "each mean below the last"
@@ -162,9 +157,7 @@ class FriedmanDecision(_Rule):
 
     def judge(self, evidence: Evidence) -> Finding:
         ranking, datasets = evidence.ranking(self.methods)
-        assert ranking.friedman is not None
-        ours = f"p = {wording.p_value(ranking.friedman.p)}"
-        return Finding(ranking.rejects == self.rejects, ours, datasets)
+        return Finding(ranking.rejects == self.rejects, f"p = {p_value(ranking.p)}", datasets)
 
     def describe(self) -> str:
         return f"Friedman {'rejects' if self.rejects else 'does not reject'}"
@@ -183,7 +176,7 @@ class PairDecisions(_Rule):
         ranking, datasets = evidence.ranking(self.methods)
         among = self.among
         wins = [w for w in ranking.wins if among is None or w in among or w[::-1] in among]
-        return Finding(set(wins) == set(self.wins), wording.who_beats_whom(wins), datasets)
+        return Finding(set(wins) == set(self.wins), who_beats_whom(wins), datasets)
 
     def describe(self) -> str:
         return "the same pairs differ"
@@ -196,4 +189,4 @@ Rule = Annotated[
 
 
 def _listed(values: "pd.Series[float]") -> str:
-    return f"{', '.join(map(wording.percent, values))} for {', '.join(values.index)}"
+    return f"{', '.join(map(percent, values))} for {', '.join(values.index)}"

@@ -1,1 +1,0 @@
-"""A paper's claims, the rules that decide them, and the verdicts."""

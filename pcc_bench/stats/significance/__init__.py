@@ -1,1 +1,0 @@
-"""Ranks, and the tests that say which methods differ."""
