@@ -8,7 +8,7 @@ import pytest
 from llvmlite import binding
 
 TRIPLE = "arm64-apple-darwin"
-EXPECTED = {"build", "score_counted", "score_weighted", "_prune_from_root", "_fill_block"}
+EXPECTED = {"build", "score_counted", "score_weighted", "score_many_classes", "_fill_block"}
 translated = set()
 
 

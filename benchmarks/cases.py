@@ -10,8 +10,7 @@ import click
 
 from pcc_bench.chain.model import Chain
 from pcc_bench.chain.plan import Plan
-from pcc_bench.chain.trainer import train_chain
-from pcc_bench.chain.workers import Workers
+from pcc_bench.chain.workers import Workers, train_chain
 from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.folds import make_folds
 from pcc_bench.data.pinned import paper_names

@@ -20,7 +20,8 @@ from pcc_bench.arrays import Array, Ints, Matrix
 from pcc_bench.data.dataset import Dataset, Source, stored
 from pcc_bench.data.folds import make_folds
 from pcc_bench.data.source import load
-from pcc_bench.linear import Design, choose_C, solve, warm_up
+from pcc_bench.linear.design import Design
+from pcc_bench.linear.fit import choose_C, solve, warm_up
 
 _EXCESS = 1e-3
 _TOLERANCES = 10 ** -np.arange(0.5, 8, 0.5)

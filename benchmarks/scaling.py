@@ -16,7 +16,7 @@ from pcc_bench.data.builtin import Blueprint
 from pcc_bench.learners.c45 import C45Learner
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree
-from pcc_bench.tree.options import Options
+from pcc_bench.tree.rules import Options
 
 _BUDGET_S = 1.0
 _RECIPES = (

@@ -28,12 +28,12 @@ def pytest_configure(config):
 def pytest_sessionstart(session):
     """Before pytest-xdist starts its workers, or each would compile the same kernels."""
     if session.config.getoption("numprocesses", None):
-        from pcc_bench import linear
         from pcc_bench.learners.c45 import C45Learner
         from pcc_bench.learners.training_set import TrainingSet
+        from pcc_bench.linear.fit import warm_up
 
         C45Learner().warm_up(TrainingSet(np.eye(2), np.eye(2), [0, 0]), most_classes=100)
-        linear.warm_up()
+        warm_up()
 
 
 def share_kernels(cache):

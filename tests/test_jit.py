@@ -11,9 +11,9 @@ import pytest
 import pcc_bench
 from pcc_bench.jit import cache, parts
 from pcc_bench.learners.c45 import sorted_columns
-from pcc_bench.tree.fast import fit
-from pcc_bench.tree.fast.workspace import Room
-from pcc_bench.tree.options import KernelOptions, Options
+from pcc_bench.tree import fit
+from pcc_bench.tree.building.workspace import Room
+from pcc_bench.tree.rules import KernelOptions, Options
 from tests.systems import copy_folder
 
 pytestmark = pytest.mark.slow
@@ -100,7 +100,7 @@ def test_the_second_process_is_given_the_types_that_a_real_fold_has(fold, monkey
     asked = []
     monkeypatch.setattr(fit._BUILDER, "compiling_beside", lambda *given: asked.append(given))
     fit.builder_compiling_beside()
-    fit.ready_workspace(*sorted_columns(fold), KernelOptions.of(Options()), 2, 7, Room())
+    fit.ready_workspace(sorted_columns(fold), KernelOptions.of(Options()), 2, 7, Room())
     assert [parts._kinds(given) for given in asked] == fit._BUILDER._dispatcher.signatures
 
 

@@ -2,13 +2,14 @@
 
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from pcc_bench.jit import inline, intrinsic
+from pcc_bench.jit import intrinsic
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -47,7 +48,7 @@ def _call(builder: Any, name: str, n_results: int, *arguments: Any) -> Any:
     return cgutils.unpack_tuple(builder, builder.load(place), n_results)
 
 
-def _clock(name: str) -> Any:
+def _clock(name: str) -> Callable[[], float]:
     """Seconds on a POSIX clock. On Windows the performance counter stands in for each."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -60,26 +61,12 @@ def _clock(name: str) -> Any:
         nanoseconds = builder.add(builder.mul(seconds, seconds.type(10**9)), rest)
         return builder.fmul(builder.sitofp(nanoseconds, double), double(1e-9))
 
-    return types.float64(), generate
+    @intrinsic
+    def read(_: Any) -> Any:
+        return types.float64(), generate
+
+    return read
 
 
-@intrinsic
-def _wall_time(_: Any) -> Any:
-    return _clock("CLOCK_MONOTONIC")
-
-
-@intrinsic
-def _cpu_time(_: Any) -> Any:
-    return _clock("CLOCK_THREAD_CPUTIME_ID")
-
-
-@inline
-def wall_time() -> float:
-    """`system.clocks.wall_clock`: seconds on a clock that all processes share."""
-    return float(_wall_time())
-
-
-@inline
-def cpu_time() -> float:
-    """`system.clocks.cpu_clock`: seconds that the calling thread has run."""
-    return float(_cpu_time())
+wall_time = _clock("CLOCK_MONOTONIC")  # `system.clocks.wall_clock`, which all processes share
+cpu_time = _clock("CLOCK_THREAD_CPUTIME_ID")  # `system.clocks.cpu_clock`, of the calling thread

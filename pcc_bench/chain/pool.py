@@ -1,5 +1,8 @@
 """Warm worker processes that build from shared memory, and the program that each of them runs.
 
+The memory is a file without a name, so it ends with its last user, however that one ends, and
+the size of /dev/shm does not limit it.
+
 A message is either a worker's number, to do that part of a build, or a new assignment. The reply
 is the pieces that were built, or the exception that stopped them.
 """
@@ -9,23 +12,49 @@ import pickle
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import IO, Any, NamedTuple
 
 import cloudpickle
 
-from pcc_bench.chain.assignment import Assignment, Builder, KernelBuilder
-from pcc_bench.chain.shared_memory import Packed, pack
-from pcc_bench.chain.workers import Threads, VirtualClock, Workers
+from pcc_bench.chain.workers import Assignment, Builder, Threads, VirtualClock, Workers
 from pcc_bench.errors import RunError
 from pcc_bench.system.child import Channel, Child, receive_file, serve_parent, wait_for_any
-from pcc_bench.system.files import nameless_file
+from pcc_bench.system.files import map_file, nameless_file
+
+_ALIGNMENT = 64
+
+
+class Packed(NamedTuple):
+    """An object without the contents of its arrays, and where those lie in the file."""
+
+    skeleton: bytes
+    spans: list[tuple[int, int]]
+
+    def open(self, descriptor: int) -> Any:
+        memory = map_file(descriptor)
+        return pickle.loads(self.skeleton, buffers=[memory[start:end] for start, end in self.spans])
+
+
+def pack(value: object, file: IO[bytes]) -> Packed:
+    """Writing, unlike mapping, reports a lack of space as an error and not as SIGBUS."""
+    buffers: list[pickle.PickleBuffer] = []
+    packed = Packed(cloudpickle.dumps(value, protocol=5, buffer_callback=buffers.append), [])
+    try:
+        for buffer in buffers:
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            packed.spans.append((file.tell(), file.tell() + file.write(buffer.raw())))
+        file.flush()
+    except OSError as error:
+        cause = f"cannot share the training data with the workers ({error.strerror})"
+        raise RunError(f"{cause}; free some memory, or use `backend: threads`.") from error
+    return packed
 
 
 class Processes(Workers):
     """After a death or an interrupt, all are ended; they start afresh on their next use.
 
-    For a `KernelBuilder` the calling process is worker 0, so that a build starts at once. Any other
-    learner stays out of it, since it may crash or never return.
+    For a compiled builder the calling process is worker 0, so that a build starts at once. Any
+    other learner stays out of it, since it may crash or never return.
     """
 
     backend = "processes"
@@ -35,10 +64,6 @@ class Processes(Workers):
         self._children: list[Child] = []
         self._caller_works = False
         self._loaded: tuple[Builder, Assignment] | None = None
-
-    @property
-    def pids(self) -> list[int]:
-        return [child.process.pid for child in self._children]
 
     def load(self, builder: Builder) -> Assignment:
         if not (self._loaded and self._loaded[0] is builder):
@@ -57,8 +82,7 @@ class Processes(Workers):
             for worker, child in enumerate(children, self._caller_works):
                 child.send(worker)
             if self._caller_works:
-                builder = cast(KernelBuilder, assignment.builder)
-                pieces = builder.work_and_watch(*assignment[1:], 0, stop_if_one_died)
+                pieces = assignment.work(0, stop_if_one_died)
             replies = _receive(children)
         return pieces + [piece for reply in _checked(replies) for piece in reply]
 
@@ -69,7 +93,7 @@ class Processes(Workers):
 
     def _share(self, builder: Builder) -> Assignment:
         builder.warm_up()  # else each child compiles the same kernels
-        self._caller_works = isinstance(builder, KernelBuilder)
+        self._caller_works = builder.is_compiled
         n_children = self.size - self._caller_works
         with nameless_file() as file:
             packed = pack(Assignment.of(builder), file)

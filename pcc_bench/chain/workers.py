@@ -1,10 +1,57 @@
-"""The kinds of worker that run a build, apart from processes."""
+"""The one trainer behind BR, CC and PCC, and the workers that run it within this process."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Barrier
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
-from pcc_bench.chain.assignment import Assignment, Builder
+import numpy as np
+
+from pcc_bench.arrays import Array
+from pcc_bench.chain.model import Chain, LabelInputs, LabelModels
+from pcc_bench.chain.plan import Plan
+from pcc_bench.chain.state import BuildState, Watch
+
+
+class Builder(Protocol):
+    """Fits the labels of one training set with one learner. It is pickled for worker processes."""
+
+    @property
+    def targets(self) -> Array:
+        """By label, then row."""
+
+    @property
+    def n_features(self) -> int: ...
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether its work is all in our own kernels."""
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels that `work` calls, so that no clock sees it."""
+
+    def work(self, state: BuildState, published: Array, worker: int, watch: Watch) -> list[Any]:
+        """Fit label after label until none is left, and return the models in any pieces."""
+
+    def assemble(self, pieces: Sequence[Any], /) -> LabelModels: ...
+
+
+class Assignment(NamedTuple):
+    builder: Builder
+    state: BuildState
+    published: Array  # the training values of finished labels: by label, then row
+
+    @classmethod
+    def of(cls, builder: Builder) -> "Assignment":
+        return cls(builder, BuildState.empty(len(builder.targets)), np.empty_like(builder.targets))
+
+    def work(self, worker: int, watch: Watch = lambda: None) -> list[Any]:
+        """Do one worker's part. If that fails, the others must not wait for it."""
+        try:
+            return self.builder.work(self.state, self.published, worker, watch)
+        except BaseException:
+            self.state.stop()
+            raise
 
 
 def usable_cores() -> int:
@@ -90,3 +137,18 @@ def _started_threads(count: int) -> ThreadPoolExecutor:
     executor, barrier = ThreadPoolExecutor(count, "pcc-worker"), Barrier(count)
     wait([executor.submit(barrier.wait) for _ in range(count)])
     return executor
+
+
+def train_chain(builder: Builder, plan: Plan, workers: Workers | None = None) -> Chain:
+    """Fit a model for each label; without `workers`, in the calling thread."""
+    n_labels, workers = len(builder.targets), workers or Threads(1)
+    if len(plan.order) != n_labels:
+        raise ValueError(f"order has {len(plan.order)} labels, but the data has {n_labels}.")
+    assignment, n_workers = workers.load(builder), min(workers.size, n_labels)
+    state = assignment.state
+    state.reset(plan, n_workers, isinstance(workers, VirtualClock))
+    if plan.chain_on == "truth":
+        assignment.published[:] = builder.targets
+    models = builder.assemble(workers.run(assignment, n_workers))
+    label_inputs = LabelInputs(state.log["label"].copy(), state.sequence.copy(), plan.k)
+    return Chain(models, label_inputs, builder.n_features, state.take_log())

@@ -19,7 +19,7 @@ from pcc_bench.learners.c45 import C45Learner
 from pcc_bench.learners.linear import LinearLearner
 from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.methods.base import Model
-from pcc_bench.tree.importance import information_gains
+from pcc_bench.tree.model import information_gains
 
 
 class _LearnerEstimator(ClassifierMixin, TableEstimator):  # type: ignore[misc]

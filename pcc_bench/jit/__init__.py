@@ -1,27 +1,30 @@
 """The decorators that compile functions with numba."""
 
+import contextlib
+import gc
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 from pcc_bench.jit.cache import keep_on_disk
 from pcc_bench.jit.linking import KernelCompiler, LinkOnlyCompiler, widen_arguments
-from pcc_bench.jit.notices import SMALL_KERNELS, announce
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: F, subject: str = SMALL_KERNELS, **options: bool) -> F:
+def kernel(function: F, subject: str = "the small kernels", **options: bool) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = numba.njit(
         function, pipeline_class=KernelCompiler, **{"_nrt": True, **options}, **_COMMON
     )
     if not numba.config.DISABLE_JIT:
         keep_on_disk(dispatcher)
-        announce(dispatcher, subject)
+        NOTICES.subjects[dispatcher] = subject
     return cast(F, dispatcher)
 
 
@@ -52,3 +55,39 @@ def _for_kernels(function: F, **options: bool) -> F:
     if not numba.config.DISABLE_JIT:
         widen_arguments(dispatcher)
     return cast(F, dispatcher)
+
+
+class _Notices(event.Listener):  # type: ignore[misc]
+    """Says on stderr, once for each subject, that numba compiles, since that can take many seconds.
+
+    It also pauses the garbage collector, which would take a tenth of the time.
+    """
+
+    def __init__(self) -> None:
+        self.subjects: dict[Any, str] = {}
+        self._said: set[str] = set()
+        self._paused_by: Any = None
+
+    def say(self, dispatcher: Any) -> None:
+        if (subject := self.subjects[dispatcher]) not in self._said and sys.stderr:
+            self._said.add(subject)
+            with contextlib.suppress(OSError, ValueError):  # stderr may be closed
+                print(f"Compiling {subject}; later runs reuse this.", file=sys.stderr, flush=True)
+
+    def on_start(self, compilation: Any) -> None:
+        dispatcher = compilation.data["dispatcher"]
+        if dispatcher not in self.subjects:
+            return
+        self.say(dispatcher)
+        if gc.isenabled():
+            self._paused_by = dispatcher
+            gc.disable()
+
+    def on_end(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"] is self._paused_by:
+            self._paused_by = None
+            gc.enable()
+
+
+NOTICES = _Notices()
+event.register("numba:compile", NOTICES)

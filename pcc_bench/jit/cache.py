@@ -19,8 +19,6 @@ from pcc_bench.paths import cache_dir
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from pcc_bench\.([\w.]+) import", re.MULTILINE)
-# These have no kernel, but kernels freeze their constants or the layout of their tuples.
-_READ_BY_KERNELS = ("chain.state", "tree.options")
 _CHOSEN = numba.config.CPU_FEATURES  # by NUMBA_CPU_FEATURES
 FEATURES = (get_host_cpu_features() if _CHOSEN is None else _CHOSEN).split(",")
 
@@ -42,24 +40,21 @@ def kernel_sources(source: Path) -> list[Path]:
     """The files that the kernels in `source` can come from: those with kernels that it reaches."""
     found = [source]
     for path in found:
-        for module in _imports(path):
-            other = _PACKAGE / ("jit/__init__.py" if module == "jit" else _file_of(module))
-            if other not in found and (module in _READ_BY_KERNELS or _compiles(module, other)):
-                found.append(other)
+        reached = filter(_compiles, _imports(path))
+        found += [other for other in reached if other not in found]
     return found
 
 
-def _file_of(module: str) -> str:
-    return f"{module.replace('.', '/')}.py"
-
-
-def _compiles(module: str, path: Path) -> bool:
-    return any(name.partition(".")[0] == "jit" for name in (module, *_imports(path)))
+def _compiles(path: Path) -> bool:
+    return any(_PACKAGE / "jit" in other.parents for other in (path, *_imports(path)))
 
 
 @functools.cache
-def _imports(path: Path) -> list[str]:
-    return _IMPORT.findall(path.read_text("utf-8")) if path.is_file() else []
+def _imports(path: Path) -> list[Path]:
+    """Our files that it takes names from."""
+    modules = dict.fromkeys(_IMPORT.findall(path.read_text("utf-8")) if path.is_file() else ())
+    stems = (_PACKAGE.joinpath(*module.split(".")) for module in modules)
+    return [stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py") for stem in stems]
 
 
 class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]

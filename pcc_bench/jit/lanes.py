@@ -17,7 +17,8 @@ from pcc_bench.jit.vectors import (
     as_flags,
     as_vector,
     call_llvm,
-    where,
+    count_ones,
+    suffix,
 )
 
 _PERMUTE = "llvm.x86.avx512.permvar.si.512" if HAS_AVX512 else "llvm.x86.avx2.permd"
@@ -33,11 +34,6 @@ _LANES_OF_MASK = np.array(
 def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
     first = builder.gep(context.make_array(kind)(context, builder, array).data, [at])
     return builder.bitcast(first, context.get_value_type(VectorType(kind.dtype)).as_pointer())
-
-
-def _suffix(kind: VectorType) -> str:
-    """How the names of LLVM's own functions refer to this type."""
-    return f"v{LANES}{'f' if isinstance(kind.dtype, types.Float) else 'i'}{kind.dtype.bitwidth}"
 
 
 @intrinsic
@@ -73,7 +69,7 @@ def gather(_: Any, array: Any, places: Any, mask: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         addresses = builder.gep(data, [cgutils.int32_t(0)])  # llvmlite refuses a vector here
         addresses.indices, addresses.type = [arguments[1]], ir.VectorType(data.type, LANES)
-        name = f"llvm.masked.gather.{_suffix(signature.return_type)}.v{LANES}p0"
+        name = f"llvm.masked.gather.{suffix(signature.return_type)}.v{LANES}p0"
         # The alignment is an argument before LLVM 22, and from then on an attribute that means 1
         # when it is absent.
         alignment = [cgutils.int32_t(1)] if binding.llvm_version_info < (22,) else []
@@ -128,7 +124,7 @@ def pick(_: Any, vector: Any, lanes: Any) -> Any:
 def _compress(_: Any, vector: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values, flags = arguments[0], as_flags(builder, arguments[1])
-        name = f"llvm.x86.avx512.mask.compress.{_suffix(vector)}"
+        name = f"llvm.x86.avx512.mask.compress.{suffix(vector)}"
         return call_llvm(builder, name, values.type, values, values, flags)
 
     return vector(vector, types.int64), generate
@@ -166,7 +162,7 @@ def total(_: Any, vector: Any) -> Any:
     """The sum of float64 lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        name, zero = f"llvm.vector.reduce.fadd.{_suffix(vector)}", ir.DoubleType()(0)
+        name, zero = f"llvm.vector.reduce.fadd.{suffix(vector)}", ir.DoubleType()(0)
         result = call_llvm(builder, name, zero.type, zero, arguments[0])
         result.fastmath.add("reassoc")
         return result
@@ -179,40 +175,12 @@ def largest(_: Any, vector: Any) -> Any:
     """The maximum of floating-point lanes, none of which may be NaN."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        name = f"llvm.vector.reduce.fmax.{_suffix(vector)}"
+        name = f"llvm.vector.reduce.fmax.{suffix(vector)}"
         result = call_llvm(builder, name, arguments[0].type.element, arguments[0])
         result.fastmath.add("nnan")
         return result
 
     return vector.dtype(vector), generate
-
-
-@intrinsic
-def count_ones(_: Any, bits: Any) -> Any:
-    """Of an integer, or of each lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        suffix = _suffix(bits) if isinstance(bits, VectorType) else "i64"
-        return call_llvm(builder, f"llvm.ctpop.{suffix}", arguments[0].type, arguments[0])
-
-    kind = bits if isinstance(bits, VectorType) else types.int64
-    return kind(kind), generate
-
-
-@intrinsic
-def lowest_one(_: Any, mask: Any) -> Any:
-    """The place of the lowest bit that is set; there must be one."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(1))
-
-    return types.int64(types.int64), generate
-
-
-@inline
-def first_lanes(count: int) -> int:
-    """The mask of the first `count` lanes, or of all."""
-    return (1 << min(count, LANES)) - 1
 
 
 @inline
@@ -226,8 +194,3 @@ def ones_before(mask: int) -> Vector:
     if HAS_AVX512:
         return count_ones(load(_LANES_BEFORE, 0) & mask)
     return load(_ONES_BEFORE, LANES * mask)
-
-
-@inline
-def smaller(a: Vector, b: Vector) -> Vector:
-    return where(a < b, a, b)

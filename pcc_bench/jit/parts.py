@@ -15,9 +15,8 @@ from numba import types
 from numba.core import cgutils
 
 from pcc_bench.errors import WorkerDiedError
-from pcc_bench.jit import intrinsic, kernel
+from pcc_bench.jit import NOTICES, intrinsic, kernel
 from pcc_bench.jit.cache import is_yet_to_be_kept
-from pcc_bench.jit.notices import say_compiling
 from pcc_bench.jit.references import ReferenceType
 from pcc_bench.system.child import Channel, Child, serve_parent
 
@@ -50,7 +49,7 @@ class CompiledPart:
         with _ONE_AT_A_TIME, contextlib.ExitStack() as stack:
             child = None
             if is_yet_to_be_kept(self._dispatcher):
-                say_compiling(self._dispatcher)
+                NOTICES.say(self._dispatcher)
                 with contextlib.suppress(OSError, WorkerDiedError):
                     child = Child(__name__)
                     stack.callback(child.end)

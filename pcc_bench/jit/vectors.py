@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from pcc_bench.jit import intrinsic
+from pcc_bench.jit import inline, intrinsic
 from pcc_bench.jit.cache import FEATURES
 
 HAS_AVX2 = "+avx2" in FEATURES
@@ -54,6 +54,11 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     prototype = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), arguments)
+
+
+def suffix(kind: VectorType) -> str:
+    """How the names of LLVM's own functions refer to this type."""
+    return f"v{LANES}{'f' if isinstance(kind.dtype, types.Float) else 'i'}{kind.dtype.bitwidth}"
 
 
 def as_vector(context: Any, builder: Any, value: Any, kind: Any, wanted: VectorType) -> Any:
@@ -129,3 +134,31 @@ def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
         return builder.select(as_flags(builder, arguments[0]), *vectors)
 
     return _vector_among(chosen, otherwise)(types.int64, chosen, otherwise), generate
+
+
+@intrinsic
+def count_ones(_: Any, bits: Any) -> Any:
+    """Of an integer, or of each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        width = suffix(bits) if isinstance(bits, VectorType) else "i64"
+        return call_llvm(builder, f"llvm.ctpop.{width}", arguments[0].type, arguments[0])
+
+    kind = bits if isinstance(bits, VectorType) else types.int64
+    return kind(kind), generate
+
+
+@intrinsic
+def lowest_one(_: Any, mask: Any) -> Any:
+    """The place of the lowest bit that is set; there must be one."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
+
+
+@inline
+def first_lanes(count: int) -> int:
+    """The mask of the first `count` lanes, or of all."""
+    return (1 << min(count, LANES)) - 1

@@ -11,14 +11,18 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from pcc_bench.arrays import Array, Ints
-from pcc_bench.chain.assignment import Builder
-from pcc_bench.chain.cursor import begin, finish, new_cursor, ready_positions
 from pcc_bench.chain.model import Chain, LabelModels
 from pcc_bench.chain.plan import Plan
-from pcc_bench.chain.state import BuildState
-from pcc_bench.chain.trainer import train_chain
-from pcc_bench.chain.virtual import ideal_makespan
-from pcc_bench.chain.workers import Threads, Workers
+from pcc_bench.chain.state import (
+    BuildState,
+    Watch,
+    begin,
+    finish,
+    ideal_makespan,
+    new_cursor,
+    ready_positions,
+)
+from pcc_bench.chain.workers import Builder, Threads, Workers, train_chain
 from pcc_bench.data.folds import Fold
 from pcc_bench.features.encoder import Form
 from pcc_bench.learners.training_set import TrainingSet
@@ -107,6 +111,7 @@ class LabelBuilder:
     data: TrainingSet
     targets: Array
     plan: Plan | None = None  # None: all rows, and all inputs
+    is_compiled = False
 
     @classmethod
     def of(cls, learner: Learner, data: TrainingSet) -> Self:
@@ -127,10 +132,12 @@ class LabelBuilder:
         ideal_makespan(state)
         self.learner.warm_up(self.data)
 
-    def work(self, state: BuildState, published: Array, worker: int) -> list[tuple[int, Any]]:
+    def work(
+        self, state: BuildState, published: Array, worker: int, watch: Watch
+    ) -> list[tuple[int, Any]]:
         cursor, order, built = new_cursor(worker), state.log["label"], []
         is_awaited = not state.rules["on_truth"][0] and state.rules["k"][0] < len(order)
-        for position in ready_positions(state, cursor):
+        for position in ready_positions(state, cursor, watch):
             begin(state, cursor)
             label = int(order[position])
             inputs = order[np.sort(state.sequence[: cursor["n_inputs"][0]])]

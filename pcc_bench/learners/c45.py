@@ -16,12 +16,13 @@ from pcc_bench.learners.base import Estimator, Learner, Learnt, Lesson
 from pcc_bench.learners.c45_chain import TreeBuilder, warm_up_chain
 from pcc_bench.learners.c45_models import ChainTrees, renumbered
 from pcc_bench.learners.training_set import TrainingSet
+from pcc_bench.tree.building.workspace import MOST_HISTOGRAMS
 from pcc_bench.tree.columns import Columns, prepare_columns
-from pcc_bench.tree.fit import MOST_FAST_CLASSES, fit_tree
+from pcc_bench.tree.columns.team import ALONE, Team, offsets
+from pcc_bench.tree.fit import fit_tree
 from pcc_bench.tree.matrix import FeatureMatrix
 from pcc_bench.tree.model import Tree
-from pcc_bench.tree.options import KernelOptions, Options
-from pcc_bench.tree.team import ALONE, Team, offsets
+from pcc_bench.tree.rules import KernelOptions, Options
 from pcc_bench.validation import Checked, Real, Whole
 
 
@@ -91,8 +92,8 @@ class C45Learner(Checked, Learner):
         warm_up_chain(has_fractions or most_classes > 2)
         if most_classes:
             _warm_up_single_tree(2)
-        if most_classes > MOST_FAST_CLASSES:
-            _warm_up_single_tree(MOST_FAST_CLASSES + 1)
+        if most_classes > MOST_HISTOGRAMS:
+            _warm_up_single_tree(MOST_HISTOGRAMS + 1)
 
 
 def sorted_columns(data: TrainingSet, team: Team = ALONE) -> Columns:

@@ -1,33 +1,40 @@
 """Build a chain's labels with C4.5."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from pcc_bench.arrays import Array, Bits, Matrix
-from pcc_bench.chain.cursor import begin, finish, inputs_are_ready, new_cursor, ready_positions
 from pcc_bench.chain.intrinsics import wall_time
 from pcc_bench.chain.model import LabelInputs
 from pcc_bench.chain.plan import Plan
-from pcc_bench.chain.state import BuildState
-from pcc_bench.chain.trainer import train_chain
+from pcc_bench.chain.state import (
+    BuildState,
+    Watch,
+    begin,
+    finish,
+    inputs_are_ready,
+    new_cursor,
+    ready_positions,
+)
+from pcc_bench.chain.workers import train_chain
 from pcc_bench.jit import inner, kernel
 from pcc_bench.jit.references import by_reference
 from pcc_bench.learners.c45_models import ChainTrees
+from pcc_bench.tree.building.histograms import add_input
+from pcc_bench.tree.building.workspace import NoRoomError, Room, Workspace, new_workspace
 from pcc_bench.tree.columns import Columns, prepare_columns
-from pcc_bench.tree.fast.fit import (
+from pcc_bench.tree.fit import (
     add_scorers,
     build_tree,
     builder_compiling_beside,
     ready_workspace,
 )
-from pcc_bench.tree.fast.histograms import add_input
-from pcc_bench.tree.fast.workspace import NoRoomError, Room, Workspace, new_workspace
 from pcc_bench.tree.nodes import NODE
-from pcc_bench.tree.options import KernelOptions, Options
+from pcc_bench.tree.rules import KernelOptions, Options
 
 _SLICE_S = 0.1  # a kernel returns this often, so that Python can notice a signal
 
@@ -60,23 +67,19 @@ class TreeBuilder(NamedTuple):
     targets: Bits  # by label, then row
     options: KernelOptions
     laplace: bool = False
+    is_compiled: bool = True
 
     @property
     def n_features(self) -> int:
         return self.columns.features.matrix.n_features
 
     def warm_up(self) -> None:
-        warm_up_chain(self.columns.layout.has_weights or self.columns.layout.has_gaps.any())
+        warm_up_chain(self.columns.layout.has_weights or self.columns.layout.has_missing.any())
 
-    def work(self, state: BuildState, published: Bits, worker: int) -> list[Trees]:
-        return self.work_and_watch(state, published, worker, lambda: None)
-
-    def work_and_watch(
-        self, state: BuildState, published: Bits, worker: int, watch: Callable[[], None]
-    ) -> list[Trees]:
+    def work(self, state: BuildState, published: Bits, worker: int, watch: Watch) -> list[Trees]:
         cursor, room, pieces = new_cursor(worker), Room(), []
         while True:
-            space = ready_workspace(*self.columns, self.options, 2, len(self.targets), room)
+            space = ready_workspace(self.columns, self.options, 2, len(self.targets), room)
             block = TreeBlock.empty(len(self.targets), space)
             try:
                 for _ in ready_positions(state, cursor, watch):
@@ -109,7 +112,7 @@ def warm_up_chain(has_fractions: bool) -> None:
 def _compile_all_but_building(builder: TreeBuilder, X: Matrix) -> None:
     """A chain of no labels calls the other kernels, and builds no tree."""
     space, targets = (
-        new_workspace(*builder.columns, builder.options, 2, 0, Room()),
+        new_workspace(builder.columns, builder.options, 2, 0, Room()),
         builder.targets[:0],
     )
     add_scorers(space)

@@ -6,9 +6,8 @@ import numpy as np
 
 from pcc_bench.arrays import Array, Floats, Ints, Matrix, Prediction, require, writable
 from pcc_bench.chain.model import LabelInputs, LabelModels
-from pcc_bench.tree.importance import information_gains
 from pcc_bench.tree.matrix import FeatureMatrix
-from pcc_bench.tree.model import Tree, check_nodes
+from pcc_bench.tree.model import Tree, check_nodes, information_gains
 from pcc_bench.tree.predict import predict_chain, predict_label
 
 

@@ -13,9 +13,7 @@ from pcc_bench.linear.kernels import sparse_product
 
 Loss = Literal["logistic", "squared_hinge"]
 
-_DENSE = (
-    0.25  # with more than this share of its cells filled, a matrix multiplies faster as an array
-)
+_DENSE = 0.25  # with a greater share of its cells filled, a matrix multiplies faster as an array
 _FEW = 50  # so many numeric columns are measurements, however often they are 0
 _FARTHEST = 6.0  # standard deviations
 _LARGEST_UNSCALED = 1e12  # float32 must hold sums of squares

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from pcc_bench.arrays import Array, Floats, Ints
-from pcc_bench.linear.design import Design, Loss, Operand, compressed
+from pcc_bench.linear.design import Design, Operand, compressed
 from pcc_bench.linear.kernels import WIDTH
 from pcc_bench.linear.newton import LabelBlock, losses_of
 from pcc_bench.linear.weights import Weights
@@ -37,15 +37,14 @@ def solve(
     inputs: Array | None = None,
     allowed: Array | None = None,
     threads: int = 1,
-    loss: Loss | None = None,
     tolerance: float | None = None,
 ) -> Weights:
-    """A linear model for each 0/1 column of Y, with the design's loss unless one is given.
+    """A linear model for each 0/1 column of Y.
 
     `row_weights` (rows, labels) says how much each label learns from each row. `inputs` are more
     columns, the values of other labels, and `allowed` (inputs, labels) says who may use which.
     """
-    X, q, loss = design.X, Y.shape[1], loss or design.loss
+    X, q, loss = design.X, Y.shape[1], design.loss
     share = tolerance or _TOLERANCES[loss]
     m = 0 if inputs is None else inputs.shape[1]
     parts = [X, Operand(inputs)] if m else [X]
@@ -92,7 +91,6 @@ def choose_C(
     held_out: Ints | None = None,
     seed: int = 0,
     threads: int = 1,
-    loss: Loss | None = None,
 ) -> float:
     """Raise C, each fit starting from the last, until the loss of held-out rows rises.
 
@@ -100,7 +98,7 @@ def choose_C(
     a block, with no weight on its held-out rows, so few labels are cross-validated at little cost.
     """
     labels, held, shares = _trials(Y, held_out, np.random.default_rng(seed))
-    Y, weights, loss = Y[:, labels] == 1, _weights(design, row_weights, labels), loss or design.loss
+    Y, weights, loss = Y[:, labels] == 1, _weights(design, row_weights, labels), design.loss
     learnt, judged = weights * ~held, weights * held * shares
     if np.minimum(*(np.count_nonzero(judged * side, 0) for side in (Y, ~Y))).sum() < _TOO_FEW:
         return _USUAL_C

@@ -1,5 +1,7 @@
 """A fitted tree."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -24,19 +26,10 @@ class Tree:
     laplace: bool = False
 
     @classmethod
-    def of(cls, nodes: Array, weights: Floats) -> "Tree":
-        """`weights` is by node, then class."""
-        n_nodes, n_classes = weights.shape
-        start = n_classes * np.arange(n_nodes)
-        labels = np.arange(weights.size) % n_classes
-        return cls(
-            nodes, ClassWeights(start, start + n_classes, labels, weights.ravel()), n_classes
-        )
-
-    @classmethod
     def of_two_classes(cls, nodes: Array) -> "Tree":
-        positives = nodes["positives"]
-        return cls.of(nodes, np.column_stack([nodes["weight"] - positives, positives]))
+        start, labels = 2 * np.arange(len(nodes)), np.arange(2 * len(nodes)) % 2
+        weights = np.column_stack([nodes["weight"] - nodes["positives"], nodes["positives"]])
+        return cls(nodes, ClassWeights(start, start + 2, labels, weights.ravel()), 2)
 
     @property
     def n_nodes(self) -> int:
@@ -112,7 +105,8 @@ class Tree:
         weight, errors = (round(float(self.nodes[index][key]), 2) for key in ("weight", "errors"))
         source = parent if self.nodes[index]["weight"] < EPSILON else index
         held = slice(self.class_weights.start[source], self.class_weights.end[source])
-        name = class_names[self.class_weights.label[held][self.class_weights.weight[held].argmax()]]
+        labels, weights = self.class_weights.label[held], self.class_weights.weight[held]
+        name = class_names[labels[weights == weights.max()].min()]
         return f": {name} ({weight}/{errors})" if errors else f": {name} ({weight})"
 
 
@@ -128,3 +122,28 @@ def check_nodes(nodes: Array, spans: Array) -> None:
         is_inside = (places < first) & (n_branches > 0) & (first <= end - start - n_branches)
         are_apart = np.sort(first)[1:] >= (first + n_branches)[first.argsort()][:-1]
         require(start < end and (is_test & is_inside).all() and are_apart.all(), "nodes")
+
+
+def information_gains(tree: Tree, n_columns: int) -> Floats:
+    """By column, the entropy of the training rows' classes that its tests remove, in bits a row."""
+    starts, ends, classes, weights = (part.tolist() for part in tree.class_weights)
+    tests = tree.nodes[["column", "first_child", "n_branches"]].tolist()
+    gains, pending = np.zeros(n_columns), dict[int, Counter[int]]()
+    for index in reversed(range(tree.n_nodes)):  # a node comes before its children
+        column, first_child, n_branches = tests[index]
+        held = Counter[int]()
+        if n_branches == 0:
+            span = slice(starts[index], ends[index])
+            held.update(dict(zip(classes[span], weights[span], strict=True)))
+        else:
+            children = [pending.pop(first_child + branch) for branch in range(n_branches)]
+            for child in children:
+                held.update(child)
+            gains[column] += max(0, _bits(held) - sum(map(_bits, children)))
+        pending[index] = held
+    return gains / pending[0].total()
+
+
+def _bits(by_class: Counter[int]) -> float:
+    total = by_class.total()
+    return sum(weight * math.log2(total / weight) for weight in by_class.values() if weight > 0)

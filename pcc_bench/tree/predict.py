@@ -21,16 +21,18 @@ class ClassWeights(NamedTuple):
     weight: Floats
 
 
-class Stops(NamedTuple):
-    """The nodes at which a row stops, and its share in each."""
+class _Walk(NamedTuple):
+    """A row's values, the nodes at which it stops, and its share in each."""
 
+    values: Floats
     node: Array
     share: Floats
+    added: float  # each class of a leaf counts so many more rows: 1 is Laplace's smoothing
 
 
 @allocating
-def _new_stops(n_nodes: int) -> Stops:
-    return Stops(np.empty(n_nodes, np.int64), np.empty(n_nodes))
+def _new_walk(n_values: int, n_nodes: int, added: float) -> _Walk:
+    return _Walk(np.zeros(n_values), np.empty(n_nodes, np.int64), np.empty(n_nodes), added)
 
 
 @inline
@@ -49,22 +51,22 @@ def _descend(nodes: Array, index: int, values: Floats) -> tuple[int, bool]:
 
 
 @inner
-def _find_stops(nodes: Array, values: Floats, stops: Stops) -> int:
+def _find_stops(nodes: Array, walk: _Walk) -> int:
     """Follow every branch at a missing value. Nodes still to visit stack up from the back."""
-    count, top = 0, len(stops.node) - 1
-    stops.node[top], stops.share[top] = 0, 1.0
-    while top < len(stops.node):
-        (index, has_stopped), share = _descend(nodes, stops.node[top], values), stops.share[top]
-        top += 1
+    count, top = 0, len(walk.node) - 1
+    walk.node[top], walk.share[top] = 0, 1.0
+    while top < len(walk.node):
+        index, has_stopped = _descend(nodes, walk.node[top], walk.values)
+        share, top = walk.share[top], top + 1
         if has_stopped:
-            stops.node[count], stops.share[count] = index, share
+            walk.node[count], walk.share[count] = index, share
             count += 1
             continue
         for child in children(nodes[index]):
             if nodes[child].weight >= EPSILON:
                 top -= 1
-                stops.node[top] = child
-                stops.share[top] = share * nodes[child].weight / nodes[index].weight
+                walk.node[top] = child
+                walk.share[top] = share * nodes[child].weight / nodes[index].weight
     return count
 
 
@@ -77,22 +79,19 @@ def predict_classes(
     probabilities: Floats,
     best: Array,
 ) -> None:
-    """Fill `best` with each row's class. `probabilities` has a row for each, or one to reuse.
-
-    Each class of a leaf counts `added` more rows than it has: 1 is Laplace's smoothing.
-    """
-    values, stops = np.zeros(matrix.n_features), _new_stops(len(nodes))
+    """Fill `best` with each row's class. `probabilities` has a row for each, or one to reuse."""
+    walk = _new_walk(matrix.n_features, len(nodes), added)
     for row in range(matrix.n_rows):
-        load_row(matrix, row, values)
+        load_row(matrix, row, walk.values)
         out = probabilities[row % len(probabilities)]
         out[:] = 0
-        for i in range(_find_stops(nodes, values, stops)):
-            index = stops.node[i]
+        for i in range(_find_stops(nodes, walk)):
+            index = walk.node[i]
             total = nodes[index].weight + added * len(out)
             for label in range(len(out) if added else 0):
-                out[label] += stops.share[i] * added / total
+                out[label] += walk.share[i] * added / total
             for at in range(classes.start[index], classes.end[index]):
-                out[classes.label[at]] += stops.share[i] * classes.weight[at] / total
+                out[classes.label[at]] += walk.share[i] * classes.weight[at] / total
         best[row] = 0
         for label in range(len(out)):
             if exceeds(out[label], out[best[row]]):
@@ -100,19 +99,19 @@ def predict_classes(
 
 
 @inline
-def _answer(nodes: Array, added: float, values: Floats, stops: Stops) -> tuple[bool, float]:
+def _answer(nodes: Array, walk: _Walk) -> tuple[bool, float]:
     """A two-class tree's decision, which is 1 on a tie, and its probability of 1."""
-    index, has_stopped = _descend(nodes, 0, values)
+    (index, has_stopped), added = _descend(nodes, 0, walk.values), walk.added
     if has_stopped:
         node = nodes[np.uint64(index)]
         total = node.weight + 2 * added
         return 2 * node.positives >= node.weight, (node.positives + added) / total
     zero, one = 0.0, 0.0
-    for i in range(_find_stops(nodes, values, stops)):
-        node = nodes[stops.node[i]]
+    for i in range(_find_stops(nodes, walk)):
+        node = nodes[walk.node[i]]
         total = node.weight + 2 * added
-        zero += stops.share[i] * (node.weight - node.positives + added) / total
-        one += stops.share[i] * (node.positives + added) / total
+        zero += walk.share[i] * (node.weight - node.positives + added) / total
+        one += walk.share[i] * (node.positives + added) / total
     return one >= zero, one
 
 
@@ -127,14 +126,14 @@ def predict_label(
     scores: Floats,
 ) -> None:
     """Answer each column of `given`, which has the labels' values; a row may have several."""
-    values, stops = np.zeros(matrix.n_features + len(given)), _new_stops(len(nodes))
+    walk = _new_walk(matrix.n_features + len(given), len(nodes), added)
     width = len(labels) // matrix.n_rows
     for row in range(matrix.n_rows):
-        load_row(matrix, row, values)
+        load_row(matrix, row, walk.values)
         for case in range(row * width, (row + 1) * width):
             for label in used:
-                values[matrix.n_features + label] = given[label, case]
-            labels[case], scores[case] = _answer(nodes, added, values, stops)
+                walk.values[matrix.n_features + label] = given[label, case]
+            labels[case], scores[case] = _answer(nodes, walk)
 
 
 @kernel
@@ -148,24 +147,17 @@ def predict_chain(
     scores: Floats,
 ) -> None:
     """Predict label after label, each tree `nodes[spans[label]]` seeing the decisions so far."""
-    values, stops = np.zeros(matrix.n_features + len(order)), _new_stops(len(nodes))
+    walk = _new_walk(matrix.n_features + len(order), len(nodes), added)
     for row in range(matrix.n_rows):
-        load_row(matrix, row, values)
-        _predict_row(nodes, spans, added, order, values, stops, labels[row], scores[row])
+        load_row(matrix, row, walk.values)
+        _predict_row(nodes, spans, order, walk, labels[row], scores[row])
 
 
 @inner
 def _predict_row(
-    nodes: Array,
-    spans: Array,
-    added: float,
-    order: Array,
-    values: Floats,
-    stops: Stops,
-    labels: Bits,
-    scores: Floats,
+    nodes: Array, spans: Array, order: Array, walk: _Walk, labels: Bits, scores: Floats
 ) -> None:
-    decisions = values[len(values) - len(order) :]
+    decisions = walk.values[len(walk.values) - len(order) :]
     for label in order:
-        decision, scores[label] = _answer(nodes[spans[label, 0] :], added, values, stops)
+        decision, scores[label] = _answer(nodes[spans[label, 0] :], walk)
         labels[label] = decisions[label] = decision

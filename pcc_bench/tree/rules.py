@@ -1,9 +1,11 @@
-"""The numerical rules of C4.5 that both paths share, with J48's tolerances."""
+"""The options and the numerical rules of C4.5, with J48's tolerances."""
 
 import math
+from statistics import NormalDist
+from struct import pack, unpack
+from typing import NamedTuple
 
 from pcc_bench.jit import inline, inner
-from pcc_bench.tree.options import KernelOptions
 
 EPSILON = 1e-6
 MIN_GAP = 1e-5  # values closer than this have no cut between them
@@ -12,6 +14,32 @@ GAIN_SLACK = 1e-3  # by how much a gain may fall short of the average, for each 
 UNUSABLE = -1.0  # in place of a gain
 
 KEEP, MAKE_LEAF, RAISE = range(3)
+
+
+class Options(NamedTuple):
+    """J48's -U (`prune=False`), -C, -M and -S (`subtree_raising=False`)."""
+
+    prune: bool = True
+    confidence: float = 0.25
+    min_leaf: int = 2
+    subtree_raising: bool = True
+
+
+class KernelOptions(NamedTuple):
+    """Options as kernels take them: of fixed types, and with the normal quantile worked out."""
+
+    prune: bool
+    confidence: float
+    z: float
+    min_leaf: int
+    subtree_raising: bool
+
+    @classmethod
+    def of(cls, options: Options) -> "KernelOptions":
+        (confidence,) = unpack("f", pack("f", options.confidence))  # J48 keeps it as a float32
+        z = NormalDist().inv_cdf(1 - confidence)
+        raising = bool(options.subtree_raising)
+        return cls(bool(options.prune), confidence, z, int(options.min_leaf), raising)
 
 
 @inline

@@ -10,8 +10,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from pcc_bench.chain.plan import Plan
-from pcc_bench.chain.pool import Processes
-from pcc_bench.chain.shared_memory import pack
+from pcc_bench.chain.pool import Processes, pack
 from pcc_bench.chain.workers import Threads
 from pcc_bench.errors import RunError, WorkerDiedError
 from pcc_bench.learners.training_set import TrainingSet
@@ -37,6 +36,10 @@ def failing_on_first_label(failure):
     return Failing()
 
 
+def pids_of(pool):
+    return [child.process.pid for child in pool._children]
+
+
 def builds(workers):
     chain = fit_chain(DATA, C45, WINDOW, workers)
     return np.array_equal(
@@ -60,11 +63,11 @@ def test_a_death_in_a_build_or_between_builds_is_reported_and_the_pool_starts_af
         with pytest.raises(WorkerDiedError, match="exit status 15" if ON_WINDOWS else "Killed"):
             fit_chain(DATA, learner, WINDOW, pool)
         assert builds(pool)
-        psutil.Process(pool.pids[-1]).kill()
+        psutil.Process(pids_of(pool)[-1]).kill()
         with pytest.raises(WorkerDiedError):
             builds(pool)
         assert builds(pool)
-        pids = pool.pids
+        pids = pids_of(pool)
     assert not any(map(psutil.pid_exists, pids))
 
 
@@ -72,7 +75,7 @@ def test_a_death_in_a_build_or_between_builds_is_reported_and_the_pool_starts_af
 def test_the_caller_builds_trees_too_and_does_not_wait_for_a_dead_workers_label(monkeypatch):
     with Processes(2) as pool:
         assert builds(pool)
-        (pid,) = pool.pids
+        (pid,) = pids_of(pool)
         monkeypatch.setattr(Child, "send", lambda *_: psutil.Process(pid).kill())
         with pytest.raises(WorkerDiedError):
             builds(pool)
@@ -84,7 +87,7 @@ from sklearn.dummy import DummyClassifier
 from pcc_bench.chain.pool import Processes
 from pcc_bench.chain.plan import Plan
 from pcc_bench.learners.training_set import TrainingSet
-from pcc_bench.chain.trainer import train_chain
+from pcc_bench.chain.workers import train_chain
 from pcc_bench.learners.scikit.learner import SklearnLearner
 
 class Endless(DummyClassifier):

@@ -13,7 +13,7 @@ from pcc_bench.learners.training_set import TrainingSet
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree
 from tests.fitting import C45, fit_chain
-from tests.tree.problems import fit_on_plain_path
+from tests.tree.plain import fit_on_plain_path
 
 N_LABELS, K = 9, 3
 ORDER = seeded_order(N_LABELS, 1)

@@ -5,7 +5,7 @@ from sklearn.feature_selection import SelectFromModel
 from sklearn.naive_bayes import GaussianNB
 
 from pcc_bench import BinaryRelevance, C45Classifier, ClassifierChain
-from pcc_bench.tree.importance import information_gains
+from pcc_bench.tree.model import information_gains
 
 
 def test_importance_is_the_share_of_the_information_gained():

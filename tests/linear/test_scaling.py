@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from pcc_bench.linear import Design, solve
+from pcc_bench.linear.design import Design
+from pcc_bench.linear.fit import solve
 
 AS_IS = np.arange(40) >= 10
 

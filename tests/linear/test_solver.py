@@ -1,5 +1,6 @@
 """The solver against scikit-learn, and on the rows and inputs that each label is given."""
 
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -10,7 +11,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from pcc_bench.errors import InputError
-from pcc_bench.linear import Design, Weights, choose_C, fit, solve
+from pcc_bench.linear import fit
+from pcc_bench.linear.design import Design
+from pcc_bench.linear.fit import choose_C, solve
+from pcc_bench.linear.weights import Weights
 
 
 def problem(n=300, d=20, q=3, density=1.0, seed=0, signal=3.0):
@@ -51,7 +55,7 @@ def test_it_reaches_the_optimum_on_columns_of_any_size():
 
 def test_the_squared_hinge_is_a_linear_svm_with_four_times_the_margins():
     X, Y = problem(density=0.2, q=1)
-    found = solve(Design.of(X, scale=False), Y, C=8, loss="squared_hinge", tolerance=1e-6)
+    found = solve(replace(Design.of(X, scale=False), loss="squared_hinge"), Y, C=8, tolerance=1e-6)
     svm = LinearSVC(C=8 / 16, intercept_scaling=100, tol=1e-10).fit(X, Y[:, 0])
     assert found.margins(X)[:, 0] / 4 == pytest.approx(svm.decision_function(X), abs=5e-3)
 
@@ -76,7 +80,7 @@ def test_a_constant_or_wholly_unknown_label_gets_no_weights(loss):
     X, Y = problem(q=4)
     Y[:, 0], Y[:, 1] = 0, 1
     known = np.ones(Y.shape) * [1, 1, 0, 1]
-    found = solve(Design.of(X), Y, C=1, row_weights=known, loss=loss)
+    found = solve(replace(Design.of(X), loss=loss), Y, C=1, row_weights=known)
     assert found.features.any(axis=0).tolist() == [False, False, False, True]
     no, yes, unknown, _ = expit(found.intercept)
     assert no < 0.01 < unknown < 0.5 < 0.99 < yes < 1
@@ -120,9 +124,9 @@ def test_tiny_and_odd_tables_give_finite_margins(seed):
     n, d, q = rng.integers(1, 9), rng.integers(0, 4), rng.integers(1, 4)
     X = rng.choice([0, 0, 1, -3, 1e30, 1e-30, np.nan], (n, d))
     X, Y = sparse.csr_matrix(X) if seed % 2 else X, rng.integers(0, 2, (n, q))
-    loss = ["logistic", "squared_hinge"][seed // 2 % 2]
-    C = choose_C(Design.of(X), Y, loss=loss)
-    assert np.isfinite(margins(X, Y, C=C, loss=loss)).all()
+    design = replace(Design.of(X), loss=["logistic", "squared_hinge"][seed // 2 % 2])
+    found = solve(design, Y, C=choose_C(design, Y))
+    assert np.isfinite(found.margins(design.scaling.apply(X))).all()
 
 
 def test_a_handful_of_rows_is_still_learnt():

@@ -1,24 +1,16 @@
-"""Random tables with columns of every kind that some part of the fast path singles out."""
+"""Random tables with columns of every kind that some part of the tree's code singles out."""
 
 import numpy as np
 
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree
-from pcc_bench.tree.options import KernelOptions, Options
-from pcc_bench.tree.plain.fit import finish_plain, grow_plain
-from pcc_bench.tree.plain.sample import Problem
+from pcc_bench.tree.rules import Options
 
 
 def fit_rows(X, n_values, y, n_classes, options, weights=None):
     rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
     columns = prepare_columns(X[rows], n_values, None if weights is None else weights[rows])
     return fit_tree(columns, y[rows], n_classes, options)
-
-
-def fit_on_plain_path(columns, y, n_classes, options):
-    problem = Problem(columns.features, y.astype(np.uint32), np.zeros(n_classes))
-    options = KernelOptions.of(options)
-    return finish_plain(problem, grow_plain(problem, options), options)
 
 
 def random_column(rng, n):

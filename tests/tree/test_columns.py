@@ -5,9 +5,9 @@ import pytest
 from scipy import sparse
 
 from pcc_bench.tree.columns import prepare_columns
+from pcc_bench.tree.columns.team import Team
 from pcc_bench.tree.fit import fit_tree
-from pcc_bench.tree.options import Options
-from pcc_bench.tree.team import Team
+from pcc_bench.tree.rules import Options
 from tests.tree.problems import random_column
 
 
@@ -15,7 +15,7 @@ from tests.tree.problems import random_column
 @pytest.mark.parametrize("size", [2, 5])
 @pytest.mark.parametrize("waking_ns", [0, 10**12], ids=["at once", "in turn"])
 def test_threads_prepare_what_one_thread_does(size, form, waking_ns, monkeypatch):
-    monkeypatch.setattr("pcc_bench.tree.team._WORTH_WAKING_NS", waking_ns)
+    monkeypatch.setattr("pcc_bench.tree.columns.team._WORTH_WAKING_NS", waking_ns)
     monkeypatch.setattr("pcc_bench.tree.columns._FEW_SPARSE", 0)
     rng = np.random.default_rng(size)
     values, n_values = zip(*(random_column(rng, 1500) for _ in range(60)), strict=True)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree
-from pcc_bench.tree.options import Options
+from pcc_bench.tree.rules import Options
 from tests.tree.test_weka_trees import OPTIONS
 
 FOLDER = Path(__file__).parents[1] / "reference" / "many_classes"

@@ -1,14 +1,16 @@
-"""The fast path gives the plain path's tree on random mixed data."""
+"""The product gives the tree of the oracle, plain.py, on random mixed data."""
 
 import numpy as np
 import pytest
 from scipy import sparse
 
 from pcc_bench.tree import rules
+from pcc_bench.tree.building.workspace import MOST_HISTOGRAMS
 from pcc_bench.tree.columns import prepare_columns
-from pcc_bench.tree.fit import MOST_FAST_CLASSES, fit_tree
-from pcc_bench.tree.options import KernelOptions, Options
-from tests.tree.problems import assert_same_nodes, fit_on_plain_path, random_options, random_problem
+from pcc_bench.tree.fit import fit_tree
+from pcc_bench.tree.rules import KernelOptions, Options
+from tests.tree.plain import fit_on_plain_path
+from tests.tree.problems import assert_same_nodes, random_options, random_problem
 
 
 def agreed_tree(stored, X, n_values, y, n_classes, options, weights=None):
@@ -21,7 +23,7 @@ def agreed_tree(stored, X, n_values, y, n_classes, options, weights=None):
 
 @pytest.mark.parametrize("weighted", [False, True], ids=["unweighted", "weighted"])
 @pytest.mark.parametrize("gaps", [False, True], ids=["complete", "gaps"])
-@pytest.mark.parametrize("n_classes", [2, 3, 8, MOST_FAST_CLASSES, 3 * MOST_FAST_CLASSES])
+@pytest.mark.parametrize("n_classes", [2, 3, 8, MOST_HISTOGRAMS, 3 * MOST_HISTOGRAMS])
 def test_both_paths_give_one_tree(n_classes, gaps, weighted):
     rng, sizes = np.random.default_rng([n_classes, gaps, weighted]), []
     for _ in range(300 if n_classes == 2 else 60):

@@ -8,8 +8,8 @@ from scipy import sparse
 from pcc_bench.data.source import load_dataset
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree
-from pcc_bench.tree.options import Options
-from tests.tree.problems import fit_on_plain_path
+from pcc_bench.tree.rules import Options
+from tests.tree.plain import fit_on_plain_path
 
 FOLDER = Path(__file__).parents[1] / "reference" / "trees"
 CASES = sorted(path.stem for path in FOLDER.glob("*.json"))

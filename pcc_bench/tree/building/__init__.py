@@ -1,0 +1,1 @@
+"""Grow and prune a tree within a workspace."""
