@@ -44,11 +44,11 @@ def package(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PCC_CACHE_DIR", "cache")
     Path("pcc_bench/tree").mkdir(parents=True)
-    for name in ("__init__.py", "errors.py", "paths.py"):
+    for name in ("errors.py", "paths.py"):
         shutil.copy(Path(pcc_bench.__file__).with_name(name), "pcc_bench")
     copy_folder(Path(cache.__file__).parent, "pcc_bench/jit")
-    copy_folder(Path(cache.__file__).parents[1] / "migrations", "pcc_bench/migrations")
     copy_folder(Path(cache.__file__).parents[1] / "system", "pcc_bench/system")
+    Path("pcc_bench/__init__.py").touch()
     Path("pcc_bench/tree/__init__.py").touch()
     Path("pcc_bench/tree/caller.py").write_text(CALLER)
     Path("pcc_bench/tree/callee.py").write_text(CALLEE.format(2))
