@@ -1,7 +1,7 @@
 from .data.dataset import Dataset as Dataset
 from .data.pinned import DatasetUnavailableError as DatasetUnavailableError
-from .data.source import DataWarning as DataWarning
 from .data.source import load_dataset as load_dataset
+from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .estimators.chains import BinaryRelevance as BinaryRelevance

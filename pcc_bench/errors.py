@@ -16,6 +16,10 @@ class WorkerDiedError(RunError):
     """A worker process ended in mid-build. The pool starts afresh on its next use."""
 
 
+class DataWarning(UserWarning):
+    """Something was guessed or dropped, or was probably not read as its user means it."""
+
+
 def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
     """How the message for an unknown word ends: with a known one that is close, if there is one."""
     by_folded = {name.casefold(): name for name in known}

@@ -16,15 +16,11 @@ from pcc_bench.data.formats.files import format_suffix, uncompressed
 from pcc_bench.data.formats.matlab import holds_split
 from pcc_bench.data.own_files import read_own_files
 from pcc_bench.data.pinned import LockedDataset, absent_files, read_lock, read_pinned
-from pcc_bench.errors import InputError, suggestion
+from pcc_bench.errors import DataWarning, InputError, suggestion
 
 PathLike = str | os.PathLike[str]
 
 _COLUMN_LISTS = ("nominal", "numeric", "ignore", "text")
-
-
-class DataWarning(UserWarning):
-    """A file was read, but probably not as its user means it."""
 
 
 def load_dataset(

@@ -17,8 +17,8 @@ from pcc_bench.data.formats.values import NO_VALUE, as_number
 from pcc_bench.data.frames import Declared, as_given, as_pandas, own_categories, typed
 from pcc_bench.data.kinds import settle
 from pcc_bench.data.matching import Misfit, matched
-from pcc_bench.data.source import DataWarning
 from pcc_bench.data.table import Table
+from pcc_bench.errors import DataWarning
 from pcc_bench.features.encoder import Form
 from pcc_bench.features.own_rows import OwnRows
 from pcc_bench.methods.base import Model

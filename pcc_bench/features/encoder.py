@@ -1,5 +1,6 @@
 """From a Table to the matrix that a learner takes: in a study, in `pcc fit` and in Python."""
 
+import warnings
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
@@ -10,10 +11,11 @@ from scipy import sparse
 from pcc_bench.arrays import Array, Ints, Matrix, dense, has_missing_values
 from pcc_bench.data.dataset import stored
 from pcc_bench.data.table import BINARY, Categories, Schema, Table
-from pcc_bench.errors import InputError
+from pcc_bench.errors import DataWarning, InputError
 from pcc_bench.features.own_rows import OwnRows
 from pcc_bench.features.tfidf import TfIdf
 from pcc_bench.features.words import MAX_WORDS, BagOfWords
+from pcc_bench.text import listed
 
 # codes: a nominal cell is an index, and a word is 0 or 1.
 # indicators: nominal columns of over two values are one-hot encoded, after all the others.
@@ -145,6 +147,12 @@ class Encoder:
         if are_many and not may_be_sparse:
             counts = np.ravel((self._indicators(X) == 1).sum(axis=0))
             kept = np.sort(np.argsort(-counts, kind="stable")[:most])
+            names = listed([self.schema.names[at] for at in np.flatnonzero(self._is_wide)])
+            note = (
+                f"The learner needs a dense matrix, so it gets only the {most:,} commonest of the "
+                f"{len(counts):,} categories in {names}. C4.5 and `linear` take them all."
+            )
+            warnings.warn(note, DataWarning, stacklevel=2)
             return replace(self, is_sparse=False, kept=kept)
         if self.form.storage == "as given" or (keep_storage and not are_many):
             return self

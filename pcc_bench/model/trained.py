@@ -17,9 +17,8 @@ from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.frames import as_given, as_pandas
 from pcc_bench.data.matching import matched
 from pcc_bench.data.new_rows import NewRows, OtherColumns, read_new_rows
-from pcc_bench.data.source import DataWarning
 from pcc_bench.data.table import Schema, Table
-from pcc_bench.errors import InputError, RunError
+from pcc_bench.errors import DataWarning, InputError, RunError
 from pcc_bench.methods.base import Model
 from pcc_bench.migrations.pickles import current_state
 from pcc_bench.model.label_picture import draw_dependencies

@@ -7,8 +7,8 @@ import pytest
 
 from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.describe import describe_dataset, reading_lines
-from pcc_bench.data.source import DataWarning, has_published_split, load, load_dataset
-from pcc_bench.errors import InputError
+from pcc_bench.data.source import has_published_split, load, load_dataset
+from pcc_bench.errors import DataWarning, InputError
 
 TABLE = "x,who,a,b\n1.5,Ann,0.25,-3\n2.5,bob,0.5,4\n3.5,ann,0.75,5\n"
 ARFF = (

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from pcc_bench.data.frames import as_given, typed
 from pcc_bench.data.table import BINARY, Schema, Table
+from pcc_bench.errors import DataWarning
 from pcc_bench.features.encoder import Encoder, Form
 from pcc_bench.features.words import BagOfWords
 
@@ -37,7 +38,8 @@ def test_many_categories_are_sparse_or_else_only_the_commonest_are_kept():
     table = shops(20_000, 10_000)
     _, X = Encoder.fit(table, Form("indicators", "sparse"))
     assert (X.shape, X.nnz) == ((20_000, 10_001), 40_000)
-    encoder, X = Encoder.fit(table, Form("indicators", "dense"))
+    with pytest.warns(DataWarning, match="only the 419 commonest of the 10,000 categories in shop"):
+        encoder, X = Encoder.fit(table, Form("indicators", "dense"))
     assert X.size < 10_000_000
     assert "shop = 7" in [each.name for each in encoder.features]
     np.testing.assert_array_equal(encoder.transform(table[:50]), X[:50])

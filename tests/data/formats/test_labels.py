@@ -9,8 +9,8 @@ import pytest
 
 from pcc_bench.data.describe import reading_lines
 from pcc_bench.data.folds import make_folds
-from pcc_bench.data.source import DataWarning, load_dataset
-from pcc_bench.errors import InputError
+from pcc_bench.data.source import load_dataset
+from pcc_bench.errors import DataWarning, InputError
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 from pcc_bench.cli import main
 from pcc_bench.data.describe import reading_lines
-from pcc_bench.data.source import DataWarning, load_dataset
-from pcc_bench.errors import InputError
+from pcc_bench.data.source import load_dataset
+from pcc_bench.errors import DataWarning, InputError
 
 
 def with_label(*cells):
