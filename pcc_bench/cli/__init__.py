@@ -7,7 +7,7 @@ from typing import Any, NoReturn, cast
 import click
 
 from pcc_bench.errors import InputError, RunError
-from pcc_bench.system.console import print_in_utf8
+from pcc_bench.system.console import print_in_utf8, print_notes_plainly
 from pcc_bench.version import VERSION
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -32,6 +32,7 @@ class _Commands(click.Group):
 
     def main(self, *args: Any, **options: Any) -> Any:
         print_in_utf8()
+        print_notes_plainly()
         return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

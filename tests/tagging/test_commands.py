@@ -1,6 +1,8 @@
 """`pcc fit FILE`, the forms of `pcc predict`, `pcc score` and `pcc explain`."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -223,3 +225,16 @@ def test_formulas_are_explained_by_their_parts():
     pd.DataFrame({"smiles": formulas, "toxic": [1, 0] * 15}).to_csv("t.csv", index=False)
     fit_one(LINEAR, datasets=[{"path": "t.csv", "labels": ["toxic"], "text": ["smiles"]}])
     assert "[Cl]" in pcc("explain", "m.model", "--label", "toxic").stdout
+
+
+@pytest.mark.slow
+def test_dropped_categories_are_named_in_a_plain_note():
+    shops = [f"s{row // 2}" for row in range(5000)]
+    pd.DataFrame({"shop": shops, "sold": [0, 1] * 2500}).to_csv("shops.csv", index=False)
+    Path("shops.yaml").write_text(
+        "datasets: [{path: shops.csv, labels: [sold], nominal: [shop]}]\n"
+        "methods: [{method: br, learner: sklearn.naive_bayes.GaussianNB}]"
+    )
+    command = [sys.executable, "-m", "pcc_bench", "fit", "shops.yaml", "--method", "br"]
+    said = subprocess.run([*command, "--out", "m"], capture_output=True, text=True).stderr
+    assert "Note: The learner needs a dense matrix" in said and ".py" not in said

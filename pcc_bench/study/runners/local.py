@@ -16,6 +16,7 @@ from pcc_bench.study.machine import host_label
 from pcc_bench.study.runners.batch import Attempt, Batch, JobSpec, Work
 from pcc_bench.study.runners.executor import Executor
 from pcc_bench.system.child import Channel, Child, serve_parent, wait_for_any
+from pcc_bench.system.console import print_notes_plainly
 
 CHECK_EVERY_S = 0.25  # whether the run is over
 
@@ -75,6 +76,7 @@ class JobProcess:
 
 def _serve(connection: Channel) -> None:
     """For each job, send the seconds that it has left whenever that changes, then its attempt."""
+    print_notes_plainly()
     executor = Executor(connection.recv(), set_limit=connection.send)
     job: dict[str, Any] = {}
     while True:
