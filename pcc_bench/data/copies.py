@@ -46,22 +46,26 @@ def _rows(table: Table) -> "zip[tuple[object, ...]]":
 def _expected_repeats(table: Table) -> float:
     """How many rows would repeat an earlier one, if each column were shuffled by itself."""
     n_rows, X = table.shape[0], sparse.csc_matrix(table.X)
-    chance = 1.0  # that two rows agree
+    n_filled = np.diff(X.indptr)
+    is_bits = np.ravel((X == 1).sum(axis=0)) == n_filled  # these may be thousands
+    chance = _agreement(np.array([n_filled, n_rows - n_filled])[:, is_bits])  # that two rows agree
     for cells in table.texts.values():
         counts = np.bincount(pd.factorize(cells)[0])
         is_free = len(counts) >= max(_MANY, n_rows / 10)
         chance *= 0 if is_free else _agreement(counts)
-    for start, end in zip(X.indptr, X.indptr[1:], strict=False):
+    for start, end in zip(X.indptr[:-1][~is_bits], X.indptr[1:][~is_bits], strict=True):
         if chance * n_rows**2 < 1e-3:
-            return 0
+            break
         values, counts = np.unique(X.data[start:end], return_counts=True)
         steps = np.diff(values[~np.isnan(values)])
         if len(steps) >= _MANY and _MANY * steps.min() < np.median(steps):
             counts = np.ones(end - start, int)  # measured too finely to tie by chance
         chance *= _agreement(np.r_[counts, n_rows - end + start])
-    return float(n_rows + np.expm1(-n_rows * chance) / chance) if chance else 0
+    is_rare = chance * n_rows**2 < 1e-3
+    return 0 if is_rare else float(n_rows + np.expm1(-n_rows * chance) / chance)
 
 
 def _agreement(counts: Ints) -> float:
-    """The chance that two rows have the same value, from how many have each."""
-    return float((counts * (counts - 1)).sum() / (counts.sum() * (counts.sum() - 1)))
+    """The chance that two rows agree in some columns, from how many rows have each value."""
+    n_rows = counts.sum(axis=0, dtype=float)
+    return float(np.prod((counts * (counts - 1.0)).sum(axis=0) / (n_rows * (n_rows - 1))))

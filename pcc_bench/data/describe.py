@@ -15,42 +15,33 @@ class Description(NamedTuple):
     rows: int
     features: int
     labels: int
-    cardinality: float | None  # labels on a row, on average
-    density: float | None  # cardinality / labels
-    label_sets: int | None  # distinct ones
-    mean_imbalance: float | None  # of the commonest label's count over each label's
-    max_imbalance: float | None
-    unused_labels: int | None  # never positive, so left out of the imbalance ratios
     nominal_features: int
     missing_cells: int
     unknown_labels: int  # cells; for regression, missing targets
+    cardinality: float | None = None  # labels on a row, on average
+    density: float | None = None  # cardinality / labels
+    label_sets: int | None = None  # distinct ones
+    mean_imbalance: float | None = None  # of the commonest label's count over each label's
+    max_imbalance: float | None = None
+    unused_labels: int | None = None  # never positive, so left out of the imbalance ratios
 
 
 def describe_dataset(dataset: Dataset) -> Description:
     X, Y = dataset.X, dataset.positives
-    n_unknown = int(np.isnan(dataset.Y).sum()) if dataset.Y.dtype.kind == "f" else 0
-    n_nominal = int(np.count_nonzero(dataset.n_values))
+    n_nominal, n_unknown = int(np.count_nonzero(dataset.n_values)), int(np.isnan(dataset.Y).sum())
     n_missing = int(np.isnan(X.data if sparse.issparse(X) else X).sum())
+    figures = Description(len(Y), X.shape[1], Y.shape[1], n_nominal, n_missing, n_unknown)
     if dataset.task == "regression":
-        shape = X.shape[0], X.shape[1], Y.shape[1]
-        return Description(
-            *shape, None, None, None, None, None, None, n_nominal, n_missing, n_unknown
-        )
+        return figures
     counts = Y.sum(axis=0, dtype=np.int64)
     ratios = counts.max() / counts[counts > 0]
-    return Description(
-        rows=X.shape[0],
-        features=X.shape[1],
-        labels=Y.shape[1],
+    return figures._replace(
         cardinality=float(counts.sum() / len(Y)),
         density=float(counts.sum() / Y.size),
         label_sets=len({row.tobytes() for row in np.packbits(Y, axis=1)}),
         mean_imbalance=float(ratios.mean()) if len(ratios) else None,
         max_imbalance=float(ratios.max()) if len(ratios) else None,
         unused_labels=len(counts) - len(ratios),
-        nominal_features=n_nominal,
-        missing_cells=n_missing,
-        unknown_labels=n_unknown,
     )
 
 
@@ -67,9 +58,8 @@ def reading_lines(dataset: Dataset) -> list[str]:
     if dataset.test_rows is not None:
         rows += f" ({len(dataset.test_rows):,} for testing)"
     if dataset.groups is not None and reading.group_column:
-        rows += (
-            f' in {_counted(len(np.unique(dataset.groups)), "group")} of "{reading.group_column}"'
-        )
+        n_groups = len(np.unique(dataset.groups))
+        rows += f' in {_counted(n_groups, "group")} of "{reading.group_column}"'
     outputs = _counted(figures.labels, "target" if dataset.task == "regression" else "label")
     unknown = (
         f"Unknown, and so neither learnt from nor scored: {figures.unknown_labels:,} of their "
@@ -95,9 +85,8 @@ def _feature_types(dataset: Dataset, figures: Description) -> str:
         f"text ({listed(list(dataset.texts or ()))})": len(dataset.texts or ()),
     }
     types = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    return types + f"; {_counted(figures.missing_cells, 'missing cell')}" * bool(
-        figures.missing_cells
-    )
+    missing = _counted(figures.missing_cells, "missing cell")
+    return f"{types}; {missing}" if figures.missing_cells else types
 
 
 def _counted(n: int, noun: str) -> str:

@@ -5,23 +5,15 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from pcc_bench.arrays import Array, Floats, Matrix, dense
+from pcc_bench.data.formats import values
 from pcc_bench.data.formats.roles import folded
-from pcc_bench.data.formats.values import (
-    MISSING,
-    NO_VALUE,
-    TRUTH_WORDS,
-    as_number,
-    cell_texts,
-    label_value,
-)
 from pcc_bench.data.kinds import days
 from pcc_bench.data.table import BINARY, Categories, Schema, Table, with_columns
 from pcc_bench.errors import InputError
@@ -57,13 +49,15 @@ class _Change(NamedTuple):
         if self.known is not None:
             codes = value_codes(texts, self.known, self.as_written)
             if self.found is None:  # as numbers, codes such as 00123 have lost their spelling
-                for place in np.flatnonzero(np.isnan(codes)).tolist():
-                    by_size = _code_by_key(self.known, as_number)
-                    codes[place] = by_size.get(float(texts[place]), np.nan)
+                codes = np.where(
+                    np.isnan(codes), _codes(texts, self.known, values.as_number), codes
+                )
             return codes
         if self.date_order:
             return days(np.array([text.strip() for text in texts], object), self.date_order)
-        numbers = np.array([TRUTH_WORDS.get(t.lower(), as_number(t)) for t in texts], float)
+        numbers = np.array(
+            [values.TRUTH_WORDS.get(t.lower(), values.as_number(t)) for t in texts], float
+        )
         return np.where(np.isinf(numbers), np.nan, numbers)
 
 
@@ -77,35 +71,38 @@ def matched(table: Table, schema: Schema) -> tuple[Table, list[Misfit]]:
     if max(columns, default=-1) >= table.X.shape[1]:
         table = _with_texts_as_categories(table)
     X = table.X if columns == list(range(table.X.shape[1])) else table.X[:, columns]
-    changes, as_written = defaultdict[tuple[Any, ...], list[int]](list), set(schema.as_written)
-    given = map(table.schema.categories.__getitem__, columns)
-    for column, name, found, known in zip(count(), schema.names, given, schema.categories):
+    changes, as_written = defaultdict[_Change, list[int]](list), set(schema.as_written)
+    for column, (name, known) in enumerate(zip(schema.names, schema.categories, strict=True)):
+        found = table.schema.categories[columns[column]]
         # A column that only happened to hold 0 and 1 may go on to other numbers.
         if found != known and (found or known != BINARY or name in as_written):
-            changes[found, known, name in as_written, schema.dates.get(name)].append(column)
+            change = _Change(found, known, name in as_written, schema.dates.get(name))
+            changes[change].append(column)
     X, misfits = X.copy() if changes else X, list[Misfit]()
     for change, alike in changes.items():
-        X = _changed(X, _Change(*change), alike, schema.names, misfits)
+        X = _changed(X, change, alike, schema.names, misfits)
     return Table(schema, X.sorted_indices() if sparse.issparse(X) else X, texts), misfits
 
 
-def value_codes(texts: Sequence[str], values: tuple[str, ...], as_written: bool) -> Floats:
-    """Each text's index among the values, by its spelling or else its meaning; NaN for none."""
-    exact = _code_by_key(values, str)
-    codes = np.array([exact.get(text, np.nan) for text in texts], float)
+def value_codes(texts: Sequence[str], known: tuple[str, ...], as_written: bool) -> Floats:
+    """Each text's index among the known values, by its spelling or else its meaning, or NaN."""
+    codes = _codes(texts, known, str)
     if np.isnan(codes).any():
-        are_bits = set(values) == set(BINARY) or all(v.lower() in TRUTH_WORDS for v in values)
-        key = label_value if are_bits else _plain_number if as_written else _plain_text
-        loose = _code_by_key(values, key)
-        for place in np.flatnonzero(np.isnan(codes)).tolist():
-            codes[place] = loose.get(key(texts[place]), np.nan)
+        are_bits = set(known) == set(BINARY) or all(v.lower() in values.TRUTH_WORDS for v in known)
+        key = values.label_value if are_bits else _plain_number if as_written else _plain_text
+        codes = np.where(np.isnan(codes), _codes(texts, known, key), codes)
     return codes
 
 
+def _codes(texts: Sequence[str], known: tuple[str, ...], key: Callable[[str], object]) -> Floats:
+    code_of = _code_by_key(known, key)
+    return np.array([code_of.get(key(text), np.nan) for text in texts], float)
+
+
 @functools.lru_cache(256)
-def _code_by_key(values: tuple[str, ...], key: Callable[[str], object]) -> dict[object, float]:
+def _code_by_key(known: tuple[str, ...], key: Callable[[str], object]) -> dict[object, float]:
     codes: dict[object, float] = {}
-    for code, meaning in enumerate(map(key, values)):
+    for code, meaning in enumerate(map(key, known)):
         codes[meaning] = np.nan if meaning in codes else code
     return codes
 
@@ -139,14 +136,14 @@ def _cells(table: Table, place: int) -> Array:
     if place >= table.X.shape[1]:
         return table.texts[list(table.texts)[place - table.X.shape[1]]]
     rows, distinct = pd.factorize(dense(table.X[:, [place]]).ravel())
-    texts = cell_texts(distinct, table.schema.categories[place])
+    texts = values.cell_texts(distinct, table.schema.categories[place])
     return np.asarray(np.array([*texts, ""], object)[rows])
 
 
 def _with_texts_as_categories(table: Table) -> Table:
-    codes, values = zip(*map(pd.factorize, table.texts.values()), strict=True)
+    codes, distinct = zip(*map(pd.factorize, table.texts.values()), strict=True)
     names, categories = table.schema.names, table.schema.categories
-    schema = Schema((*names, *table.texts), (*categories, *map(tuple, values)))
+    schema = Schema((*names, *table.texts), (*categories, *map(tuple, distinct)))
     X = sparse.hstack([sparse.csr_matrix(part) for part in (table.X, np.transpose(codes))], "csr")
     return replace(table, schema=schema, X=X.astype(float), texts={})
 
@@ -158,21 +155,21 @@ def _changed(
 
     def converted(cells: Floats, column_of: Array) -> Floats:
         which, distinct = pd.factorize(cells.ravel())  # -1 for a missing cell
-        texts = cell_texts(distinct, change.found)
-        missing = NO_VALUE if change.as_written else MISSING
+        texts = values.cell_texts(distinct, change.found)
+        missing = values.NO_VALUE if change.as_written else values.MISSING
         new = np.append(change.new_cells(texts), np.nan)
         is_odd = np.isnan(new) & [*(t.strip().lower() not in missing for t in texts), False]
         if is_odd.any():
             column_of = np.broadcast_to(column_of, cells.shape).ravel()
             for column in np.unique(column_of[is_odd[which]]):
                 odd = which[is_odd[which] & (column_of == column)]
-                values = [texts[each] for each in pd.unique(odd)]
-                misfits.append(Misfit(names[column], change.known, values, len(odd)))
+                shown = [texts[each] for each in pd.unique(odd)]
+                misfits.append(Misfit(names[column], change.known, shown, len(odd)))
         return np.asarray(new[which]).reshape(cells.shape)
 
     if not sparse.issparse(X):
         X[:, columns] = converted(X[:, columns], np.array(columns))
-    elif change.new_cells(cell_texts(np.zeros(1), change.found))[0] == 0:
+    elif change.new_cells(values.cell_texts(np.zeros(1), change.found))[0] == 0:
         stored = np.flatnonzero(np.isin(X.indices, columns))
         X.data[stored] = converted(X.data[stored], X.indices[stored])
     else:

@@ -12,10 +12,8 @@ import pandas as pd
 
 from pcc_bench.arrays import Array, Floats
 from pcc_bench.data.dataset import Dataset, Source, Task, stored
-from pcc_bench.data.formats.arff import arff_columns
+from pcc_bench.data.formats import arff, libsvm, matlab
 from pcc_bench.data.formats.files import format_of
-from pcc_bench.data.formats.libsvm import libsvm_columns, read_libsvm
-from pcc_bench.data.formats.matlab import matlab_columns, read_matlab
 from pcc_bench.data.formats.number_table import NumberTable
 from pcc_bench.data.formats.roles import find_columns, folded
 from pcc_bench.data.formats.tables.grid import open_grid
@@ -93,14 +91,15 @@ def read_truth(path: Path, schema: Schema, others: OtherColumns) -> Truth:
     """The labels or targets of the rows that `read_new_rows` gives."""
     names, kind = others.label_names, format_of(path, has_text=bool(schema.text))
     if kind in ("libsvm", "matlab"):
-        read = read_libsvm if kind == "libsvm" else read_matlab
-        dataset = read(Source("", path, task=others.task))
+        dataset = (libsvm if kind == "libsvm" else matlab).read_dataset(
+            Source("", path, task=others.task)
+        )
         frame = pd.DataFrame(dataset.Y, columns=list(dataset.label_names))
         new = [name for name in dataset.label_names if name not in names]
         notes = [f"Labels that the model does not know are not scored: {listed(new)}."] * bool(new)
         return Truth(frame.reindex(columns=names, fill_value=0).to_numpy(dataset.Y.dtype), notes)
     if kind == "arff":
-        file = replace(arff_columns(path, names, ()), notes=[])  # the rows come with those
+        file = replace(arff.read_columns(path, names, ()), notes=[])  # the rows come with those
         return Truth(file.outputs(_places(file, names), others.task), file.notes)
     are_tags = not set(names) <= set(others.label_columns or names)
     wanted = list(others.label_columns if are_tags else names)
@@ -115,11 +114,13 @@ def _parts(path: Path, schema: Schema, others: OtherColumns) -> Iterator[_Part]:
     wanted = (*schema.names, *schema.text, *others.ignored)
     match format_of(path, has_text=bool(schema.text)):
         case "arff":
-            yield arff_columns(path, wanted, (*schema.text, *others.ignored, *schema.as_written))
+            yield arff.read_columns(
+                path, wanted, (*schema.text, *others.ignored, *schema.as_written)
+            )
         case "libsvm":
-            yield libsvm_columns(path, wanted)
+            yield libsvm.read_columns(path, wanted)
         case "matlab":
-            yield matlab_columns(path, wanted)
+            yield matlab.read_columns(path, wanted)
         case "table":
             yield from _cell_tables(path, schema, others)
 

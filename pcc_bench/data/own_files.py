@@ -10,19 +10,17 @@ from scipy import sparse
 
 from pcc_bench.data.copies import copy_groups, joined
 from pcc_bench.data.dataset import Dataset, Source, stored
-from pcc_bench.data.formats.arff import label_xml_beside, read_arff
+from pcc_bench.data.formats import arff, libsvm, matlab
 from pcc_bench.data.formats.cache import read_cached
 from pcc_bench.data.formats.files import format_of
-from pcc_bench.data.formats.libsvm import read_libsvm
-from pcc_bench.data.formats.matlab import read_matlab
-from pcc_bench.data.formats.tables.reader import read_tables
+from pcc_bench.data.formats.tables import reader
 from pcc_bench.data.kinds import misfit, settle
 from pcc_bench.data.table import BINARY
 from pcc_bench.errors import InputError
 from pcc_bench.text import counted
 
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
-_READERS = {"arff": read_arff, "table": read_tables, "libsvm": read_libsvm, "matlab": read_matlab}
+_READERS = {"arff": arff, "table": reader, "libsvm": libsvm, "matlab": matlab}
 
 
 def read_own_files(source: Source) -> Dataset:
@@ -31,12 +29,12 @@ def read_own_files(source: Source) -> Dataset:
     if others and others != [kind]:
         raise InputError(f"{source.test}: a test file needs the format of its training file.")
     if kind == "arff" and source.labels is None:
-        source = replace(source, labels=label_xml_beside(source.paths[0]))
+        source = replace(source, labels=arff.label_xml_beside(source.paths[0]))
     return read_cached(partial(_read, kind), source)
 
 
 def _read(kind: str, source: Source) -> Dataset:
-    dataset = _settled(_READERS[kind](source), has_types=kind != "table")
+    dataset = _settled(_READERS[kind].read_dataset(source), has_types=kind != "table")
     if not dataset.table.shape[1]:
         raise InputError(f"{source.path}: no feature is left. {dataset.reading.notes[-1]}")
     for label in np.flatnonzero(np.isnan(dataset.Y).all(axis=0))[:1]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pcc_bench.data.dataset import Dataset, Source, Task
-from pcc_bench.data.formats.arff import read_arff
+from pcc_bench.data.formats import arff
 from pcc_bench.data.formats.arff_syntax import ArffFile
 from pcc_bench.data.formats.cache import read_cached
 from pcc_bench.data.formats.files import sha256
@@ -70,7 +70,7 @@ def read_pinned(entry: LockedDataset, source: Source) -> Dataset:
     path, *others = (path for path in paths if path != xml)
     labels = ArffFile(path).end_columns(entry.label_columns) if entry.label_columns else xml
     files = replace(source, path=path, test=others[0] if others else None, labels=labels)
-    dataset = read_cached(read_arff, replace(files, name=entry.key))
+    dataset = read_cached(arff.read_dataset, replace(files, name=entry.key))
     found = (*dataset.X.shape, dataset.Y.shape[1])
     pinned = (entry.rows, entry.features, entry.labels)
     if found != pinned and not (source.ignore or source.text or source.groups):

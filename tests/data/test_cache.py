@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pcc_bench.data.dataset import Source
-from pcc_bench.data.formats.arff import read_arff
+from pcc_bench.data.formats import arff
 from pcc_bench.data.formats.cache import read_cached
 
 HEADER = "@relation r\n@attribute é real\n@attribute k {a,b}\n@attribute y {0,1}\n@data\n"
@@ -16,7 +16,7 @@ class CountingReader:
 
     def __call__(self, *arguments):
         self.calls += 1
-        return read_arff(*arguments)
+        return arff.read_dataset(*arguments)
 
     def load(self, *paths, labels=-1, nominal=()):
         return read_cached(self, Source("a", *paths, labels=labels, nominal=nominal))

@@ -20,7 +20,7 @@ _PLAIN_DENSE = re.compile(r"[\w.+?,-]+")
 _PLAIN_SPARSE = re.compile(r"\{\d{1,9} [\w.+?-]+(?:,\d{1,9} [\w.+?-]+)*+ ?\}")
 
 
-def read_arff(source: Source) -> Dataset:
+def read_dataset(source: Source) -> Dataset:
     file = ArffFile(source.paths[0])
     if source.labels is None:
         source = replace(source, labels=file.declared_labels())
@@ -42,7 +42,7 @@ def read_arff(source: Source) -> Dataset:
     return dataset
 
 
-def arff_columns(path: Path, wanted: Sequence[str], as_text: Sequence[str]) -> NumberTable:
+def read_columns(path: Path, wanted: Sequence[str], as_text: Sequence[str]) -> NumberTable:
     """A file's columns, of which only the wanted ones are read."""
     file, read, text = ArffFile(path), set(map(folded, wanted)), set(map(folded, as_text))
     used = {c: a for c, a in enumerate(file.attributes) if folded(a.name) in read}

@@ -1,7 +1,7 @@
 """A file's named columns, in whichever format, and the dataset that they give."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from pcc_bench.data.formats.values import MARKS, MISSING, NO_VALUE, is_number, l
 from pcc_bench.data.table import Categories
 from pcc_bench.errors import InputError
 from pcc_bench.text import listed
+
+Tags = tuple[Array, list[str]]  # a dataset's `Y`, and the tag of each of its columns
 
 
 @dataclass(eq=False)
@@ -42,10 +44,6 @@ class FileColumns(ABC):
     def features(self, roles: Roles) -> tuple[Matrix, tuple[Categories, ...]]:
         """A dataset's `X` and `categories`."""
 
-    def labels(self, columns: list[int], task: Task) -> tuple[Array, tuple[str, ...]]:
-        """A dataset's `Y` and `label_names`."""
-        return self.outputs(columns, task), tuple(self.names[column] for column in columns)
-
     def outputs(self, columns: list[int], task: Task) -> Array:
         """A label or a target from each column."""
         if task == "classification":
@@ -53,18 +51,16 @@ class FileColumns(ABC):
         advice = " A regression target must be a number."
         return np.column_stack([self.numbers(column, advice) for column in columns])
 
-    def missing_texts(self, column: int) -> Collection[str]:
-        """In lower case. Among declared strings, NA is a value like any other."""
-        return NO_VALUE if self.names[column] in self.strings else MISSING
-
     def place_of(self, column: int, text: str) -> str:
         return self.place(self.texts(column).tolist().index(text))
 
-    def dataset(self, source: Source, roles: Roles) -> Dataset:
+    def dataset(self, source: Source, roles: Roles, tags: Tags | None = None) -> Dataset:
+        """`tags` are the labels, if their columns do not each hold one."""
+
         def named(columns: list[int]) -> list[str]:
             return [self.names[column] for column in columns]
 
-        Y, label_names = self.labels(roles.labels, source.task)
+        Y, label_names = tags or (self.outputs(roles.labels, source.task), named(roles.labels))
         X, categories = self.features(roles)
         strings = [column for column in roles.features if self.names[column] in self.strings]
         reading = Reading(
@@ -79,7 +75,7 @@ class FileColumns(ABC):
             warnings=self.warnings,
         )
         return Dataset(
-            source.name, X, Y, tuple(named(roles.features)), label_names, categories,
+            source.name, X, Y, tuple(named(roles.features)), tuple(label_names), categories,
             self.test_rows,
             task=source.task,
             groups=None if roles.group is None else _group_numbers(self, roles.group),

@@ -19,7 +19,7 @@ _SHAPE_LINE = re.compile(r"(\d{1,18}) (\d{1,18}) (\d{1,18})")
 _LABEL = re.compile(r"\+?\d{1,18}|-1")
 
 
-def read_libsvm(source: Source) -> Dataset:
+def read_dataset(source: Source) -> Dataset:
     """Features and labels are named by their numbers, which start at 1 unless a 0 occurs."""
     path = source.paths[0]
     if not isinstance(source.labels, int | None):
@@ -49,7 +49,7 @@ def read_libsvm(source: Source) -> Dataset:
     )
 
 
-def libsvm_columns(path: Path, wanted: Sequence[str]) -> NumberTable:
+def read_columns(path: Path, wanted: Sequence[str]) -> NumberTable:
     """The features that occur, and those wanted by number: one that never occurs is all zero."""
     rows = SparseRows()
     _read_rows(path, rows, [])

@@ -26,7 +26,7 @@ _Matrices = dict[str, Matrix]
 _Pair = tuple[Matrix, Matrix]  # features and targets, with a row per example in both
 
 
-def read_matlab(source: Source) -> Dataset:
+def read_dataset(source: Source) -> Dataset:
     """Columns are named x1, x2, ... and y1, y2, .... `labels` may name the target matrices."""
     path, notes = source.paths[0], list[str]()
     named = source.labels if isinstance(source.labels, tuple) else ()
@@ -44,7 +44,7 @@ def read_matlab(source: Source) -> Dataset:
     return table.dataset(source, assign_roles(table.names, replace(source, labels=labels)))
 
 
-def matlab_columns(path: Path, wanted: Sequence[str]) -> NumberTable:
+def read_columns(path: Path, wanted: Sequence[str]) -> NumberTable:
     """A file's features. Its targets, if it has any, only tell which way round they are."""
     width = max((int(name[1:]) for name in wanted if re.fullmatch(r"x\d{1,9}", name)), default=0)
     blocks = []

@@ -2,12 +2,9 @@
 
 import csv
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,23 +19,6 @@ SAMPLE_ROWS = 200
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # a control character, under which each line is one cell
 _BETWEEN_TAGS = re.compile(r"""[,;|<>\[\](){}'"]+""")
-
-
-class Grid(NamedTuple):
-    """A file's rows of text, as they stand in it."""
-
-    rows: Iterator[list[str]]
-    notes: Sequence[str] = ()
-    separator: str = ","
-    may_have_quotes: bool = False
-    has_names: bool = False  # the first row is the columns' names, and no row of the file
-    strings: frozenset[str] = frozenset()  # the columns that the file declares to hold strings
-    is_lines: bool = False
-
-
-@lru_cache(maxsize=2**12)  # so that a value which many cells hold is stored once
-def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip().rstrip("\0"))  # fixed widths pad with NUL
 
 
 def are_positions(names: Sequence[str]) -> bool:

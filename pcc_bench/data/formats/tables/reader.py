@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pcc_bench.arrays import Array, Floats, Matrix
-from pcc_bench.data.dataset import Dataset, Source, Task, stored
+from pcc_bench.data.dataset import Dataset, Source, stored
 from pcc_bench.data.formats import values
 from pcc_bench.data.formats.columns import FileColumns
 from pcc_bench.data.formats.roles import Roles, assign_roles, find_columns
@@ -36,7 +36,7 @@ _NUMBER_LIKE = re.compile(
 )
 
 
-def read_tables(source: Source) -> Dataset:
+def read_dataset(source: Source) -> Dataset:
     known = source.labels if isinstance(source.labels, tuple) else ()
     whole = [_first_table(source.paths[0], known, source.header)]
     header = False if whole[0].is_headless else source.header
@@ -60,7 +60,8 @@ def read_tables(source: Source) -> Dataset:
                 f"{each.path.name}: the row {listed(each.names)} was taken as the header. "
                 "Set `header: false` if it is data, and `header: true` if it is not."
             )
-    dataset = table.dataset(source, roles)
+    are_tags = source.task == "classification" and hold_tags(table, roles.labels)
+    dataset = table.dataset(source, roles, tag_bits(table, roles.labels) if are_tags else None)
     dataset.reading.ignored[:0] = [UNNAMED] * (ignore != source.ignore)
     return dataset
 
@@ -79,11 +80,6 @@ class JoinedTables(FileColumns):
 
     def numbers(self, column: int, advice: str = "") -> Floats:
         return np.concatenate([part.numbers(column, advice) for part in self._parts])
-
-    def labels(self, columns: list[int], task: Task) -> tuple[Array, tuple[str, ...]]:
-        if task == "classification" and hold_tags(self, columns):
-            return tag_bits(self, columns)
-        return super().labels(columns, task)
 
     def features(self, roles: Roles) -> tuple[Matrix, tuple[Categories, ...]]:
         read = [self._feature(column, roles) for column in roles.features]

@@ -13,8 +13,8 @@ import pandas as pd
 
 from pcc_bench.arrays import Array, Floats, Ints
 from pcc_bench.data.formats import limits
-from pcc_bench.data.formats.tables.grid import open_grid
-from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, Grid, check_quotes, find_header
+from pcc_bench.data.formats.tables.grid import Grid, open_grid
+from pcc_bench.data.formats.tables.layout import SAMPLE_ROWS, check_quotes, find_header
 from pcc_bench.data.formats.values import MISSING as MISSING
 from pcc_bench.data.formats.values import is_number
 from pcc_bench.errors import InputError

@@ -7,18 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from pcc_bench.arrays import Array
-from pcc_bench.data.formats import limits
-from pcc_bench.data.formats.columns import FileColumns
+from pcc_bench.data.formats import limits, values
+from pcc_bench.data.formats.columns import FileColumns, Tags
 from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.formats.tables import tag_syntax as syntax
-from pcc_bench.data.formats.values import (
-    MARKS,
-    MISSING,
-    as_number,
-    in_order,
-    is_number,
-    label_value,
-)
+from pcc_bench.data.formats.values import MISSING, as_number, in_order, is_number, label_value
 from pcc_bench.errors import InputError
 from pcc_bench.text import listed
 
@@ -50,27 +43,25 @@ def hold_tags(table: FileColumns, columns: list[int]) -> bool:
 def _holds_tags(cells: Array) -> bool:
     """A yes/no column with a few slips is not taken for tags; its slips are reported."""
     counts = Counter(text for text in cells if text.lower() not in MISSING)
-    values = {text: label_value(text) for text in counts}
-    if all(text.lower() in MARKS for text in counts):
+    meant = {text: label_value(text) for text in counts}
+    if all(text.lower() in values.MARKS for text in counts):
         return False
-    if None in values.values() and not (1 in values.values() and {0, -1} & set(values.values())):
+    if None in meant.values() and not (1 in meant.values() and {0, -1} & set(meant.values())):
         # With no opposite, a letter such as F is a tag.
-        values = {t: None if t.isalpha() and len(t) == 1 else v for t, v in values.items()}
-    others = [text for text in counts if values[text] is None]
+        meant = {t: None if t.isalpha() and len(t) == 1 else v for t, v in meant.items()}
+    others = [text for text in counts if meant[text] is None]
     are_most = 2 * sum(counts[text] for text in others) > counts.total()
     return are_most or any(map(syntax.SEPARATOR.search, others))
 
 
-def tag_bits(
-    table: FileColumns, columns: list[int], known: Sequence[str] = ()
-) -> tuple[Array, tuple[str, ...]]:
+def tag_bits(table: FileColumns, columns: list[int], known: Sequence[str] = ()) -> Tags:
     """A label for each of the `known` tags or, without those, each tag of the training rows."""
     cells, name = np.column_stack(list(map(table.texts, columns))), table.names[columns[0]]
     tags_of = _tags_of(table, columns, known)
     spellings = {folded(tag): tag for tags in reversed(tags_of.values()) for tag in tags}
     training = cells if table.test_rows is None else cells[: table.test_rows[0]]
     trained = {folded(tag) for text in set(training.flat) for tag in tags_of.get(text, ())}
-    names = tuple(known) or tuple(spellings[tag] for tag in in_order(trained))
+    names = list(known) or [spellings[tag] for tag in in_order(trained)]
     if not names:
         raise InputError(f'{table.path}: column "{name}" holds no tags.')
     limits.check_shape(table.path, rows=len(cells), labels=len(names))
@@ -115,7 +106,7 @@ def _tags_of(table: FileColumns, columns: list[int], known: Sequence[str]) -> _T
     except syntax.UnreadableTagsError as error:
         remedy = 'Write tags as a;b or, if they have such characters, as the JSON list ["a", "b"]'
         raise _refusal(table, columns, text, f"{error}. {remedy}") from None
-    missing = table.missing_texts(columns[0])
+    missing = values.NO_VALUE if table.names[columns[0]] in table.strings else MISSING
     doubtful = {text for text in counts if text and text.lower() in missing}
     sure = {folded(tag) for t in tags_of.keys() - doubtful for tag in tags_of[t]}
     for text in doubtful:
