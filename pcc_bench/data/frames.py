@@ -41,18 +41,19 @@ def as_given(X: Any, names: Sequence[str], nominal: Collection[int] = ()) -> Tab
     """
     if not isinstance(X, pd.DataFrame) and X.dtype.kind in "biuf":
         return _finite(Table(Schema(tuple(names), (None,) * len(names)), _as_floats(X)))
-    frame = pd.DataFrame(X)
+    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
     kinds = [kind.kind if isinstance(kind, np.dtype) else "O" for kind in frame.dtypes]
-    others, dates = set(kinds) - set("biuf"), {}
     categories: list[Categories] = [_TRUTH if kind == "b" else None for kind in kinds]
-    cells = np.empty(frame.shape, order="F") if others else frame.to_numpy(float)
-    for place, column in enumerate(_columns_of(frame)) if others else ():
+    if set(kinds) <= set("biuf"):
+        return _finite(Table(Schema(tuple(names), tuple(categories)), frame.to_numpy(float)))
+    cells, dates = np.empty(frame.shape, order="F"), {}
+    for place, column in enumerate(_columns_of(frame)):
         if kinds[place] in "biuf":
             cells[:, place] = np.asarray(column)
         elif holds_times(column):
             cells[:, place], dates[names[place]] = _days(pd.Series(column)), "month first"
         else:
-            may_be_text = isinstance(X, pd.DataFrame) or place in nominal
+            may_be_text = frame is X or place in nominal
             cells[:, place], categories[place] = _column(column, names[place], may_be_text)
     return _finite(Table(Schema(tuple(names), tuple(categories), dates=dates), cells))
 
@@ -65,7 +66,8 @@ def typed(
     `blanks` are the texts that stand for a missing value.
     """
     names, found = table.schema.names, table.schema.categories
-    categories = [values and in_order({*map(str.strip, values)} - {*blanks}) for values in found]
+    ordered = {each: each and in_order({*map(str.strip, each)} - {*blanks}) for each in set(found)}
+    categories = [ordered[each] for each in found]
     for column in np.flatnonzero(table.schema.n_values >= _MANY_VALUES).tolist():
         if column not in declared and _are_measurements(found[column] or ()):
             categories[column] = None
@@ -121,7 +123,7 @@ def _pandas_column(column: Any) -> pd.Series:
     return pd.Series(pd.Categorical(column.to_list(), values), name=column.name)
 
 
-def _columns_of(frame: pd.DataFrame) -> Iterable[Array | pd.Series]:
+def _columns_of(frame: pd.DataFrame) -> Iterable[Any]:
     """For a few rows of plain objects, making a Series of each column would be most of the work."""
     if all(kind == np.dtype(object) for kind in frame.dtypes.tolist()):
         return list(frame.to_numpy().T)
@@ -129,13 +131,15 @@ def _columns_of(frame: pd.DataFrame) -> Iterable[Array | pd.Series]:
 
 
 def _column(column: Any, name: str, may_be_text: bool) -> tuple[Floats, Categories]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.array.codes, column.dtype.categories.tolist()
+        return np.where(codes < 0, np.nan, codes), tuple(map(value_text, values))
+    if isinstance(column.dtype, pd.StringDtype) and may_be_text:
+        return _factorized(column.array)
     if column.dtype.kind in "iuf":
         return column.to_numpy(float, na_value=np.nan), None
     if column.dtype.kind == "c":
         raise ValueError(f'column "{name}": Complex data not supported.')
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.array.codes, column.dtype.categories.tolist()
-        return np.where(codes < 0, np.nan, codes), tuple(map(value_text, values))
     cells = np.asarray(column, object)
     cells = np.where(pd.isna(cells), np.nan, cells)
     kind = pd.api.types.infer_dtype(cells)
@@ -143,8 +147,12 @@ def _column(column: Any, name: str, may_be_text: bool) -> tuple[Floats, Categori
         return _numbers(cells, name), None
     if kind == "mixed":  # such as lists of values
         cells = np.array([_cell_text(cell, name) for cell in cells], object)
-    codes, distinct = pd.factorize(cells)
-    return np.where(codes < 0, np.nan, codes), tuple(map(value_text, distinct)) or None
+    return _factorized(cells)
+
+
+def _factorized(cells: Array) -> tuple[Floats, Categories]:
+    codes, values = pd.factorize(cells)
+    return np.where(codes < 0, np.nan, codes), tuple(map(value_text, values.tolist())) or None
 
 
 def _cell_text(cell: Any, name: str) -> str | None:
@@ -156,8 +164,8 @@ def _cell_text(cell: Any, name: str) -> str | None:
 
 
 def _days(column: pd.Series) -> Array:
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
+    if pd.api.types.infer_dtype(column) == "period":
+        column = column.infer_objects().dt.to_timestamp()
     if column.dtype.kind != "m" and pd.api.types.infer_dtype(column) not in _SPANS:
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
     return (pd.to_timedelta(column) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
