@@ -53,6 +53,13 @@ class OtherColumns:
         positions = tuple(reading.columns) if are_positions(reading.columns) else ()
         return cls(dataset.label_names, dataset.task, *others, positions)
 
+    def unused_notes(self, names: Sequence[str], schema: Schema) -> list[str]:
+        """A note on those of the new rows' columns that the training rows lacked, if any."""
+        known = *schema.names, *schema.text, *self.ignored, *self.label_columns, *self.label_names
+        expected = set(map(folded, [*known, self.group_column or ""]))
+        unused = listed([name for name in names if folded(name) not in expected])
+        return [f"Not used, since the model was not trained on them: {unused}."] if unused else []
+
 
 class NewRows(NamedTuple):
     table: Table  # with the model's schema
@@ -68,9 +75,12 @@ class Truth(NamedTuple):
 def read_new_rows(path: Path, schema: Schema, others: OtherColumns) -> Iterator[NewRows]:
     """Every row, in batches. Columns are matched by name and typed by the schema."""
     bad, parts = _BadCells(), _parts(path, schema, others)
-    first = part = next(parts)
-    notes = _column_notes(first.names, schema, others)
-    ignored = [name for name in others.ignored if folded(name) in set(map(folded, first.names))]
+    part = next(parts)
+    present = set(map(folded, part.names))
+    ignored = [name for name in others.ignored if folded(name) in present]
+    notes = others.unused_notes(part.names, schema)
+    if absent := [name for name in others.ignored if name not in ignored]:
+        notes.append(f"Ignored in training, and not in this file: {listed(absent)}.")
     for following in itertools.chain(parts, [None]):
         columns = _places(part, [*schema.names, *schema.text])[: len(schema.names)]
         if isinstance(part, NumberTable):
@@ -91,9 +101,8 @@ def read_truth(path: Path, schema: Schema, others: OtherColumns) -> Truth:
     """The labels or targets of the rows that `read_new_rows` gives."""
     names, kind = others.label_names, format_of(path, has_text=bool(schema.text))
     if kind in ("libsvm", "matlab"):
-        dataset = (libsvm if kind == "libsvm" else matlab).read_dataset(
-            Source("", path, task=others.task)
-        )
+        read = libsvm.read_dataset if kind == "libsvm" else matlab.read_dataset
+        dataset = read(Source("", path, task=others.task))
         frame = pd.DataFrame(dataset.Y, columns=list(dataset.label_names))
         new = [name for name in dataset.label_names if name not in names]
         notes = [f"Labels that the model does not know are not scored: {listed(new)}."] * bool(new)
@@ -114,9 +123,8 @@ def _parts(path: Path, schema: Schema, others: OtherColumns) -> Iterator[_Part]:
     wanted = (*schema.names, *schema.text, *others.ignored)
     match format_of(path, has_text=bool(schema.text)):
         case "arff":
-            yield arff.read_columns(
-                path, wanted, (*schema.text, *others.ignored, *schema.as_written)
-            )
+            as_text = (*schema.text, *others.ignored, *schema.as_written)
+            yield arff.read_columns(path, wanted, as_text)
         case "libsvm":
             yield libsvm.read_columns(path, wanted)
         case "matlab":
@@ -158,21 +166,6 @@ def _places(part: _Part, names: Sequence[str]) -> list[int]:
 
 def _texts(part: _Part, names: Sequence[str]) -> Texts:
     return dict(zip(names, map(part.texts, _places(part, names)), strict=True))
-
-
-def _column_notes(names: Sequence[str], schema: Schema, others: OtherColumns) -> list[str]:
-    known = [*schema.names, *schema.text, *others.ignored, *others.label_columns]
-    expected = set(map(folded, [*known, *others.label_names, others.group_column or ""]))
-    present = set(map(folded, names))
-    remarks = {
-        "Not used, since the model was not trained on them": [
-            name for name in names if folded(name) not in expected
-        ],
-        "Ignored in training, and not in this file": [
-            name for name in others.ignored if folded(name) not in present
-        ],
-    }
-    return [f"{remark}: {listed(columns)}." for remark, columns in remarks.items() if columns]
 
 
 class _BadCells:

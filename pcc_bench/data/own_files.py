@@ -20,7 +20,12 @@ from pcc_bench.errors import InputError
 from pcc_bench.text import counted
 
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
-_READERS = {"arff": arff, "table": reader, "libsvm": libsvm, "matlab": matlab}
+_READERS = {
+    "arff": arff.read_dataset,
+    "table": reader.read_dataset,
+    "libsvm": libsvm.read_dataset,
+    "matlab": matlab.read_dataset,
+}
 
 
 def read_own_files(source: Source) -> Dataset:
@@ -34,7 +39,7 @@ def read_own_files(source: Source) -> Dataset:
 
 
 def _read(kind: str, source: Source) -> Dataset:
-    dataset = _settled(_READERS[kind].read_dataset(source), has_types=kind != "table")
+    dataset = _settled(_READERS[kind](source), has_types=kind != "table")
     if not dataset.table.shape[1]:
         raise InputError(f"{source.path}: no feature is left. {dataset.reading.notes[-1]}")
     for label in np.flatnonzero(np.isnan(dataset.Y).all(axis=0))[:1]:
@@ -75,9 +80,8 @@ def _with_copies_grouped(dataset: Dataset) -> Dataset:
         n_seen = np.isin(copies[tested], np.delete(copies, tested)).sum()
         note += f", but a given split is kept, in which {n_seen:,} test rows copy a training row"
     dataset.reading.notes.append(f"{note}.")
-    return replace(
-        dataset, groups=copies if dataset.groups is None else joined(dataset.groups, copies)
-    )
+    groups = copies if dataset.groups is None else joined(dataset.groups, copies)
+    return replace(dataset, groups=groups)
 
 
 def _column_warnings(dataset: Dataset) -> Iterator[str]:
@@ -128,7 +132,5 @@ def _summary_row_warnings(dataset: Dataset) -> Iterator[str]:
     for what, values in (("sum", above.sum(axis=0)), ("mean", above.mean(axis=0))):
         fits = np.isclose(last, values, 1e-6, 0) | np.isnan(last)
         if np.nansum(abs(last)) and above.std(axis=0).all() and fits.all():
-            yield (
-                f"The last row's numbers are the {what} of those above. If it is a summary, "
-                "remove it."
-            )
+            remedy = "If it is a summary, remove it."
+            yield f"The last row's numbers are the {what} of those above. {remedy}"

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from pcc_bench.data.folds import inner_folds, make_folds
+from pcc_bench.data.frames import as_given
 from pcc_bench.data.kinds import days, listed_values
 from pcc_bench.data.source import load_dataset
 from pcc_bench.errors import InputError
@@ -188,3 +189,9 @@ def test_messages_from_a_few_templates_are_text_and_no_ids(tmp_path):
     )
     found = load_dataset(tmp_path / "t.csv", labels=["y"])
     assert list(found.texts) == ["line"] and found.reading.ignored == ["case"]
+
+
+@pytest.mark.parametrize("kind", ["period[M]", object])
+def test_a_period_is_its_first_day(kind):
+    frame = pd.DataFrame({"month": [pd.Period("1970-02"), None]}).astype(kind)
+    np.testing.assert_array_equal(as_given(frame, ["month"]).X, [[31], [np.nan]])

@@ -1,7 +1,7 @@
 """A file's named columns, in whichever format, and the dataset that they give."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,7 +28,7 @@ class FileColumns(ABC):
     names: list[str]
     place: Callable[[int], str]  # names a row's file and line, for a message
     test_rows: Ints | None = field(default=None, kw_only=True)
-    strings: frozenset[str] = field(default=frozenset(), kw_only=True)  # columns declared so
+    strings: frozenset[str] = field(default=frozenset(), kw_only=True)  # typed so by the file
     notes: list[str] = field(default_factory=list, kw_only=True)
     warnings: list[str] = field(default_factory=list, kw_only=True)
 
@@ -57,26 +57,25 @@ class FileColumns(ABC):
     def dataset(self, source: Source, roles: Roles, tags: Tags | None = None) -> Dataset:
         """`tags` are the labels, if their columns do not each hold one."""
 
-        def named(columns: list[int]) -> list[str]:
+        def named(columns: Iterable[int]) -> list[str]:
             return [self.names[column] for column in columns]
 
         Y, label_names = tags or (self.outputs(roles.labels, source.task), named(roles.labels))
         X, categories = self.features(roles)
-        strings = [column for column in roles.features if self.names[column] in self.strings]
+        features, as_written = named(roles.features), {*named(roles.nominal), *self.strings}
         reading = Reading(
             files=[path.name for path in source.paths],
             columns=list(self.names),
             label_columns=named(roles.labels),
             ignored=named(roles.ignored),
             group_column=None if roles.group is None else self.names[roles.group],
-            declared=named([*roles.nominal, *roles.numeric]),
-            as_written=named([c for c in roles.features if c in roles.nominal] + strings),
+            declared=named(roles.nominal | roles.numeric),
+            as_written=[name for name in features if name in as_written],
             notes=self.notes,
             warnings=self.warnings,
         )
         return Dataset(
-            source.name, X, Y, tuple(named(roles.features)), tuple(label_names), categories,
-            self.test_rows,
+            source.name, X, Y, tuple(features), tuple(label_names), categories, self.test_rows,
             task=source.task,
             groups=None if roles.group is None else _group_numbers(self, roles.group),
             texts={self.names[column]: self.texts(column) for column in roles.text} or None,

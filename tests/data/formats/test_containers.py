@@ -89,6 +89,25 @@ def test_parquet_gives_what_csv_gives(tmp_path, is_clean):
     assert is_clean(tmp_path / "a.parquet")
 
 
+def test_a_duration_is_a_number_of_days(tmp_path, cells):
+    frame = pd.DataFrame({"x": pd.to_timedelta([6, 36, 48], "h"), "y": [0, 1, 0]})
+    frame.to_parquet(tmp_path / "a.parquet")
+    book = openpyxl.Workbook()
+    for row in (["x", "y"], *([x.to_pytimedelta(), y] for x, y in frame.values)):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    for name in ("a.parquet", "a.xlsx"):
+        assert cells(load_dataset(tmp_path / name, labels="y")) == [[0.25], [1.5], [2]]
+
+
+def test_cells_that_are_only_formatted_do_not_count_towards_the_limit(tmp_path, is_clean):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx", engine="openpyxl") as book:
+        FRAME.to_excel(book, sheet_name="Data", index=False)
+        for cell in ("XFD1", "A9000"):
+            book.sheets["Data"][cell].number_format = "0.0"
+    assert is_clean(path)
+
+
 def test_without_pyarrow_the_install_command_is_given(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(InputError, match=r"pip install 'pcc-bench\[parquet\]'"):
