@@ -20,7 +20,7 @@ _COMMANDS = (*_STUDY_COMMANDS, "fit", "predict", "score", "explain", "datasets")
 
 
 class _Commands(click.Group):
-    """Finds each command in the module of its name, and turns its failures into messages."""
+    """Finds each command in its module, and turns its failures into messages."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -28,7 +28,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        return cast(click.Command, pkgutil.resolve_name(f"{__name__}.{cmd_name}:{cmd_name}"))
+        module = "stats" if cmd_name in ("plot", "report") else cmd_name
+        return cast(click.Command, pkgutil.resolve_name(f"{__name__}.{module}:{cmd_name}"))
 
     def main(self, *args: Any, **options: Any) -> Any:
         print_in_utf8()

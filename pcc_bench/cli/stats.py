@@ -1,4 +1,4 @@
-"""`pcc stats`, and the arguments that it shares with `pcc plot` and `pcc report`."""
+"""`pcc stats`, `pcc plot` and `pcc report`, which show one analysis in three ways."""
 
 import errno
 import functools
@@ -24,7 +24,7 @@ def _together(*parameters: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda command: functools.reduce(lambda c, add: add(c), reversed(parameters), command)
 
 
-analysis_parameters = _together(
+_analysis_options = _together(
     click.argument("path", type=PATH, default="results"),
     click.option(
         "--alpha",
@@ -70,15 +70,15 @@ analysis_parameters = _together(
     ),
     force_option,
 )
-table_parameters = _together(
+_table_options = _together(
     click.option("--bayes", is_flag=True, help="Add the Bayesian signed-rank test."),
     click.option("--no-deviations", is_flag=True, help="Leave the deviations out of tables."),
     click.option("--no-ranks", is_flag=True, help="Leave the ranks in brackets out of tables."),
 )
-ALL = click.option("--all", "everything", is_flag=True, help="Every figure and table.")
+_all_option = click.option("--all", "everything", is_flag=True, help="Every figure and table.")
 
 
-def save(folder: Path, files: Mapping[str, str | bytes], force: bool, page: str = "") -> None:
+def _save(folder: Path, files: Mapping[str, str | bytes], force: bool, page: str = "") -> None:
     """Write the files, and any page beside their folder, and drop our outdated ones from it."""
     from pcc_bench.migrations.reports import is_earlier_output
     from pcc_bench.outputs import Outputs
@@ -99,8 +99,8 @@ def save(folder: Path, files: Mapping[str, str | bytes], force: bool, page: str 
 
 
 @click.command(short_help="Rank the methods, test them and judge the paper's claims.")
-@analysis_parameters
-@table_parameters
+@_analysis_options
+@_table_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 @click.option(
     "--full", "everything", is_flag=True, help="Print each dataset and each test, not one screen."
@@ -118,7 +118,7 @@ def stats(path: Path, out: Path | None, force: bool, as_json: bool, **options: A
     printed = {}
     for analysis, root in analyse_path(path, out, **options):
         try:
-            save(root / "stats", export.stats_files(analysis), force)
+            _save(root / "stats", export.stats_files(analysis), force)
             click.echo(f"Saved in {root / 'stats'}", err=True)
         except RunError as error:
             if out:
@@ -132,3 +132,45 @@ def stats(path: Path, out: Path | None, force: bool, as_json: bool, **options: A
             printed = export.as_json(analysis)
     if as_json:
         click.echo(export.dump_json(printed))
+
+
+@click.command(short_help="Draw the figures as PNG and PDF.")
+@_analysis_options
+@_all_option
+@click.option("--bare", is_flag=True, help="Draw no title or caption, as for a paper.")
+def plot(path: Path, out: Path | None, force: bool, bare: bool, **options: Any) -> None:
+    """Draw the figures into figures/ as PNG and PDF.
+
+    PATH is a study folder, a folder of them (default: results), or a table of scores with a row
+    per dataset and a column per method.
+    """
+    from pcc_bench.report import notes
+    from pcc_bench.report.figures.plan import figure_files
+    from pcc_bench.stats.analysis import analyse_path
+    from pcc_bench.text import counted, printable
+
+    for analysis, root in analyse_path(path, out, **options):
+        for note in notes.failures(analysis) + notes.remarks(analysis) + notes.undrawn(analysis):
+            click.echo(printable(f"{analysis.path}: {note}"), err=True)
+        files = figure_files(analysis, bare)
+        _save(root / "figures", files, force)
+        click.echo(f"{root / 'figures'}: {counted(len(files) // 2, 'figure')}, as PNG and PDF")
+
+
+@click.command(short_help="Write one HTML page, and LaTeX and Markdown tables.")
+@_analysis_options
+@_table_options
+@_all_option
+def report(path: Path, out: Path | None, force: bool, **options: Any) -> None:
+    """Write report.html and the LaTeX and Markdown tables in tables/, and print the page's path.
+
+    PATH is a study folder, a folder of them (default: results), or a table of scores.
+    """
+    from pcc_bench.report.page import render_page
+    from pcc_bench.report.tables.plan import table_files
+    from pcc_bench.stats.analysis import analyse_path
+
+    for analysis, root in analyse_path(path, out, **options):
+        _save(root / "tables", table_files(analysis), force, render_page(analysis))
+        click.echo(f"Tables are in {root / 'tables'}", err=True)
+        click.echo(root / "report.html")

@@ -61,7 +61,7 @@ def per_label(
     positive, known = _positive_and_known(truth, labels, scores)
     confusion = Confusion(positive, labels, known)
     rankings = Rankings(positive, scores, convention, known)
-    counts, undefined = confusion.labels, np.full(truth.shape[1], np.nan)
+    counts, undefined = confusion.counts("labels"), np.full(truth.shape[1], np.nan)
     rules = ("precision", "recall", "f1")
     return {
         "support": counts.tp + counts.fn,

@@ -1,6 +1,5 @@
 """The measures that judge predicted labels, from their counts of right and wrong cells."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -30,27 +29,23 @@ class Confusion:
             labels = (labels != 0) & known
         self._true, self._predicted = _positive_cells(truth), _positive_cells(labels)
         self._found = labels[self._true] != 0
+        self._by_scope: dict[str, Counts] = {}
 
     def values(self, name: str, convention: Convention) -> Floats:
         """What a measure averages: a value for each row, for each label, or one.
 
         It is NaN where no cell is known.
         """
-        counts = getattr(self, scope_of(name))
+        counts = self.counts(scope_of(name))
         values = apply_rule(name, convention, counts)
         return values if self._known is None else np.where(sum(counts), values, np.nan)
 
-    @cached_property
-    def rows(self) -> Counts:
-        return self._counts(axis=0)
-
-    @cached_property
-    def labels(self) -> Counts:
-        return self._counts(axis=1)
-
-    @cached_property
-    def pooled(self) -> Counts:
-        return Counts(*(count.sum(keepdims=True) for count in self.labels))
+    def counts(self, scope: str) -> Counts:
+        if scope == "pooled":
+            return Counts(*(count.sum(keepdims=True) for count in self.counts("labels")))
+        if scope not in self._by_scope:
+            self._by_scope[scope] = self._counts(axis=0 if scope == "rows" else 1)
+        return self._by_scope[scope]
 
     def _counts(self, axis: int) -> Counts:
         groups = self._shape[axis]
@@ -70,11 +65,11 @@ def apply_rule(name: str, convention: Convention, counts: Counts) -> Floats:
     tp, fp, fn, tn = counts
     match rule := name.partition("_")[2]:
         case "loss":
-            return np.asarray((fp + fn) / np.maximum(tp + fp + fn + tn, 1))
+            return _ratio(fp + fn, tp + fp + fn + tn)
         case "accuracy":
             return np.where(fp + fn == 0, 1.0, 0.0)
         case "specificity":
-            return np.where(tn + fp > 0, tn / np.maximum(tn + fp, 1), 1.0 * (fn == 0))
+            return np.where(tn + fp + fn == 0, 1.0, _ratio(tn, tn + fp))
         case "precision":
             part, whole = tp, tp + fp
         case "recall":
@@ -85,7 +80,11 @@ def apply_rule(name: str, convention: Convention, counts: Counts) -> Floats:
             part, whole = 2 * tp, 2 * tp + fp + fn
     # The conventions differ just where nothing is true and nothing is predicted.
     if_empty = float(convention == "mulan" and rule != "f1_zero")
-    return np.where(tp + fp + fn == 0, if_empty, part / np.maximum(whole, 1))
+    return np.where(tp + fp + fn == 0, if_empty, _ratio(part, whole))
+
+
+def _ratio(part: Ints, whole: Ints) -> Floats:
+    return part / np.maximum(whole, 1)
 
 
 def _positive_cells(matrix: Array) -> tuple[Ints, Ints]:

@@ -1,7 +1,6 @@
 """An analysis as JSON and CSV, for scripts."""
 
 import json
-import math
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -16,6 +15,7 @@ from pcc_bench.stats.wording import grouped
 from pcc_bench.text import csv_text, safe_filename
 
 _ESTIMATE = ("mean", "median", "low", "high")
+_NOT_FINITE = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
 _Record = dict[str, Any]
 
 
@@ -45,7 +45,7 @@ def stats_files(analysis: Analysis) -> dict[str, str]:
 def _measure(c: Comparison) -> _Record:
     analysis, scores, ranking, settings = c.analysis, c.scores, c.ranking, c.settings
     against_control = _pairs(c.decisive) if c.decisive.control else []
-    resampled = zip(_pairs(ranking), ranking.pairs, strict=True) if ranking.n_resamples else []
+    t_tests = zip(_pairs(ranking), ranking.pairs, strict=True) if ranking.n_resamples else []
     rest, is_dnf = c.finished, scores.means.isna()
     return _tests(ranking) | {
         "groups": c.decisive.groups(),
@@ -62,9 +62,7 @@ def _measure(c: Comparison) -> _Record:
         "left_out": (analysis.study.incomplete if analysis.study else {}) | scores.left_out,
         "notes": [*scores.notes, *filter(None, [ranking.caveat])],
         "claims": [_verdict(v) for v in analysis.verdicts if scores.key in v.claim.measures],
-        "resampled_t": [
-            p | {"t": test.lead, "df": ranking.n_resamples - 1} for p, test in resampled
-        ],
+        "resampled_t": [p | {"t": test.lead, "df": ranking.n_resamples - 1} for p, test in t_tests],
         "control": [pair | scores.tally(pair["a"], pair["b"]) for pair in against_control],
         "bayes": [chances._asdict() for chances in c.bayes],
         "dnf": {name: list(row.index[row]) for name, row in is_dnf.iterrows() if row.any()},
@@ -111,18 +109,9 @@ def _verdict(verdict: Verdict) -> _Record:
     }
 
 
-def _plain(value: Any) -> Any:
+def _plain(record: _Record) -> Any:
     """JSON has no NaN or infinity, and digits past the twelfth differ between machines."""
-    match value:
-        case dict():
-            return {key: _plain(item) for key, item in value.items()}
-        case list():
-            return [_plain(item) for item in value]
-        case float() if math.isnan(value):
-            return None
-        case float():
-            return round_off(value) if math.isfinite(value) else str(value)
-    return value
+    return json.loads(json.dumps(record), parse_constant=_NOT_FINITE.get, parse_float=round_off)
 
 
 def _csv_rows(key: str, measure: _Record) -> Iterator[tuple[str, _Record]]:

@@ -1,17 +1,20 @@
-"""What a reader must know about a whole analysis before trusting its numbers."""
+"""The sentences on a whole analysis: what it found, and what to know before trusting that."""
 
 import textwrap
 
 from pcc_bench.measures.catalog import ZERO_CONVENTION
-from pcc_bench.report.captions import TIME_LIMIT_REMARK, describe_left_out
+from pcc_bench.report.captions import RESAMPLED_TEST, TIME_LIMIT_REMARK, describe_left_out
 from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.stats.jobs import slowdowns, wall_times
-from pcc_bench.stats.wording import by_reason, grouped
+from pcc_bench.stats.ranking import Ranking
+from pcc_bench.stats.settings import POSTHOC_TITLES
+from pcc_bench.stats.wording import by_reason, grouped, who_beats_whom
 from pcc_bench.store import records
 from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
 _MOST_NAMED = 4
+_LONGEST_FINDING = 140  # characters
 _NOT_MEASURED = {
     "simulated": "Simulated, with more workers than cores",
     "shared": "Run beside other work",
@@ -102,3 +105,30 @@ def _time_notes(analysis: Analysis) -> list[str]:
             "measure again on an idle one before trusting the measured times."
         )
     return notes
+
+
+def findings(analysis: Analysis) -> list[str]:
+    """Which methods differ in the summary's measures: the control's pairs, if there is one."""
+    tested = [c for c in analysis.summary if c.ranking.n_datasets]
+    titles_for = grouped((_finding(c.decisive), c.scores.heading) for c in tested)
+    return [f"{', '.join(titles)}: {finding}." for finding, titles in titles_for.items()]
+
+
+def _finding(ranking: Ranking) -> str:
+    ranks, pairs, wins = ranking.mean_ranks, ranking.pairs, ranking.wins
+    finding = ranking.caveat or who_beats_whom(wins)
+    if len(finding) <= _LONGEST_FINDING or ranking.control:
+        return finding
+    best = min(ranks, key=ranks.__getitem__)
+    beaten = counted(sum(winner == best for winner, _ in wins), "method")
+    return f"{best} ranks first and beats {beaten}; {len(wins)} of {len(pairs)} pairs differ"
+
+
+def describe_tests(analysis: Analysis) -> str:
+    settings, control, tests = analysis.settings, analysis.settings.control, []
+    is_resampled = any(c.ranking.n_resamples for c in analysis.summary)
+    if not is_resampled or any(c.ranking.friedman for c in analysis.summary):
+        tests.append(f"Friedman, then {'Holm' if control else POSTHOC_TITLES[settings.posthoc]}")
+    if is_resampled:
+        tests.append(f"On one dataset, the {RESAMPLED_TEST}, then Holm")
+    return f"{'. '.join(tests)}{control and f' against {control}'}, at α = {settings.alpha:g}"

@@ -4,12 +4,11 @@ import base64
 from typing import Any
 
 import jinja2
-import pandas as pd
 
 from pcc_bench.report import notes
 from pcc_bench.report.figures.canvas import Chart, render
 from pcc_bench.report.figures.plan import IN_PAPER, plan_charts
-from pcc_bench.report.tables import summaries, verdicts
+from pcc_bench.report.tables import verdicts
 from pcc_bench.report.tables.plan import plan_tables
 from pcc_bench.report.tables.table import Strong, split_deviation
 from pcc_bench.stats.analysis import Analysis
@@ -18,8 +17,8 @@ from pcc_bench.store.study import Study
 from pcc_bench.text import counted
 
 
-def render_page(analysis: Analysis, labels: pd.DataFrame) -> str:
-    charts, tables = plan_charts(analysis), plan_tables(analysis, labels)
+def render_page(analysis: Analysis) -> str:
+    charts, tables = plan_charts(analysis), plan_tables(analysis)
     tables.pop("claims", None)  # the page has its own form for them
     summary = tables.pop("summary", [])
     tables |= {"finished": summary[1:]} if summary[1:] else {}
@@ -28,8 +27,8 @@ def render_page(analysis: Analysis, labels: pd.DataFrame) -> str:
         basis=analysis.basis({d for c in analysis.measures for d in c.scores.means.index}),
         failures=notes.failures(analysis),
         summaries=summary[:1],
-        tests=summaries.describe_tests(analysis),
-        findings=summaries.findings(analysis),
+        tests=notes.describe_tests(analysis),
+        findings=notes.findings(analysis),
         diagrams=charts.pop("Ranks", []),
         remarks=notes.remarks(analysis) + notes.undrawn(analysis),
         verdict_summary=verdicts.verdict_summary(analysis),

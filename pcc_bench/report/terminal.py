@@ -10,8 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from pcc_bench.report import notes
-from pcc_bench.report.tables import details, summaries, verdicts
-from pcc_bench.report.tables.measures import bayes_table, measure_tables
+from pcc_bench.report.tables import verdicts
+from pcc_bench.report.tables.measures import bayes_table, measure_tables, summary_tables
 from pcc_bench.report.tables.plan import plan_tables
 from pcc_bench.report.tables.table import Strong, TextTable
 from pcc_bench.stats.analysis import Analysis
@@ -30,27 +30,25 @@ def print_analysis(analysis: Analysis) -> None:
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
     name = "" if analysis.name == analysis.path.stem else f" ({analysis.name})"
-    _print_lines(console, [f"── {analysis.path}{name} ──"], "bold")
-    _print_lines(console, notes.failures(analysis))
+    _print(console, Strong(f"── {analysis.path}{name} ──"), *notes.failures(analysis))
     full = analysis.settings.everything
     is_alone = len(analysis.comparisons) == 1  # a score table's one measure needs no summary
     for table in _tables(analysis, is_alone):
         _print_table(console, table)
-    if findings := summaries.findings(analysis):
-        _print_lines(console, ["", f"{summaries.describe_tests(analysis)}:"], "bold")
-        _print_lines(console, [f"  {finding}" for finding in findings])
+    if findings := notes.findings(analysis):
+        heading = Strong(f"{notes.describe_tests(analysis)}:")
+        _print(console, "", heading, *(f"  {finding}" for finding in findings))
     remarks = notes.remarks(analysis, with_measures=not (analysis.measures and (full or is_alone)))
     if not analysis.study and not analysis.measures:
         remarks.insert(0, "No dataset has a score for every method.")
     remarks += [] if full or is_alone else ["--full adds each dataset and each test."]
-    _print_lines(console, ["", *remarks, *verdicts.verdict_summary(analysis, full)])
+    _print(console, "", *remarks, *verdicts.verdict_summary(analysis, full))
     for verdict in (v for v in analysis.verdicts if v.claim.central):
-        size = verdicts.describe_size(analysis, verdict)
-        claim, ours = verdict.claim, verdicts.our_value(verdict)
-        heading = f"Central claim: {claim.says}: {verdicts.outcome(verdict)}."
-        _print_lines(console, [heading], "bold")
-        _print_lines(console, [f"  Paper: {claim.paper}. Ours: {ours}."])
-        _print_lines(console, [f"  Largest effect: {size}."] if size else [])
+        claim, size = verdict.claim, verdicts.describe_size(analysis, verdict)
+        _print(console, Strong(f"Central claim: {claim.says}: {verdicts.outcome(verdict)}."))
+        _print(console, f"  Paper: {claim.paper}. Ours: {verdicts.our_value(verdict)}.")
+        if size:
+            _print(console, f"  Largest effect: {size}.")
 
 
 def _tables(analysis: Analysis, is_alone: bool) -> list[TextTable]:
@@ -58,23 +56,25 @@ def _tables(analysis: Analysis, is_alone: bool) -> list[TextTable]:
         return [t for c in analysis.measures for t in measure_tables(c, all_tests=True)]
     if not analysis.settings.everything:
         bayes = [bayes_table(c) for c in analysis.headline if c.bayes]
-        return bayes + summaries.summary_tables(analysis)
-    subjects = plan_tables(analysis, details.label_scores(analysis))
+        return bayes + summary_tables(analysis)
+    subjects = plan_tables(analysis)
     last = subjects.pop("claims", []) + subjects.pop("summary", [])
     return [table for tables in (*subjects.values(), last) for table in tables]
 
 
-def _print_lines(console: Console, lines: list[str], style: str = "") -> None:
+def _print(console: Console, *lines: str, style: str = "") -> None:
     for line in lines:
-        console.print(Text(printable(line), style), soft_wrap=True)
+        text = Text(printable(line), "bold" if isinstance(line, Strong) else style)
+        console.print(text, soft_wrap=True)
 
 
 def _print_table(console: Console, table: TextTable) -> None:
-    _print_lines(console, ["", table.title], "bold")
+    _print(console, "", Strong(table.title))
     # The last column has no space after it.
     panels = table.panels(console.width + 2, lambda text: _cell(text, is_number=True).cell_len)
     for number, panel in enumerate(panels):
-        _print_lines(console, [""] if number else [])
+        if number:
+            console.line()
         drawn = Table(box=box.SIMPLE_HEAD, **_SPACING)
         are_numbers = [column > 0 and not table.is_prose for column in range(len(panel.header))]
         for title, is_number in zip(panel.header, are_numbers, strict=True):
@@ -82,7 +82,7 @@ def _print_table(console: Console, table: TextTable) -> None:
         for row in panel.rows:
             drawn.add_row(*map(_cell, row, are_numbers))
         console.print(drawn)
-    _print_lines(console, [table.note], "dim")
+    _print(console, table.note, style="dim")
 
 
 def _cell(text: str, is_number: bool) -> Text:

@@ -53,8 +53,9 @@ class Analysis:
         self.measures = measures if settings.everything else self.headline
         # The total time is the measured one, unless more methods have a projected one.
         totals = [c for c in filled if c.scores.timing and "total" in c.scores.key]
-        self.total = sorted(totals, key=lambda c: -c.scores.all_means.shape[1])[:1]
-        self.times = [c for c in filled if c.scores.timing] if self.in_depth else self.total
+        total = sorted(totals, key=lambda c: -c.scores.all_means.shape[1])[:1]
+        self.summary = self.headline + total if self.headline else []
+        self.times = [c for c in filled if c.scores.timing] if self.in_depth else total
 
     def basis(self, datasets: Collection[str]) -> str:
         """For instance: `7 datasets (6 generated)`."""
@@ -74,7 +75,7 @@ class Comparison:
         if scores.resamples is not None:
             dataset = analysis.datasets[gains.index[0]]
             share, rows = dataset.get("holdout") or 1 / dataset["folds"], dataset["rows"]
-            splits = scores.resamples[ranked.columns] * (-1 if scores.lower_is_better else 1)
+            splits = scores.resamples[ranked.columns] * scores.sign
             self.ranking = differences.with_resampled_test(self.ranking, splits, share, rows)
         self.decisive = self.ranking.against(settings.control)  # with a control, its pairs alone
         self.effects = differences.measure_effects(

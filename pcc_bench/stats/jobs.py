@@ -1,10 +1,15 @@
 """From a study's jobs to scores, over the same splits and seeds for every method."""
 
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
+from typing import cast
 
+import numpy as np
 import pandas as pd
 
+from pcc_bench.measures.catalog import Convention
+from pcc_bench.measures.evaluation import per_label
 from pcc_bench.stats.scores import DNF, Scores, round_off
 from pcc_bench.store import records
 from pcc_bench.store.manifest import count_jobs
@@ -35,6 +40,26 @@ class FinishedJobs:
         """Of each measure, and then of each time."""
         measures = {key: self._measure_scores(key) for key in self.study.info["measures"]}
         return measures | {key: self._time_scores(key) for key in TIMES}
+
+    @cached_property
+    def label_scores(self) -> pd.DataFrame:
+        """A row per dataset, method and label; none for a method whose predictions were not kept.
+
+        The folds of the first repeat and seed are pooled, so no row of the data counts twice.
+        """
+        study, info, frames = self.study, self.study.info, []
+        first = self.runs[(self.runs["repeat"] == 0) & (self.runs["seed"] == info["seeds"][0])]
+        for _, jobs in first.groupby(["dataset", "method"], sort=False):
+            if info["task"] == "classification" and all(map(study.has_predictions, jobs["job_id"])):
+                dataset, method = jobs[["dataset", "method"]].iloc[0]
+                folds = [study.predictions(dataset, method, fold) for fold in jobs["fold"]]
+                parts = zip(*((f.truth, f.labels, f.scores) for f in folds), strict=True)
+                truth, labels, scores = map(np.concatenate, parts)
+                values = per_label(truth, labels, scores, cast(Convention, info["convention"]))
+                numbered = [f"label {n}" for n in range(truth.shape[1])]
+                names = self.datasets[dataset]["label_names"] or numbered
+                frames.append({"dataset": dataset, "method": method, "label": names} | values)
+        return pd.concat(map(pd.DataFrame, frames), ignore_index=True) if frames else pd.DataFrame()
 
     def beyond_physical_cores(self, runs: pd.DataFrame) -> dict[str, int]:
         """The methods measured with more workers than their machine's physical cores, and those."""

@@ -1,7 +1,8 @@
-"""Rank methods over datasets and say which of them differ."""
+"""Rank methods over datasets, and say which differ by Friedman's test and a post-hoc test."""
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,8 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pcc_bench.arrays import Floats
-from pcc_bench.stats.posthoc import compare_pairs, holm, nemenyi_critical_difference
+from pcc_bench.arrays import Array, Floats
+from pcc_bench.errors import InputError
+
+# Wilcoxon's p-value is exact up to this many datasets. The rule is ours, since scipy's differs
+# between its versions.
+_MOST_EXACT_WITH_TIES, _MOST_EXACT = 13, 50
+# Bergmann and Hommel visit every partition of the methods: 115,975 for ten, 4.2 million for twelve.
+_MOST_PARTITIONED = 10
 
 
 class Friedman(NamedTuple):
@@ -39,7 +46,7 @@ class Ranking:
     posthoc: str
     friedman: Friedman | None = None  # None with fewer than two datasets or methods
     pairs: tuple[Pair, ...] = ()
-    critical_difference: float | None = None  # only Nemenyi's test has one
+    critical_difference: float | None = None  # in mean rank; only Nemenyi's test has one
     n_resamples: int = 0  # with one dataset, what the pairs' corrected t-tests rest on
     control: str = ""  # if set, `pairs` holds only the others against it
 
@@ -107,7 +114,7 @@ class Ranking:
 
 def with_holm(pairs: list[Pair]) -> tuple[Pair, ...]:
     """The pairs, adjusted as one family of tests."""
-    adjusted = holm(np.array([pair.p for pair in pairs])).tolist()
+    adjusted = _step_down(np.array([pair.p for pair in pairs])).tolist()
     return tuple(pair._replace(adjusted_p=p) for pair, p in zip(pairs, adjusted, strict=True))
 
 
@@ -124,9 +131,12 @@ def rank_methods(gains: pd.DataFrame, alpha: float, posthoc: str) -> Ranking:
     mean_ranks = dict(zip(gains.columns, ranks.mean(axis=0).tolist(), strict=True))
     if n < 2 or k < 2:
         return Ranking(mean_ranks, n, alpha, posthoc)
-    tests = np.column_stack(compare_pairs(posthoc, gains.to_numpy(), ranks)).tolist()
+    tests = np.column_stack(_compare_pairs(posthoc, gains.to_numpy(), ranks)).tolist()
     pairs = [Pair(*ab, *test) for ab, test in zip(combinations(mean_ranks, 2), tests, strict=True)]
-    ruler = nemenyi_critical_difference(n, k, alpha) if posthoc == "nemenyi" else None
+    ruler = None
+    if posthoc == "nemenyi":
+        quantile = float(stats.studentized_range.isf(alpha, k, np.inf))
+        ruler = quantile / math.sqrt(2) * _standard_error(n, k)
     return Ranking(mean_ranks, n, alpha, posthoc, _friedman(ranks), tuple(pairs), ruler)
 
 
@@ -149,3 +159,109 @@ def _friedman(ranks: Floats) -> Friedman:
     p, corrected_p = stats.chi2.sf([chi2, corrected], df).tolist()
     iman_davenport = {"F": f, "df1": df, "df2": df_within, "p": float(f_p)}
     return Friedman(chi2, df, p, {"chi2": corrected, "p": corrected_p}, iman_davenport)
+
+
+def _compare_pairs(posthoc: str, gains: Floats, ranks: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each pair's `lead`, `p` and `adjusted_p`, in the order of `combinations`."""
+    n, k = ranks.shape
+    z = np.array([b - a for a, b in combinations(ranks.sum(axis=0), 2)]) / n / _standard_error(n, k)
+    p = 2 * stats.norm.sf(np.abs(z))
+    match posthoc:
+        case "shaffer":  # Holm's steps, counting only hypotheses that can be true together
+            return z, p, _step_down(p, shaffer_multipliers(k))
+        case "bergmann-hommel":
+            return z, p, _bergmann_hommel(p, k)
+        case "nemenyi":
+            # The studentized range adjusts for all pairs by itself. Its integral gives out near
+            # 1e-16, where the raw and Bonferroni values bound it.
+            return z, p, np.clip(_scikit_posthocs("nemenyi", ranks), p, p * len(p))
+        case "conover":
+            # Where all datasets agree it would divide by 0, and the sign test takes its place.
+            agree = (ranks == ranks[0]).all()
+            p = np.where(z == 0, 1, 0.5 ** (n - 1) if agree else _scikit_posthocs("conover", ranks))
+        case "wilcoxon-holm":
+            z, p = np.array([_signed_ranks(a, b) for a, b in combinations(gains.T, 2)]).T
+    return z, p, _step_down(p)
+
+
+def _standard_error(n: int, k: int) -> float:
+    return math.sqrt(k * (k + 1) / (6 * n))
+
+
+def _scikit_posthocs(test: str, ranks: Floats) -> Floats:
+    import scikit_posthocs  # it takes seconds, with seaborn and statsmodels
+
+    p: Floats = getattr(scikit_posthocs, f"posthoc_{test}_friedman")(ranks).to_numpy()
+    return p[np.triu_indices(len(p), 1)]
+
+
+def _signed_ranks(a: Floats, b: Floats) -> tuple[float, float]:
+    """The sum of the signed ranks, and Wilcoxon's p-value. Tied datasets are dropped."""
+    differences = a[a != b] - b[a != b]
+    # 0.3 - 0.2 and 0.2 - 0.1 are one size, though not in floating point.
+    sizes = stats.rankdata([float(f"{size:.9g}") for size in np.abs(differences)])
+    total = float(np.sum(np.sign(differences) * sizes))
+    if len(sizes) <= (_MOST_EXACT if len(set(sizes)) == len(sizes) else _MOST_EXACT_WITH_TIES):
+        return total, _exact_p(sizes, total)
+    # The sum of the squared ranks is the variance with the correction for ties.
+    return total, float(2 * stats.norm.sf(abs(total) / math.sqrt(np.sum(sizes**2))))
+
+
+def _exact_p(sizes: Floats, total: float) -> float:
+    """The share of all patterns of signs whose sum is as far from 0."""
+    shares = np.ones(1)  # of each sum of the positive ranks, counted in halves
+    for halves in np.rint(2 * sizes).astype(int):
+        shares = (np.pad(shares, (0, halves)) + np.pad(shares, (halves, 0))) / 2
+    return float(shares[np.abs(np.arange(len(shares)) - sizes.sum()) >= abs(total)].sum())
+
+
+def shaffer_multipliers(k: int) -> list[int]:
+    """For each step, the most pairs that can still be equal once the earlier ones differ."""
+    # Bit t of possible[n] is set if exactly t pairs among n methods can be equal.
+    possible = [1]
+    for n in range(1, k + 1):
+        counts = 0
+        for group in range(1, n + 1):
+            counts |= possible[n - group] << math.comb(group, 2)
+        possible.append(counts)
+    steps = range(math.comb(k, 2), 0, -1)
+    return [(possible[k] & ((2 << left) - 1)).bit_length() - 1 for left in steps]
+
+
+def _bergmann_hommel(p: Floats, k: int) -> Floats:
+    """For each pair, the largest Bonferroni bound of any exhaustive set that holds it."""
+    if k > _MOST_PARTITIONED:
+        raise InputError(
+            f"bergmann-hommel takes at most {_MOST_PARTITIONED} methods and there are "
+            f"{k}; use --posthoc shaffer, which is nearly as powerful."
+        )
+    holds_pair = _exhaustive_sets(k)
+    smallest = np.ones(holds_pair.shape[1])
+    for pair in np.argsort(-p):
+        smallest[holds_pair[pair]] = p[pair]
+    bounds = holds_pair.sum(axis=0) * smallest
+    return _monotone(p, np.array([bounds[sets].max() for sets in holds_pair]))
+
+
+@cache
+def _exhaustive_sets(k: int) -> Array:
+    """Pairs × partitions of the methods: does the partition put the pair in one group?"""
+    partitions: list[tuple[int, ...]] = [(0,)]
+    for _ in range(k - 1):
+        partitions = [(*known, group) for known in partitions for group in range(max(known) + 2)]
+    group_of = np.array(partitions, dtype=np.int8).T
+    return np.array([group_of[a] == group_of[b] for a, b in combinations(range(k), 2)])
+
+
+def _step_down(p: Floats, multipliers: list[int] | None = None) -> Floats:
+    """Holm's procedure, unless other multipliers are given."""
+    scaled = np.empty_like(p)
+    scaled[np.argsort(p)] = np.sort(p) * (multipliers or np.arange(len(p), 0, -1))
+    return _monotone(p, scaled)
+
+
+def _monotone(p: Floats, adjusted: Floats) -> Floats:
+    """No pair ends below one whose raw p-value is as small or smaller, and none above 1."""
+    order = np.argsort(p)
+    running = np.maximum.accumulate(adjusted[order])
+    return np.minimum(running[np.searchsorted(p[order], p, side="right") - 1], 1.0)

@@ -2,19 +2,18 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import pandas as pd
 
 DNF = "DNF"
 
 
-def round_off(value: float) -> float:
+def round_off(value: float | str) -> float:
     """Keep 12 significant digits, so that equal scores tie however they were summed."""
-    return float(f"{value:.12g}")
+    return float(f"{float(value):.12g}")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scores:
     key: str
     title: str
@@ -28,26 +27,15 @@ class Scores:
     unfinished: dict[tuple[str, str], str] = field(default_factory=dict)  # why, by dataset, method
     resamples: pd.DataFrame | None = None  # with one dataset, a row for each repeat and fold
 
-    @property
-    def timing_title(self) -> str | None:
-        return "projected" if self.timing == "ideal" else self.timing
-
-    @property
-    def heading(self) -> str:
-        return f"{self.title} ({self.timing_title})" if self.timing else self.title
-
-    @property
-    def all_means(self) -> pd.DataFrame:
-        return self.means if self.untested.empty else pd.concat([self.means, self.untested])
-
-    @property
-    def has_dnf(self) -> bool:
-        return bool(self.means.isna().to_numpy().any())
-
-    @cached_property
-    def gains(self) -> pd.DataFrame:
-        """The means turned so that higher is better, with a DNF below all others."""
-        return (self.means.map(round_off) * (-1 if self.lower_is_better else 1)).fillna(-math.inf)
+    def __post_init__(self) -> None:
+        means, untested = self.means, self.untested
+        self.timing_title = "projected" if self.timing == "ideal" else self.timing
+        self.heading = f"{self.title} ({self.timing_title})" if self.timing else self.title
+        self.all_means = means if untested.empty else pd.concat([means, untested])
+        self.has_dnf = bool(means.isna().to_numpy().any())
+        self.sign = -1 if self.lower_is_better else 1
+        # The means turned so that higher is better, with a DNF below all others.
+        self.gains = (self.sign * means.map(round_off)).fillna(-math.inf)
 
     def has(self, *methods: str) -> bool:
         return not self.means.empty and all(method in self.means for method in methods)
@@ -59,15 +47,10 @@ class Scores:
         while for a time negative is faster.
         """
         reference = self.means[baseline]
-        sign = -1 if self.lower_is_better and not self.timing else 1
-        change = sign * self.means.sub(reference, axis="index")
+        change = (1 if self.timing else self.sign) * self.means.sub(reference, axis="index")
         return change.div(reference.abs().where(reference != 0), axis="index") + 0.0
 
     def tally(self, method: str, rival: str) -> dict[str, int]:
         """The datasets on which `method` is better than, equal to and worse than `rival`."""
-        ours, theirs = self.gains[method], self.gains[rival]
-        return {
-            "wins": sum(ours > theirs),
-            "ties": sum(ours == theirs),
-            "losses": sum(ours < theirs),
-        }
+        a, b = self.gains[method], self.gains[rival]
+        return {"wins": sum(a > b), "ties": sum(a == b), "losses": sum(a < b)}

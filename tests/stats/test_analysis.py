@@ -7,7 +7,7 @@ from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import MEASURES, PAPER_MEASURES
 from pcc_bench.report.notes import failures, remarks
 from pcc_bench.report.tables.details import overhead_tables
-from pcc_bench.report.tables.summaries import summary_tables
+from pcc_bench.report.tables.measures import summary_tables
 from pcc_bench.stats.jobs import wall_times
 from tests.stats.studies import SIX, analysed, make_study, set_metric
 

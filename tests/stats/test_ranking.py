@@ -9,8 +9,7 @@ import scikit_posthocs
 from scipy import stats
 
 from pcc_bench.errors import InputError
-from pcc_bench.stats.posthoc import shaffer_multipliers
-from pcc_bench.stats.ranking import rank_methods
+from pcc_bench.stats.ranking import rank_methods, shaffer_multipliers
 from pcc_bench.stats.scores import Scores
 from pcc_bench.stats.settings import POSTHOC_TITLES
 

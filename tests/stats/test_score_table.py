@@ -257,6 +257,7 @@ def test_whole_numbers_beside_per_cents_stay_with_a_note_unless_named_as_counts(
     scores = read("dataset,BR,CC,kNN,#\nx,61.5,64.2,60,70\ny,72.3,75.8,71,12\n")
     assert list(scores.means) == ["BR", "CC", "kNN"]
     assert '"kNN" counts as a method, but looks like a count' in scores.notes[1]
+    assert read("dataset,BR,kNN\nx,61.5,60\ny,72.3,71\n", "knn").notes == ()
     assert read("dataset,K,L\nx,61,64\ny,72,75\n").notes == ()
 
 

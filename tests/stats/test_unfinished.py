@@ -7,8 +7,7 @@ import pytest
 from pcc_bench.errors import InputError
 from pcc_bench.report.export import as_json
 from pcc_bench.report.notes import failures, remarks
-from pcc_bench.report.tables.measures import measure_tables
-from pcc_bench.report.tables.summaries import summary_tables
+from pcc_bench.report.tables.measures import measure_tables, summary_tables
 from pcc_bench.stats.settings import POSTHOC_TITLES
 from tests.stats.studies import analysed, make_study, set_metric, set_status
 

@@ -8,12 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter
 
 from pcc_bench.report import captions
 from pcc_bench.report.figures.canvas import COLOURS, INK, MUTED, WIDTH, Chart, label, text_width
 from pcc_bench.stats.analysis import Comparison
-from pcc_bench.stats.wording import paragraph, who_beats_whom
+from pcc_bench.stats.wording import number, paragraph, who_beats_whom
 from pcc_bench.text import counted
 
 _LEGEND = "Boxes span the quartiles, a line marks the median and a cross the mean."
@@ -101,10 +100,10 @@ def _draw_variations(tables: dict[str, pd.DataFrame], figure: Figure, *, outlier
     first = next(iter(tables.values()))
     places, step = np.arange(first.shape[1]), 0.7 / len(tables)
     axes.axhline(0, color=MUTED, linewidth=0.8, linestyle="--", zorder=1)
-    for number, table in enumerate(tables.values()):
-        positions = places + step * (number - (len(tables) - 1) / 2)
+    for n, table in enumerate(tables.values()):
+        positions = places + step * (n - (len(tables) - 1) / 2)
         options = {"positions": positions, "widths": 0.8 * step, "showfliers": outliers}
-        _boxes(axes, table, COLOURS[number], **options)
+        _boxes(axes, table, COLOURS[n], **options)
     _name_methods(axes, first)
     axes.set_ylabel("Variation (%)")
     _keep_boxes_legible(axes, first)
@@ -130,7 +129,7 @@ def _keep_boxes_legible(axes: Axes, percents: pd.DataFrame) -> None:
     if max(-low, high) <= min(500, max(5 * linear, 20 * usual)):
         return
     axes.set_yscale("symlog", linthresh=linear, linscale=2)
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:.0f}".replace("-", "−")))
+    axes.yaxis.set_major_formatter(lambda y, _: number(y, 0))
     axes.set_ylabel(f"Variation (%), logarithmic past {linear}")
     # Past a tick on each side, or the scale cannot be read.
     top = max(10 * linear, high) if high > linear else linear

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib
 import matplotlib.style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -40,26 +39,25 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Chart:
     """A figure that is yet to be drawn. `draw` fills a blank one of `size` inches."""
 
-    key: str
+    key: str  # the stem of its files
     title: str
     caption: str
     size: tuple[float, float]
     draw: Callable[[Figure], None]
 
-    @property
-    def stem(self) -> str:
-        return safe_filename(self.key)  # a user's measure is part of the key
+    def __post_init__(self) -> None:
+        self.key = safe_filename(self.key)  # a user's measure is part of it
 
 
 def render(chart: Chart, formats: Iterable[str], bare: bool) -> dict[str, bytes]:
     """The contents of the chart's "png" or "pdf" files."""
     with house_style():
         figure = compose(chart, bare)
-        return {kind: _png(figure) if kind == "png" else _pdf(figure) for kind in formats}
+        return {kind: _encode(figure, kind) for kind in formats}
 
 
 @contextlib.contextmanager
@@ -112,16 +110,12 @@ def _wrapped(text: str, width: float, points: float) -> list[str]:
         characters -= 4
 
 
-def _png(figure: Figure) -> bytes:
-    """With a palette, which takes a third of the space."""
+def _encode(figure: Figure, kind: str) -> bytes:
     raw, packed = io.BytesIO(), io.BytesIO()
-    figure.savefig(raw, format="png", dpi=_DPI, pil_kwargs={"compress_level": 0})
-    image = Image.open(raw).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
-    image.save(packed, "png", dpi=(_DPI, _DPI))
+    if kind == "pdf":
+        figure.savefig(packed, format="pdf", metadata={"CreationDate": None})
+    else:  # with a palette, which takes a third of the space
+        figure.savefig(raw, format="png", dpi=_DPI, pil_kwargs={"compress_level": 0})
+        image = Image.open(raw).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
+        image.save(packed, "png", dpi=(_DPI, _DPI))
     return packed.getvalue()
-
-
-def _pdf(figure: Figure) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format="pdf", metadata={"CreationDate": None})
-    return file.getvalue()

@@ -44,7 +44,7 @@ def plan_charts(analysis: Analysis) -> dict[str, list[Chart]]:
 def figure_files(analysis: Analysis, bare: bool) -> dict[str, bytes]:
     """The contents of figures/, by name."""
     return {
-        f"{chart.stem}.{kind}": content
+        f"{chart.key}.{kind}": content
         for charts in plan_charts(analysis).values()
         for chart in charts
         for kind, content in render(chart, ("png", "pdf"), bare).items()

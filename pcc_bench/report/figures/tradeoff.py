@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator
 from matplotlib.transforms import Bbox
 
 from pcc_bench.report import captions
@@ -77,8 +77,8 @@ def _plot(axes: Axes, points: pd.DataFrame, hollow: list[str], lower_is_better: 
     spread = points["time"].max() / points["time"].min()
     steps = (1,) if spread > 100 else (1, 2, 5) if spread > 5 else (1, 1.5, 2, 3, 5, 7)
     axes.xaxis.set_major_locator(LogLocator(subs=steps))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: f"{seconds:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
     axes.yaxis.set_inverted(lower_is_better)
     axes.ticklabel_format(axis="y", useOffset=False)
 

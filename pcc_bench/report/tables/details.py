@@ -2,13 +2,11 @@
 
 import json
 from collections import Counter
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pcc_bench.measures.catalog import Convention
-from pcc_bench.measures.evaluation import per_label
 from pcc_bench.report.captions import describe_convention, option_name
 from pcc_bench.report.tables.table import TextTable, strong_if
 from pcc_bench.stats.analysis import Analysis
@@ -93,28 +91,6 @@ def overhead_tables(analysis: Analysis) -> list[TextTable]:
         "share of the build time that the other tables compare. All are medians over datasets."
     )
     return [TextTable("overhead", title, header, rows, note)] if rows else []
-
-
-def label_scores(analysis: Analysis) -> pd.DataFrame:
-    """A row per dataset, method and label; none for a method whose predictions were not kept.
-
-    The folds of the first repeat and seed are pooled, so no row of the data counts twice.
-    """
-    if analysis.jobs is None or analysis.is_regression:
-        return pd.DataFrame()
-    study, runs, frames = analysis.jobs.study, analysis.jobs.runs, []
-    first = runs[(runs["repeat"] == 0) & (runs["seed"] == study.info["seeds"][0])]
-    for _, jobs in first.groupby(["dataset", "method"], sort=False):
-        if all(map(study.has_predictions, jobs["job_id"])):
-            dataset, method = jobs[["dataset", "method"]].iloc[0]
-            folds = [study.predictions(dataset, method, fold) for fold in jobs["fold"]]
-            parts = zip(*((fold.truth, fold.labels, fold.scores) for fold in folds), strict=True)
-            truth, labels, scores = map(np.concatenate, parts)
-            values = per_label(truth, labels, scores, cast(Convention, analysis.convention))
-            numbered = [f"label {n}" for n in range(truth.shape[1])]
-            names = analysis.datasets[dataset]["label_names"] or numbered
-            frames.append(pd.DataFrame(dict(dataset=dataset, method=method, label=names, **values)))
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
 
 def label_tables(analysis: Analysis, labels: pd.DataFrame) -> list[TextTable]:

@@ -1,4 +1,4 @@
-"""The tables of one measure: its scores, its tests, and the methods against the baseline."""
+"""The tables of scores and their tests: for each measure, and the summary of all."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import pandas as pd
 
 from pcc_bench.report import captions
 from pcc_bench.report.tables.table import TextTable, number_format, strong_if
-from pcc_bench.stats.analysis import Comparison
+from pcc_bench.stats.analysis import Analysis, Comparison
 from pcc_bench.stats.differences import Estimate
 from pcc_bench.stats.ranking import ranks_of
 from pcc_bench.stats.scores import DNF
@@ -29,7 +29,7 @@ def measure_tables(c: Comparison, all_tests: bool) -> list[TextTable]:
     return [table(c) for table, is_wanted in wanted if is_wanted]
 
 
-def score_cells(c: Comparison, table: pd.DataFrame, ranks: dict[Any, float]) -> dict[str, str]:
+def _score_cells(c: Comparison, table: pd.DataFrame, ranks: dict[Any, float]) -> dict[str, str]:
     """Each method's mean over some rows of the scores, or why it has none, and its rank."""
     scores, means, is_one = c.scores, table.mean(skipna=False), len(table) == 1
     show, cells = number_format(c, means), {}
@@ -45,7 +45,7 @@ def score_cells(c: Comparison, table: pd.DataFrame, ranks: dict[Any, float]) -> 
     return cells
 
 
-def marked(methods: list[str], cells: dict[str, str], losses: dict[Any, float]) -> list[str]:
+def _marked(methods: list[str], cells: dict[str, str], losses: dict[Any, float]) -> list[str]:
     """A cell for each method, strong for those of the least loss."""
     least = min(losses.values(), default=math.nan)
     return [strong_if(losses.get(m) == least, cells.get(m, NO_VALUE)) for m in methods]
@@ -53,11 +53,8 @@ def marked(methods: list[str], cells: dict[str, str], losses: dict[Any, float]) 
 
 def _table(c: Comparison, kind: str, title: str, rows: list[list[str]], *notes: str) -> TextTable:
     """The first row is the header, and the title follows the name of the measure."""
-    key, note = (
-        f"{safe_filename(c.scores.key)}_{kind}",
-        paragraph(captions.describe_basis(c), *notes),
-    )
-    return TextTable(key, c.scores.heading + title, rows[0], rows[1:], note)
+    key, basis = f"{safe_filename(c.scores.key)}_{kind}", captions.describe_basis(c)
+    return TextTable(key, c.scores.heading + title, rows[0], rows[1:], paragraph(basis, *notes))
 
 
 def _means_table(c: Comparison) -> TextTable:
@@ -66,8 +63,8 @@ def _means_table(c: Comparison) -> TextTable:
     rows, footer = [["Dataset", *methods]], _footer(c, methods)
     for name in scores.all_means.index:
         means = scores.all_means.loc[[name]]
-        losses = (means.iloc[0] * (1 if scores.lower_is_better else -1)).dropna().to_dict()
-        cells = marked(methods, score_cells(c, means, ranks.get(name, {})), losses)
+        losses = (-scores.sign * means.iloc[0]).dropna().to_dict()
+        cells = _marked(methods, _score_cells(c, means, ranks.get(name, {})), losses)
         rows.append([name if name in ranks else f"{name} (not tested)", *cells])
     lacks_ranks = 0 < len(c.ranking.mean_ranks) < len(methods)
     notes = [
@@ -89,11 +86,10 @@ def _footer(c: Comparison, methods: list[str]) -> list[list[str]]:
         rankings[f"On the {c.finished.ranking.n_datasets} with no DNF"] = c.finished.ranking
     for title, ranking in rankings.items():
         if cells := {method: f"{rank:.2f}" for method, rank in ranking.mean_ranks.items()}:
-            rows.append([title, *marked(methods, cells, ranking.mean_ranks)])
+            rows.append([title, *_marked(methods, cells, ranking.mean_ranks)])
     if c.effects:
-        rows.append(
-            [f"Win/tie/loss against {baseline}", *(_tally(c, m, baseline) for m in methods)]
-        )
+        tallies = [_tally(c, method, baseline) for method in methods]
+        rows.append([f"Win/tie/loss against {baseline}", *tallies])
     return rows
 
 
@@ -165,10 +161,8 @@ def _effects_table(c: Comparison) -> TextTable:
 
 
 def bayes_table(c: Comparison) -> TextTable:
-    margin, rows = (
-        c.settings.margin,
-        [["Pair", "First is better", "Equivalent", "Second is better"]],
-    )
+    margin = c.settings.margin
+    rows = [["Pair", "First is better", "Equivalent", "Second is better"]]
     for a, b, *chances in c.bayes:
         if c.decisive.control in ("", a, b):
             rows.append([f"{a} against {b}", *(strong_if(p >= 0.95, f"{p:.3f}") for p in chances)])
@@ -185,3 +179,53 @@ def with_interval(estimate: Estimate, show: Callable[[float], str]) -> str:
     if math.isnan(estimate.low):
         return show(estimate.mean)
     return f"{show(estimate.mean)} [{show(estimate.low)}, {show(estimate.high)}]"
+
+
+def summary_tables(analysis: Analysis) -> list[TextTable]:
+    """Methods × measures; with DNFs, once more on the datasets that every method finished."""
+    columns = analysis.summary
+    tables = [_summary_table("summary", "Methods and measures", columns)] if columns else []
+    if any(c.finished and c.finished.ranking.n_datasets for c in columns):
+        title = "Methods and measures, on the datasets that every method finished"
+        tables.append(_summary_table("summary_finished", title, [c.finished or c for c in columns]))
+    return tables
+
+
+def _summary_table(key: str, title: str, columns: list[Comparison]) -> TextTable:
+    methods = list(dict.fromkeys(m for c in columns for m in c.scores.all_means.columns))
+    cells = [["Method", *methods], *(_column(c, methods) for c in columns)]
+    header, *rows = map(list, zip(*cells, strict=True))
+    rankings = [c.ranking for c in columns]
+    if len({ranking.n_datasets for ranking in rankings}) > 1:
+        rows.append(["Datasets", *(str(ranking.n_datasets) for ranking in rankings)])
+    if any(ranking.friedman for ranking in rankings):
+        rows.append(["Friedman p", *(strong_if(r.rejects, p_value(r.p)) for r in rankings)])
+    fullest = max(columns, key=lambda c: c.ranking.n_datasets)
+    note = paragraph(
+        _describe_cell(fullest),
+        "The best rank is marked; ↓ means that lower is better.",
+        captions.describe_dnf(fullest.scores, f"A DNF ranks last. {captions.TIME_LIMIT_REMARK}"),
+        captions.describe_convention(fullest.analysis),
+        *(columns[-1].scores.notes if columns[-1].scores.timing else ()),
+    )
+    return TextTable(key, title, header, rows, note, n_footer=len(rows) - len(methods))
+
+
+def _column(c: Comparison, methods: list[str]) -> list[str]:
+    scores, ranks = c.scores, c.ranking.mean_ranks
+    title = f"{scores.timing_title} ms".capitalize() if scores.timing else scores.title
+    cells = _score_cells(c, scores.untested if scores.means.empty else scores.means, ranks)
+    return [f"{title} ↓" if scores.lower_is_better else title, *_marked(methods, cells, ranks)]
+
+
+def _describe_cell(c: Comparison) -> str:
+    analysis, datasets = c.analysis, c.scores.means.index
+    if datasets.empty:
+        basis = analysis.basis(c.scores.untested.index)
+        return f"Means over {basis}, none complete and none tested."
+    if len(datasets) == 1:
+        generated = " (generated)" if datasets[0] in analysis.generated else ""
+        return f"On {datasets[0]}{generated}. {captions.describe_cell(c)}"
+    rank = "" if c.settings.no_ranks else ", with the mean rank in brackets"
+    caveat = " Errors in the targets' units mix scales; trust the ranks." * analysis.is_regression
+    return f"Mean over {analysis.basis(datasets)}{rank}.{caveat}"

@@ -24,9 +24,8 @@ def verdict_tables(analysis: Analysis) -> list[TextTable]:
     for n, (topic, verdicts) in enumerate(by_topic(analysis).items(), 1):
         rows = [_row(analysis, verdict) for verdict in verdicts]
         note = paragraph(*_describe_basis(analysis, verdicts), *_provisional(verdicts), _SIZES)
-        tables.append(
-            TextTable(f"claims_{n}", f"Claims: {topic}", header, rows, note, is_prose=True)
-        )
+        title = f"Claims: {topic}"
+        tables.append(TextTable(f"claims_{n}", title, header, rows, note, is_prose=True))
     return tables
 
 
@@ -79,10 +78,8 @@ def verdict_summary(analysis: Analysis, full: bool = True) -> list[str]:
     if claims is None:
         return []
     counts = ", ".join(f"{name}: {sum(v.outcome == name for v in verdicts)}" for name in OUTCOMES)
-    count, basis = (
-        f"{counted(len(verdicts), 'claim')}; {counts}.",
-        _describe_basis(analysis, verdicts),
-    )
+    count = f"{counted(len(verdicts), 'claim')}; {counts}."
+    basis = _describe_basis(analysis, verdicts)
     if not full:
         return [paragraph(count, *basis[:1], *_provisional(verdicts))]
     tests = (

@@ -133,7 +133,7 @@ def _numbers(
     if skipped := [name for name in others if name not in columns]:
         notes.append(f"Columns with no scores: {', '.join(skipped)}.")
     if 0 < len(counts := [*filter(summaries.DESCRIBES.fullmatch, columns)]) < len(columns):
-        notes.append(f"Columns of counts, left out: {', '.join(counts)}.")
+        summaries.note_columns(counts, "counts", notes)
         columns = {name: column for name, column in columns.items() if name not in counts}
     return read_cells(table, columns, remarks, notes)
 

@@ -44,11 +44,13 @@ def without_summaries(
     """The complete rows of scores, and why each other is left out. `known` are surely datasets."""
     scores, steps = numbers.astype(float), numbers.map(_last_digit)
     deviations, doubtful = deviation_columns(scores)
-    scores = less_columns(scores, deviations, "deviations", notes)
-    scores = less_columns(scores, _summary_columns(scores, steps), "summaries", notes)
-    rows, row_doubts = _summary_rows(scores, steps[scores.columns], known)
-    doubts = {name: _DOUBT.format(name, "deviations") for name in doubtful} | row_doubts
-    notes += [note for name, note in doubts.items() if name not in unwanted]
+    scores = scores.drop(columns=note_columns(deviations, "deviations", notes))
+    scores = scores.drop(columns=note_columns(_summary_columns(scores, steps), "summaries", notes))
+    notes += [_DOUBT.format(name, "deviations") for name in doubtful]
+    rows = _summary_rows(scores, steps[scores.columns], known, notes)
+    # A doubt about a name is settled once that is left out.
+    settled = tuple(f'"{name}" counts as' for name in unwanted)
+    notes[:] = [note for note in notes if not note.startswith(settled)]
 
     left_out = dict.fromkeys(rows, "a summary, not a dataset")
     scores = scores.drop(index=[*rows, *unwanted], columns=unwanted, errors="ignore")
@@ -58,23 +60,22 @@ def without_summaries(
     return scores.dropna(), left_out
 
 
-def less_columns(
-    table: pd.DataFrame, names: list[str], what: str, notes: list[str]
-) -> pd.DataFrame:
-    notes += [f"Columns of {what}, left out: {', '.join(names)}."] if names else []
-    return table.drop(columns=names)
+def note_columns(columns: list[str], what: str, notes: list[str]) -> list[str]:
+    """The columns, with a note that they are left out."""
+    notes += [f"Columns of {what}, left out: {', '.join(columns)}."] if columns else []
+    return columns
 
 
 def _summary_rows(
-    scores: pd.DataFrame, steps: pd.DataFrame, known: Collection[str]
-) -> tuple[list[str], dict[str, str]]:
-    """The rows to leave out, and notes on rows that stay though they look like summaries."""
+    scores: pd.DataFrame, steps: pd.DataFrame, known: Collection[str], notes: list[str]
+) -> list[str]:
+    """The rows to leave out. One that stays though it looks like a summary gets a note."""
     always = [name for name in scores.index if _ALWAYS.fullmatch(name)]
     names = [name for name in scores.index if name not in always]
 
     def summarised(name: str, others: list[str], roughly: bool) -> str | None:
-        slack = _finest(steps.loc[others].to_numpy()) / 2 if roughly else 0
-        row, step = scores.loc[name].to_numpy(), _finest(steps.loc[name].to_numpy())
+        slack = _finest(steps.loc[others]) / 2 if roughly else 0
+        row, step = scores.loc[name].to_numpy(), _finest(steps.loc[name])
         return _statistic_of(row, scores.loc[others].to_numpy(), step, slack)
 
     def is_summary(name: str, above: list[str]) -> bool:
@@ -85,17 +86,17 @@ def _summary_rows(
 
     starts = range(max(1, len(names) - _LONGEST_FOOT), len(names))
     foot = next((i for i in starts if all(is_summary(n, names[:i]) for n in names[i:])), len(names))
-    kept, notes = names[:foot], {}
+    kept = names[:foot]
     for place, name in enumerate(kept):
         if name.lower() in known or _numbered_like(name, kept) or 0 < place < len(kept) - 4:
             continue
         what = summarised(name, kept[:place] or kept[1:], roughly=place == len(kept) - 1)
         if what or named_as_summary(name):
-            notes[name] = (
+            notes.append(
                 f'"{name}" counts as a dataset, but looks like {what or "a summary"} of other '
                 "rows. If it is, leave it out with --without."
             )
-    return always + names[foot:], notes
+    return always + names[foot:]
 
 
 def _last_digit(number: Decimal | float) -> float:
@@ -104,9 +105,9 @@ def _last_digit(number: Decimal | float) -> float:
     return float(f"1e{exponent}") if isinstance(exponent, int) else np.nan
 
 
-def _finest(steps: Floats) -> float:
+def _finest(steps: "pd.DataFrame | pd.Series[float]") -> float:
     """A spreadsheet drops trailing zeros, so the longest number tells how many digits there are."""
-    return float(np.fmin.reduce(steps, axis=None, initial=1.0))
+    return float(np.fmin.reduce(steps.to_numpy(), axis=None, initial=1.0))
 
 
 def _numbered_like(name: str, others: list[str]) -> bool:
@@ -123,13 +124,11 @@ def _statistic_of(row: Floats, rows: Floats, step: float, slack: float) -> str |
     if (np.ptp(complete, axis=0) <= step + 2 * slack).all() and _near(row, complete[0], step):
         return None  # rows that are all alike equal their mean
     for what, values, is_rounded in (*_statistics(complete), *_statistics(rows)):
-        if _near(row, values.to_numpy(float), step / 2 + slack * is_rounded):
+        if _near(row, np.asarray(values, float), step / 2 + slack * is_rounded):
             return what
     # Ranks from unrounded scores differ from ours, but they still add up as ranks do.
-    are_ranks = (
-        row.min() >= 1 and row.max() <= k and _near(row.sum(), k * (k + 1) / 2, k * step / 2)
-    )
-    return "the ranks" if are_ranks and (complete.max() <= 1 or complete.min() > k) else None
+    add_up = row.min() >= 1 and row.max() <= k and _near(row.sum(), k * (k + 1) / 2, k * step / 2)
+    return "the ranks" if add_up and (complete.max() <= 1 or complete.min() > k) else None
 
 
 def _near(a: Floats | float, b: Floats | float, tolerance: float) -> bool:
@@ -148,22 +147,17 @@ def _statistics(rows: Floats) -> list[tuple[str, "pd.Series[float]", bool]]:
     for gains in (table, -table):
         ranks, lowest = (gains.rank(axis=1, method=ties) for ties in ("average", "min"))
         places = ranks.mean(), lowest.mean(), ranks.sum(), ranks.mean().rank()
-        counts = {"the ranks": places, "the wins": ((ranks == 1).sum(), (lowest == 1).sum())}
-        # These are small whole numbers, which a row of zeros or ones would match.
-        for what, kinds in counts.items():
-            found += [
-                (what, values, False) for values in kinds if np.ptp(values) or max(values) > 1
-            ]
-    return found
+        found += [("the ranks", values, False) for values in places]
+        found += [("the wins", (each == 1).sum(), False) for each in (ranks, lowest)]
+    # Counts and ranks are small whole numbers, which a row of zeros or ones would match.
+    return [(what, v, rounded) for what, v, rounded in found if rounded or np.ptp(v) or v.max() > 1]
 
 
 def deviation_columns(scores: pd.DataFrame) -> tuple[list[str], list[str]]:
     """Those that both name and values give away, and those where only one does."""
     sizes = scores.abs().median()
     named = [name for name in scores.columns if _DEVIATION.search(name)]
-    usual = sizes.drop(named).min()
-    if np.isnan(usual):
-        usual = sizes.max()
+    usual = np.fmin(sizes.drop(named).min(), sizes.max())
     sure = [str(name) for name in named if sizes[name] < usual / 2]
     # A deviation stands to the right of its mean, and is a small part of it.
     rest = scores.drop(columns=sure)
@@ -172,7 +166,7 @@ def deviation_columns(scores: pd.DataFrame) -> tuple[list[str], list[str]]:
     stems = {name.lower() for name in rest.columns}
     twins = [name for name in named if _DEVIATION.sub("", name).strip(" _-.()").lower() in stems]
     doubtful = [*rest.columns[1::2], *twins] if alternate else twins
-    return sure, [name for name in doubtful if name not in sure]
+    return sure, [name for name in dict.fromkeys(doubtful) if name not in sure]
 
 
 def count_columns(scores: pd.DataFrame, are_methods: bool, notes: list[str]) -> list[str]:
@@ -182,15 +176,11 @@ def count_columns(scores: pd.DataFrame, are_methods: bool, notes: list[str]) -> 
     # Among methods, whole numbers stand out only beside fractions.
     odd = [n for n in whole if are_methods and fractions.size and (scores[n] > 1).any()]
     are_shares = fractions.abs().max().max() <= 1
-    counts = [
-        name
-        for name in scores.columns
-        if (name in whole and _MAY_COUNT.fullmatch(name) and (len(name) > 1 or fractions.size))
-        or (name in odd and are_shares)
-    ]
+    named = [n for n in whole if _MAY_COUNT.fullmatch(n) and (len(n) > 1 or fractions.size)]
+    counts = [name for name in whole if name in named or (name in odd and are_shares)]
     if len(counts) == scores.shape[1]:
         return []
-    notes += [f"Columns of counts, left out: {', '.join(counts)}."] if counts else []
+    note_columns(counts, "counts", notes)
     notes += [_DOUBT.format(name, "a count") for name in odd if name not in counts]
     return counts
 
@@ -198,13 +188,10 @@ def count_columns(scores: pd.DataFrame, are_methods: bool, notes: list[str]) -> 
 def _summary_columns(scores: pd.DataFrame, steps: pd.DataFrame) -> list[str]:
     """A method may be called Mean, so both the name and the values must tell."""
     named = [name for name in scores.columns if named_as_summary(name)]
-    others, slack = scores.drop(columns=named).dropna(), _finest(steps.to_numpy()) / 2
+    others, slack = scores.drop(columns=named).dropna(), _finest(steps) / 2
     if others.shape[1] < 2 or others.empty:
         return []
     statistics = [others.agg(how, axis=1).to_numpy() for how in ("mean", "median", "max", "min")]
-    return [
-        name
-        for name in named
-        for tolerance in [_finest(steps[name].to_numpy()) / 2 + slack]
-        if any(_near(scores.loc[others.index, name].to_numpy(), s, tolerance) for s in statistics)
-    ]
+    columns = {name: scores.loc[others.index, name].to_numpy() for name in named}
+    leeway = {name: _finest(steps[name]) / 2 + slack for name in named}
+    return [n for n in named if any(_near(columns[n], each, leeway[n]) for each in statistics)]
