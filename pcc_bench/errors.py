@@ -1,7 +1,8 @@
 """Failures that are reported as a message, without a traceback."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class InputError(ValueError):
@@ -18,6 +19,15 @@ class WorkerDiedError(RunError):
 
 class DataWarning(UserWarning):
     """Something was guessed or dropped, or was probably not read as its user means it."""
+
+
+@contextlib.contextmanager
+def placed(where: object) -> Iterator[None]:
+    """Say where a mistake lies, before the message of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error.__cause__
 
 
 def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:

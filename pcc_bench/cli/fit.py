@@ -11,8 +11,8 @@ import click
 
 from pcc_bench.cli import INTERRUPTED
 from pcc_bench.cli.columns import print_scores
-from pcc_bench.cli.signals import stop_on_signal
 from pcc_bench.errors import InputError, RunError
+from pcc_bench.system.console import stop_on_signal
 
 if TYPE_CHECKING:
     from pcc_bench.config.study import Config

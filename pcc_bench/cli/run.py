@@ -12,9 +12,8 @@ import click
 
 from pcc_bench.cli import FAILED, INTERRUPTED, PATH
 from pcc_bench.cli.columns import print_columns, print_scores
-from pcc_bench.cli.signals import stop_on_signal
 from pcc_bench.errors import InputError
-from pcc_bench.system.console import command_line
+from pcc_bench.system.console import command_line, stop_on_signal
 
 if TYPE_CHECKING:
     from pcc_bench.study.plan import Request

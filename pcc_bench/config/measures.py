@@ -39,10 +39,8 @@ class _FunctionEntry(Section):
 
 def parse_measures(value: Any, info: ValidationInfo) -> tuple[Measure, ...]:
     """All that a study stores. `task` and `convention` are validated before this."""
-    task, convention = (
-        info.data.get("task", "classification"),
-        info.data.get("convention", "sklearn"),
-    )
+    task = info.data.get("task", "classification")
+    convention = info.data.get("convention", "sklearn")
     if task == "regression":
         default, every, always = tuple(REGRESSION_MEASURES), tuple(REGRESSION_MEASURES), []
     else:
@@ -85,12 +83,8 @@ def measure_as_json(measure: Measure) -> str | dict[str, Any]:
     """As a config would spell it."""
     if measure.function_path is None:
         return measure.name
-    return {
-        "function": measure.function_path,
-        "name": measure.name,
-        "needs": measure.needs,
-        "lower_is_better": measure.lower_is_better,
-    }
+    entry = {"function": measure.function_path, "name": measure.name, "needs": measure.needs}
+    return entry | {"lower_is_better": measure.lower_is_better}
 
 
 def _plain(word: Any) -> str:

@@ -20,20 +20,14 @@ from pcc_bench.config import fields
 from pcc_bench.config.datasets import declared_shape, parse_source, source_as_json
 from pcc_bench.config.fields import Name, WorkerCounts
 from pcc_bench.config.measures import measure_as_json, parse_measures
-from pcc_bench.config.methods import (
-    LearnerField,
-    MethodEntry,
-    Seconds,
-    Variant,
-    parse_method,
-)
+from pcc_bench.config.methods import LearnerField, MethodEntry, Seconds, Variant, parse_method
 from pcc_bench.config.names import named_variants
 from pcc_bench.config.outside import OutsideMethod
 from pcc_bench.config.own_code import import_from
 from pcc_bench.config.yaml_file import read_yaml
 from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.folds import Fold, make_folds, make_holdout
-from pcc_bench.errors import InputError
+from pcc_bench.errors import InputError, placed
 from pcc_bench.measures.catalog import Convention, Measure
 from pcc_bench.methods.base import Share
 from pcc_bench.methods.catalog import DEFAULT_METHODS
@@ -128,9 +122,6 @@ class Config(Section):
             return [make_holdout(dataset, self.holdout, self.split_seed, self.split, repeat)]
         return make_folds(dataset, self.folds, self.split_seed, self.split, repeat)
 
-    def first_seeds(self, count: int) -> tuple[int, ...]:
-        return _first_seeds(count, self.seeds)
-
     def resolved(self) -> dict[str, Any]:
         """Plain data for study.json, with every default filled in."""
         parsed = {"datasets", "methods", "learner", "measures"}
@@ -152,7 +143,7 @@ class Config(Section):
         config = self.model_copy(
             update={
                 "datasets": tuple(source for source in self.datasets if source.name in wanted),
-                "seeds": self.seeds if seeds is None else self.first_seeds(seeds),
+                "seeds": self.seeds if seeds is None else first_seeds(seeds, self.seeds),
                 "folds": folds or self.folds,
                 "holdout": None if folds else self.holdout,
             }
@@ -164,21 +155,16 @@ class Config(Section):
         """The checks that have to wait for the data."""
         n_rows, n_labels = dataset.Y.shape
         self._check_shape(dataset.name, n_rows if dataset.test_rows is None else None, n_labels)
-
         for variant in self.variants():
-            try:
+            with placed(f"methods, {variant.family}, on {dataset.name}"):
                 variant.check_fits(dataset)
-            except InputError as error:
-                raise InputError(f"methods, {variant.family}, on {dataset.name}: {error}") from None
 
     def _check_shape(self, name: str, rows_to_fold: int | None, n_labels: int) -> None:
         if rows_to_fold is not None and self.folds > rows_to_fold:
             raise InputError(f"folds is {self.folds}, but {name} has only {rows_to_fold} rows.")
         for variant in self.variants():
-            try:
+            with placed(f"methods, {variant.family}, on {name}"):
                 variant.method.check_label_count(n_labels)
-            except InputError as error:
-                raise InputError(f"methods, {variant.family}, on {name}: {error}") from None
 
     def _check_size(self) -> None:
         for source in self.datasets:
@@ -209,20 +195,16 @@ class Config(Section):
     def _count_or_list(cls, value: Any) -> Any:
         words = fields.as_word_list(value)
         is_count = not isinstance(value, list) and len(words) == 1
-        return _first_seeds(words[0]) if is_count else words
+        return first_seeds(words[0]) if is_count else words
 
-    @field_validator("convention", mode="before")
+    @field_validator("convention", "split", "backend", mode="before")
     @classmethod
-    def _known_convention(cls, value: Any) -> str:
-        word = "sklearn" if str(value).lower() == "scikit-learn" else value
-        return one_of("convention", word, ("mulan", "sklearn"))
-
-    @field_validator("split", "backend", mode="before")
-    @classmethod
-    def _known_word(cls, value: Any, info: ValidationInfo) -> str:
+    def _known_word(cls, word: Any, info: ValidationInfo) -> str:
         key = str(info.field_name)
+        if key == "convention" and str(word).lower() == "scikit-learn":
+            return "sklearn"
         kind = "back end" if key == "backend" else key
-        return one_of(kind, value, get_args(cls.model_fields[key].annotation))
+        return one_of(kind, word, get_args(cls.model_fields[key].annotation))
 
     @field_validator("baseline")
     @classmethod
@@ -259,15 +241,13 @@ def load_config(path_or_name: str | Path) -> Config:
     path = _locate(Path(path_or_name))
     content = read_yaml(path)
     import_from(path.parent)
-    try:
+    with placed(path):
         if isinstance(content, dict):
             content = {"name": path.stem} | plain_keys(content)
-        config = Config.model_validate(content, context=path.parent)
-    except ValidationError as error:
-        cause = error.errors()[0].get("ctx", {}).get("error")  # for --debug
-        raise InputError(f"{path}: {explain(error)}") from cause
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        try:
+            config = Config.model_validate(content, context=path.parent)
+        except ValidationError as error:  # --debug shows the cause
+            raise InputError(explain(error)) from error.errors()[0].get("ctx", {}).get("error")
     config._file = path.resolve()
     return config
 
@@ -288,7 +268,7 @@ def packaged(folder: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted(bundled(folder).glob("*.yaml"))}
 
 
-def _first_seeds(count: Any, listed: tuple[int, ...] = ()) -> tuple[int, ...]:
+def first_seeds(count: Any, listed: tuple[int, ...] = ()) -> tuple[int, ...]:
     """The first of the listed seeds; if they are too few, the smallest others make up the count."""
     if not (str(count).isdecimal() and len(str(count)) < 10 and 1 <= int(count) <= MAX_JOBS):
         raise InputError(

@@ -11,27 +11,20 @@ from pcc_bench.errors import InputError
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000  # with every alias expanded
 
+# PyYAML follows YAML 1.1, where `1e-3` is text, `010` is 8 and a label `no` is false.
+_YAML_1_2 = {
+    "null": r"~|null|Null|NULL|",
+    "merge": r"<<",
+    "bool": r"(?i:true|false)",
+    "int": r"[-+]?(0|[1-9][0-9]*)",  # `007` stays text, as a name should
+    "float": r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+|\.inf)",
+}
+
 
 class _Loader(yaml.SafeLoader):
-    """PyYAML follows YAML 1.1, where `1e-3` is text, `010` is 8 and a label `no` is false."""
-
-
-def _use_yaml_1_2_scalars() -> None:
-    prefix = "tag:yaml.org,2002:"
-    _Loader.yaml_implicit_resolvers = {
-        first: [(tag, form) for tag, form in forms if tag in (prefix + "null", prefix + "merge")]
-        for first, forms in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    yaml_implicit_resolvers = {  # noqa: RUF012 (None: whatever the value's first letter)
+        None: [(f"tag:yaml.org,2002:{k}", re.compile(f"({v})$")) for k, v in _YAML_1_2.items()]
     }
-    forms = {
-        "bool": r"(?i:true|false)",
-        "int": r"[-+]?(0|[1-9][0-9]*)",  # `007` stays text, as a name should
-        "float": r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+|\.inf)",
-    }
-    for kind, form in forms.items():
-        _Loader.add_implicit_resolver(prefix + kind, re.compile(rf"(?:{form})$"), None)
-
-
-_use_yaml_1_2_scalars()
 
 
 def read_yaml(path: Path) -> Any:
@@ -39,12 +32,9 @@ def read_yaml(path: Path) -> Any:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
+        return _parse(content, path)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes for a YAML file.")
-    try:
-        return _parse(content, path)
     except yaml.reader.ReaderError as error:
         raise InputError(
             f"{path}, position {error.position}: this is not text in UTF-8; save it as UTF-8."
@@ -56,6 +46,8 @@ def read_yaml(path: Path) -> Any:
 
 
 def _parse(content: bytes, path: Path) -> Any:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes for a YAML file.")
     loader = _Loader(content)
     root = loader.get_single_node()
     if root is None:
@@ -84,9 +76,7 @@ def _expanded_size(node: yaml.Node, sizes: dict[int, int], path: Path) -> int:
 
 def _refuse_duplicate_keys(mapping: yaml.MappingNode, path: Path) -> None:
     lines: dict[str, int] = {}
-    for key, _ in mapping.value:
-        if not isinstance(key, yaml.ScalarNode):
-            continue
+    for key in (key for key, _ in mapping.value if isinstance(key, yaml.ScalarNode)):
         line = key.start_mark.line + 1
         if key.value in lines:
             raise InputError(

@@ -3,7 +3,7 @@
 import bisect
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -109,9 +109,8 @@ class Study:
         return job_id in self._with_predictions
 
     @functools.cached_property
-    def _job_ids(self) -> dict[tuple[object, ...], str]:
-        jobs = self.runs[exports.JOB_COLUMNS].itertuples(index=False, name=None)
-        return dict(zip(jobs, self.runs["job_id"], strict=True))
+    def _job_ids(self) -> dict[Hashable, str]:
+        return self.runs.set_index(exports.JOB_COLUMNS)["job_id"].to_dict()
 
     @functools.cached_property
     def _with_predictions(self) -> dict[str, Record]:

@@ -9,6 +9,7 @@ from pcc_bench.config.datasets import source_as_json
 from pcc_bench.config.study import Config, packaged
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.describe import describe_dataset
+from pcc_bench.measures.catalog import Measure
 from pcc_bench.store.manifest import FORMAT_VERSION, Manifest, Split, StoredDataset, StoredMeasure
 from pcc_bench.study.machine import describe_machine, package_versions
 from pcc_bench.study.method_keys import stored_methods
@@ -16,12 +17,7 @@ from pcc_bench.study.method_keys import stored_methods
 
 def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Manifest:
     """With no dataset yet, since each is described when it is loaded."""
-    details = {
-        m.name: StoredMeasure(
-            key=m.key, title=m.title, short=m.short, lower_is_better=m.lower_is_better
-        )
-        for m in config.measures
-    }
+    details = {measure.name: _stored_measure(measure) for measure in config.measures}
     code_before_ids = dict(earlier["code_before_ids"]) if earlier else {}
     first_packages = dict(earlier["first_packages"]) if earlier else {}
     split: Split = {"kind": config.split, "seed": config.split_seed}
@@ -54,6 +50,10 @@ def first_manifest(config: Config, folder: Path, earlier: Manifest | None) -> Ma
         "first_packages": first_packages,
         "code_before_ids": code_before_ids,
     }
+
+
+def _stored_measure(m: Measure) -> StoredMeasure:
+    return {"key": m.key, "title": m.title, "short": m.short, "lower_is_better": m.lower_is_better}
 
 
 def stored_dataset(dataset: Dataset, name: str, config: Config) -> StoredDataset:

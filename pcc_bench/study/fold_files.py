@@ -64,23 +64,15 @@ def _arff(dataset: Dataset, rows: Ints) -> Iterator[str]:
         kind = "numeric" if values is None else f"{{{','.join(map(_arff_word, values))}}}"
         yield f"@attribute {_arff_word(name)} {kind}"
     yield "\n@data"
-    words = _words(kinds, _arff_word)
-    zeros = [values[0] if values else "0" for values in words]
-    for cells in _cells(dataset, rows, words, missing="?"):
-        if sparse.issparse(dataset.X):
-            yield f"{{{','.join(f'{column} {cell}' for column, cell in cells)}}}"
-        else:
-            yield _dense_line(cells, zeros)
+    yield from _data_lines(dataset, rows, _arff_word, "?", as_sparse=sparse.issparse(dataset.X))
 
 
 def _csv(dataset: Dataset, rows: Ints) -> Iterator[str]:
     """The labels, the features, and then the texts as they are."""
-    (names, kinds), texts = _columns(dataset), dataset.texts or {}
-    yield ",".join(map(_csv_word, names))
-    words = _words(kinds, _csv_word)
-    zeros = [values[0] if values else "0" for values in words]
-    for row, cells in zip(rows, _cells(dataset, rows, words, missing=""), strict=True):
-        yield ",".join([_dense_line(cells, zeros), *(_csv_word(t[row]) for t in texts.values())])
+    yield ",".join(map(_csv_word, _columns(dataset)[0]))
+    texts = (dataset.texts or {}).values()
+    for row, line in zip(rows, _data_lines(dataset, rows, _csv_word, ""), strict=True):
+        yield ",".join([line, *(_csv_word(column[row]) for column in texts)])
 
 
 def _columns(dataset: Dataset) -> tuple[list[str], list[Categories]]:
@@ -94,14 +86,12 @@ def _columns(dataset: Dataset) -> tuple[list[str], list[Categories]]:
     return list(names), [*[of_labels] * len(dataset.label_names), *dataset.categories]
 
 
-def _words(kinds: list[Categories], quoted: Callable[[str], str]) -> list[Categories]:
-    return [values and tuple(map(quoted, values)) for values in kinds]
-
-
-def _cells(
-    dataset: Dataset, rows: Ints, words: list[Categories], missing: str
-) -> Iterator[list[tuple[int, str]]]:
-    """For each row, the columns that are not zero, with their cells as text."""
+def _data_lines(
+    dataset: Dataset, rows: Ints, quote: Callable[[str], str], missing: str, as_sparse: bool = False
+) -> Iterator[str]:
+    """The labels and features of each row. Only the cells that are not zero are converted."""
+    words = [values and tuple(map(quote, values)) for values in _columns(dataset)[1]]
+    zeros = [values[0] if values else "0" for values in words]
 
     def text(column: int, number: float) -> str:
         if math.isnan(number):
@@ -111,17 +101,15 @@ def _cells(
     parts = [sparse.csr_matrix(part[rows], dtype=float) for part in (dataset.Y, dataset.X)]
     table = sparse.hstack(parts, "csr").sorted_indices()
     for start, end in itertools.pairwise(table.indptr):
-        entries = zip(
-            table.indices[start:end].tolist(), table.data[start:end].tolist(), strict=True
-        )
-        yield [(column, text(column, number)) for column, number in entries]
-
-
-def _dense_line(cells: list[tuple[int, str]], zeros: list[str]) -> str:
-    line = zeros.copy()
-    for column, cell in cells:
-        line[column] = cell
-    return ",".join(line)
+        columns, numbers = table.indices[start:end].tolist(), table.data[start:end].tolist()
+        cells = zip(columns, map(text, columns, numbers), strict=True)
+        if as_sparse:
+            yield f"{{{','.join(f'{column} {cell}' for column, cell in cells)}}}"
+        else:
+            line = zeros.copy()
+            for column, cell in cells:
+                line[column] = cell
+            yield ",".join(line)
 
 
 def _arff_word(text: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pcc_bench.config.datasets import declared_shape
-from pcc_bench.config.study import Config, packaged
+from pcc_bench.config.study import Config, first_seeds, packaged
 from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.data.describe import reading_lines
 from pcc_bench.data.folds import rare_label_warning
@@ -132,24 +132,18 @@ class StudyPlan:
     def workload(self, source: Source) -> Workload:
         """Of the seeds that are to be run. It is empty until the dataset's hash is known."""
         work, seeds = Workload([], [], [], []), set(self.config.seeds)
-        if (entry := self._entries.get(source.name)) is None:
-            return work
+        entry = self._entries.get(source.name)
+        jobs = dataset_jobs(self.manifest, entry) if entry else ()
+        orders = self._finish_orders(source.name) if entry and self.request.replay else {}
         variants = {variant.name: variant for variant in self.config.variants()}
         packages = {each["name"]: tuple(each["packages"]) for each in self.manifest["methods"]}
-        originals = dataset_jobs(self.manifest | {"replay": None}, entry)
-        for job in dataset_jobs(self.manifest, entry):
-            original = next(originals) if self.request.replay else job
-            if job.seed not in seeds:
-                continue
-            variant, order = variants[job.method], None
-            if self.request.replay and variant.method.depends_on_timing(variant.k):
-                order = self._orders.get(original.job_id)
-                if not order:
-                    (work.never_run if order is None else work.not_kept).append(job)
-                    continue
+        for job in (job for job in jobs if job.seed in seeds):
+            variant, order = variants[job.method], orders.get(job)
             timeout = variant.timeout or self.config.timeout
             spec = JobSpec(job, variant, timeout, packages[job.method], order)
-            if job.method not in self.request.rerun_methods and self.is_settled(spec):
+            if job in orders and not order:
+                (work.never_run if order is None else work.not_kept).append(job)
+            elif job.method not in self.request.rerun_methods and self.is_settled(spec):
                 work.done.append(job)
             else:
                 work.missing.append(spec)
@@ -193,7 +187,7 @@ class StudyPlan:
             seeds |= set(earlier["seeds"])
         reach = max(len(listed.seeds), len(config.seeds), len(seeds) if self.request.seeds else 0)
         seeds |= set(config.seeds)
-        all_seeds = tuple(seed for seed in listed.first_seeds(reach) if seed in seeds)
+        all_seeds = tuple(seed for seed in first_seeds(reach, listed.seeds) if seed in seeds)
         datasets = tuple(s for s in listed.datasets if s in config.datasets or s.name in names)
         return config.model_copy(update={"datasets": datasets, "seeds": all_seeds})
 
@@ -208,6 +202,14 @@ class StudyPlan:
         self.manifest["replay"] = {"name": study.name, "key": digest(orders)}
         finished = study.runs.loc[study.runs["status"] == OK, "job_id"]
         return {job_id: orders.get(job_id, ()) for job_id in finished}
+
+    def _finish_orders(self, dataset: str) -> dict[Job, tuple[int, ...] | None]:
+        """For each eager job, that of the job with the same data, fold, seed and method."""
+        eager = {v.name for v in self.config.variants() if v.method.depends_on_timing(v.k)}
+        entry = self._entries[dataset]
+        originals = dataset_jobs(self.manifest | {"replay": None}, entry)
+        pairs = zip(dataset_jobs(self.manifest, entry), originals, strict=True)
+        return {job: self._orders.get(old.job_id) for job, old in pairs if job.method in eager}
 
     def _needs_loading_now(self, source: Source) -> bool:
         if source.path:

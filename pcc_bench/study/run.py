@@ -74,14 +74,17 @@ def _needs_child_process(config: Config) -> bool:
 
 
 class Run:
+    """Once it is complete, it tells what it did and what went wrong."""
+
     def __init__(self, plan: StudyPlan, journal: Journal, progress: Progress, start: float) -> None:
         self._plan, self._request, self._config = plan, plan.request, plan.config
         self._journal, self._progress = journal, progress
-        self._start, self._started_at = start, timestamp()
+        self._start, self._started_at, self._wall_s = start, timestamp(), 0.0
         self._outside = plan.config.outside_predictions()
         self._total = sum(map(plan.n_jobs, plan.config.datasets))
         self._done_before = {s.name: len(plan.workload(s).done) for s in plan.config.datasets}
         self._ran = self._remeasured = self._not_kept = self._never_run = 0
+        self._records: dict[Job, Record] = {}  # those that stand at the end
         self._unavailable: list[str] = []
         self._causes_shown: set[tuple[str, str]] = set()
         self.failures: list[tuple[Job, str]] = []
@@ -102,7 +105,7 @@ class Run:
                 else:
                     self._export()
             raise
-        self._export()
+        self._records = self._export()
 
     @property
     def succeeded(self) -> bool:
@@ -246,12 +249,13 @@ class Run:
         cells = {"status": WITHDRAWN, "started_at": self._started_at, "cores": 0}
         self._journal.add(Record(j.job_id, cells) for j in jobs if j.job_id in self._plan.stored)
 
-    def _export(self) -> None:
+    def _export(self) -> dict[Job, Record]:
         manifest = self._plan.manifest
-        self._records = current_records(self._journal.records(), manifest)
-        write_exports(self._request.folder, self._journal, self._records, manifest)
+        records = current_records(self._journal.records(), manifest)
+        write_exports(self._request.folder, self._journal, records, manifest)
         manifest["exported_keys"] = self._config.measure_keys
         self._save(exported=True)
+        return records
 
     def _save(self, *, exported: bool) -> None:
         """Once this run has stored a job, it is in the history and its machine is the study's."""

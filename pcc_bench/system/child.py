@@ -43,10 +43,6 @@ class Child:
             if file:
                 _system.send_file(self.connection, file, self.process.pid)
 
-    def has_message(self) -> bool:
-        with self._reporting_death():
-            return self.connection.poll()
-
     def receive(self) -> Any:
         with self._reporting_death():
             reply = self.connection.recv_bytes()

@@ -59,7 +59,6 @@ def test_a_death_is_reported_with_its_exit_status(child):
     child.send("os._exit(7)")
     assert wait_for_any([child], 120) == [child]
     with pytest.raises(WorkerDiedError, match="exit status 7"):
-        child.has_message()
         child.receive()
 
 

@@ -70,7 +70,7 @@ class _Placement(NamedTuple):
 class Executor:
     """Runs one job at a time. Between jobs it keeps its warm workers and one prepared fold."""
 
-    def __init__(self, cores: int, set_limit: Callable[[float], None] | None = None) -> None:
+    def __init__(self, cores: int, set_limit: Callable[[float], None] = lambda _: None) -> None:
         """`set_limit` is told the seconds that a job has left, as its clock starts and stops."""
         self._cores, self._set_limit, self._fold_key = cores, set_limit, ""
         self._folds: dict[Form, FoldData] = {}
@@ -127,39 +127,46 @@ class Executor:
     def _measure(
         self, fold: FoldData, learner: Learner, batch: Batch, spec: JobSpec, attempt: Attempt
     ) -> None:
-        variant, placement = spec.variant, self._place(batch, spec)
-        is_simulated = placement.timing == "simulated"
-        if variant.uses_prepared_fold:
-            # A job's k workers share the sorting too. Simulated workers cannot.
-            threads = self._pool(Threads.backend, 1 if is_simulated else placement.workers)
-            train, prepare_s = fold.prepared(learner, cast(Threads, threads))
-        else:
-            train, prepare_s = fold.unprepared(), fold.words_s
-        workers = None
-        if placement.backend != "serial":  # starting and loading them is no part of a build's time
-            workers = self._pool(placement.backend, placement.workers)
-            loaded = train if variant.uses_prepared_fold else few_rows(train)
-            workers.load(learner.chain_builder(loaded))
-        build = Build(variant.k, spec.job.seed, workers, spec.finish_order)
+        placement = self._place(batch, spec)
+        train, prepare_s, workers = self._prepare(fold, learner, spec, placement)
+        build = Build(spec.variant.k, spec.job.seed, workers, spec.finish_order)
         seconds_left = spec.timeout - prepare_s if spec.timeout else math.inf
-        if spec.timeout and self._set_limit:
+        if spec.timeout:
             self._set_limit(seconds_left)
 
         start = time.perf_counter()
-        fitted = variant.fit(train, learner, build)
+        fitted = spec.variant.fit(train, learner, build)
         built = time.perf_counter()
         labels, scores = fitted.predict(fold.test_X)
         predict_s, build_s = time.perf_counter() - built, built - start
 
-        if spec.timeout and self._set_limit:
+        if spec.timeout:
             self._set_limit(math.inf)
         if build_s + predict_s > seconds_left:  # it ended before it could be stopped
             return attempt.run_out_of(TIME)
-        chosen = {"chosen": json.dumps(fitted.chosen)} if fitted.chosen else {}
-        times = _times(prepare_s, None if is_simulated else build_s, predict_s, fitted.ideal_s)
         predictions = Predictions(batch.test_rows, fold.test_Y, labels, scores, fold.train_means)
         attempt.succeed(predictions, batch, fold.n_rows, "".join(_build_lines(fitted.logs)))
+        wall_s = None if placement.timing == "simulated" else build_s
+        times = _times(prepare_s, wall_s, predict_s, fitted.ideal_s)
+        chosen = {"chosen": json.dumps(fitted.chosen)} if fitted.chosen else {}
         attempt.record.cells.update(times, timing=placement.timing, **chosen)
+
+    def _prepare(
+        self, fold: FoldData, learner: Learner, spec: JobSpec, placement: _Placement
+    ) -> tuple[TrainingSet, float, Workers | None]:
+        """The training set, its `prepare_s`, and workers that are started and have the data."""
+        if spec.variant.uses_prepared_fold:
+            # A job's k workers share the sorting too. Simulated workers cannot.
+            size = 1 if placement.timing == "simulated" else placement.workers
+            train, prepare_s = fold.prepared(learner, cast(Threads, self._pool("threads", size)))
+        else:
+            train, prepare_s = fold.unprepared(), fold.words_s
+        if placement.backend == "serial":
+            return train, prepare_s, None
+        workers = self._pool(placement.backend, placement.workers)
+        loaded = train if spec.variant.uses_prepared_fold else few_rows(train)
+        workers.load(learner.chain_builder(loaded))
+        return train, prepare_s, workers
 
     def _pool(self, backend: str, size: int) -> Workers:
         if (backend, size) not in self._workers:

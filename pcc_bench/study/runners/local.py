@@ -71,6 +71,7 @@ class JobProcess:
                 deadline = time.monotonic() + message
             elif left <= 0:
                 raise TimeoutError
+        self.close()
         raise RunError("the run is over.")
 
 
