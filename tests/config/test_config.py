@@ -249,12 +249,6 @@ def test_a_file_is_checked_against_the_config_once_it_is_loaded(load, text, caus
 def test_the_examples_in_the_docs_load(load):
     page = (Path(__file__).parents[2] / "docs" / "config.md").read_text(encoding="utf-8")
     configs = [load(example) for example in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)]
-    assert len(configs) == 7
-    assert names(configs[1]) == [
-        "CC-truth",
-        "Eager-2",
-        "Eager-3",
-        "BR-forest",
-        "ECC",
-        "ECC-pcut",
-    ]
+    assert len(configs) == 3
+    named = "CC-truth Eager-2 Eager-3 BR-forest ECC ECC-pcut ML-kNN BR-logistic ECC-members=5"
+    assert names(configs[1])[:9] == named.split()
