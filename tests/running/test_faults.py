@@ -86,6 +86,18 @@ def test_ctrl_c_ends_the_workers_and_exports_what_is_finished():
 
 
 @pytest.mark.alone
+def test_ctrl_c_ends_jobs_that_run_side_by_side():
+    write_config(methods=["br", faulty("cc", "hang")])
+    process, workers = start_and_hang("--jobs", 2)
+    interrupt(process)
+    process.wait(timeout=2)
+    assert "To resume" in finish(process, 130)
+    assert len(workers) == 2
+    assert not any(map(is_alive, workers))
+    assert (OUT / "runs.csv").exists()
+
+
+@pytest.mark.alone
 def test_ctrl_c_stops_pcc_fit_inside_compiled_code_and_leaves_no_model():
     write_config(methods=[faulty("cc", "hang")])
     process = start("--method", "cc", "--out", "m.model", command="fit")
