@@ -23,7 +23,6 @@ from pcc_bench.methods.base import Model
 from pcc_bench.migrations.pickles import current_state
 from pcc_bench.model.label_picture import draw_dependencies
 from pcc_bench.model.plain import FORMAT_VERSION, from_plain, to_plain
-from pcc_bench.text import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -99,13 +98,10 @@ class TrainedModel:
         return iter([self._matched(_as_frame(rows, self._schema))])
 
     def _matched(self, frame: pd.DataFrame) -> NewRows:
-        names, others, notes = [str(name) for name in frame.columns.tolist()], self._others, []
+        names, notes = [str(name) for name in frame.columns.tolist()], []
         if set(names) != set(self.columns):
+            notes = self._others.unused_notes(names, self._schema)
             wanted = set(map(folded, self.columns))
-            known = *others.ignored, *others.label_columns, *others.label_names, others.group_column
-            expected = wanted.union(map(folded, filter(None, known)))
-            if unused := listed([name for name in names if folded(name) not in expected]):
-                notes.append(f"Not used, since the model was not trained on them: {unused}.")
             places = [place for place, name in enumerate(names) if folded(name) in wanted]
             frame, names = frame.iloc[:, places], [names[place] for place in places]
         table, misfits = matched(as_given(frame, names), self._schema)

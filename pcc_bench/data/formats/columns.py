@@ -33,8 +33,8 @@ class FileColumns(ABC):
     warnings: list[str] = field(default_factory=list, kw_only=True)
 
     @abstractmethod
-    def texts(self, column: int, missing: str = "") -> Array:
-        """The cells as strings. `missing` is for those that the format itself calls missing."""
+    def texts(self, column: int) -> Array:
+        """The cells as strings."""
 
     @abstractmethod
     def numbers(self, column: int, advice: str = "") -> Floats:
@@ -44,6 +44,10 @@ class FileColumns(ABC):
     def features(self, roles: Roles) -> tuple[Matrix, tuple[Categories, ...]]:
         """A dataset's `X` and `categories`."""
 
+    def factorized(self, column: int) -> tuple[Ints, Array]:
+        """Each row's index into the column's distinct texts, and those."""
+        return pd.factorize(self.texts(column))
+
     def outputs(self, columns: list[int], task: Task) -> Array:
         """A label or a target from each column."""
         if task == "classification":
@@ -52,7 +56,8 @@ class FileColumns(ABC):
         return np.column_stack([self.numbers(column, advice) for column in columns])
 
     def place_of(self, column: int, text: str) -> str:
-        return self.place(self.texts(column).tolist().index(text))
+        codes, texts = self.factorized(column)
+        return self.place(int(np.argmax(texts[codes] == text)))
 
     def dataset(self, source: Source, roles: Roles, tags: Tags | None = None) -> Dataset:
         """`tags` are the labels, if their columns do not each hold one."""
@@ -90,7 +95,7 @@ def _label_bits(table: FileColumns, columns: list[int]) -> Array:
     """
     read = {}
     for column in columns:
-        codes, texts = pd.factorize(table.texts(column, missing="?"))
+        codes, texts = table.factorized(column)
         limits.check_shape(table.path, rows=len(codes), labels=len(columns))
         read[column] = codes, texts, [_label(table, column, text) for text in texts]
     found = {value for _, _, values in read.values() for value in values}
@@ -129,7 +134,7 @@ def _label(table: FileColumns, column: int, text: str) -> int | None:
 
 def _group_numbers(table: FileColumns, column: int) -> Ints:
     """Groups in order of appearance. Case does not count: to join two groups leaks nothing."""
-    codes, texts = pd.factorize(table.texts(column))
+    codes, texts = table.factorized(column)
     for text in filter(NO_VALUE.__contains__, texts):
         raise InputError(
             f'{table.place_of(column, text)}: "{table.names[column]}" is missing, but it is the '

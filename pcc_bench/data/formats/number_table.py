@@ -30,14 +30,19 @@ class NumberTable(FileColumns):
     verbatim: frozenset[int] = frozenset()  # columns whose values were found, not declared
     written_sparse: bool = False
 
-    def texts(self, column: int, missing: str = "") -> Array:
+    def texts(self, column: int) -> Array:
+        codes, texts = self.factorized(column, missing="")
+        return np.asarray(texts[codes])
+
+    def factorized(self, column: int, missing: str = "?") -> tuple[Ints, Array]:
         codes, numbers = pd.factorize(self._dense(column))  # -1 for a missing cell
-        return np.array([*cell_texts(numbers, self.values[column]), missing], object)[codes]
+        texts = cell_texts(numbers, self.values[column]) + [missing] * bool((codes < 0).any())
+        return codes, np.array(texts, object)
 
     def numbers(self, column: int, advice: str = "") -> Floats:
         if not self.values[column]:
             return self._dense(column)
-        codes, texts = pd.factorize(self.texts(column))
+        codes, texts = self.factorized(column, missing="")
         for text in texts:
             if text and not np.isfinite(as_number(text)):
                 raise InputError(

@@ -75,7 +75,7 @@ class JoinedTables(FileColumns):
         if len(parts) > 1:
             self.test_rows = np.arange(len(first.rows), sum(len(part.rows) for part in parts))
 
-    def texts(self, column: int, missing: str = "") -> Array:
+    def texts(self, column: int) -> Array:
         return np.concatenate([part.texts(column) for part in self._parts])
 
     def numbers(self, column: int, advice: str = "") -> Floats:
