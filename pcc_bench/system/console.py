@@ -81,9 +81,10 @@ def print_in_utf8() -> None:
 def print_notes_plainly() -> None:
     """A DataWarning is about the user's data, so the place in our code would only confuse."""
 
-    def formatted(message: Warning | str, category: type[Warning], *place: Any) -> str:
-        is_ours = category is DataWarning
-        return f"Note: {message}\n" if is_ours else _usual(message, category, *place)
+    def formatted(message: Any, category: type[Warning], *place: Any, **line: Any) -> str:
+        if category is DataWarning:
+            return f"Note: {message}\n"
+        return _usual(message, category, *place, **line)
 
     warnings.formatwarning = formatted  # type: ignore[assignment]
 

@@ -100,6 +100,16 @@ def test_a_duration_is_a_number_of_days(tmp_path, cells):
         assert cells(load_dataset(tmp_path / name, labels="y")) == [[0.25], [1.5], [2]]
 
 
+def test_parquets_periods_are_dates_and_its_nested_fields_are_columns(tmp_path):
+    months = pd.PeriodIndex(["1970-02", None, "1971-01", "1970-01"], freq="M")
+    about = [{"age": 3, "home": {"size": 0.5}}, None, {"age": 5, "home": None}, {"age": 4}]
+    pd.DataFrame({"month": months, "a": about, "y": [0, 1, 0, 1]}).to_parquet(tmp_path / "a.pq")
+    dataset = load_dataset(tmp_path / "a.pq", labels="y")
+    assert dataset.feature_names == ("month", "a.age", "a.home.size")
+    expected = [[31, 3, 0.5], [np.nan] * 3, [365, 5, np.nan], [0, 4, np.nan]]
+    np.testing.assert_array_equal(dataset.X, expected)
+
+
 def test_cells_that_are_only_formatted_do_not_count_towards_the_limit(tmp_path, is_clean):
     with pd.ExcelWriter(path := tmp_path / "a.xlsx", engine="openpyxl") as book:
         FRAME.to_excel(book, sheet_name="Data", index=False)

@@ -17,6 +17,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 from xml.etree import ElementTree
 
+import pandas as pd
+
 from pcc_bench.data.formats import files, limits
 from pcc_bench.data.formats.roles import folded
 from pcc_bench.data.formats.tables import layout
@@ -50,7 +52,7 @@ def open_grid(
 ) -> Grid:
     """`labels` are columns that it may lack. If `only_text` is needed, each line may be one."""
     if (suffix := files.format_suffix(path)) in files.PARQUET:
-        return _parquet_grid(path)
+        return _parquet_grid(path, [*known, *labels])
     if suffix in files.WORKBOOKS:
         return _workbook_grid(path, known)
     text = files.open_text(path)
@@ -210,8 +212,8 @@ def _fill_merged(rows: _Rows, ranges: Iterator[tuple[int, ...]], known: Sequence
             row[column] = rows[top - 1][left - 1]
 
 
-def _parquet_grid(path: Path) -> Grid:
-    """A pandas index comes first, as it does in pandas' CSV."""
+def _parquet_grid(path: Path, known: Sequence[str]) -> Grid:
+    """A pandas index comes first, as in pandas' CSV, and nested fields are named as in JSON."""
     try:
         from pyarrow import parquet
     except ImportError:
@@ -220,9 +222,10 @@ def _parquet_grid(path: Path) -> Grid:
         ) from None
     with files.parsing(path, "Parquet"):
         file = parquet.ParquetFile(io.BytesIO(files.read_bytes(path)))
-        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-    types = {field.name: str(field.type) for field in file.schema_arrow}
-    names = sorted(types, key=lambda name: name not in index)
+        about = file.schema_arrow.pandas_metadata or {}
+    kinds = {each.get("field_name"): each.get("numpy_type") for each in about.get("columns", ())}
+    empty = _arrow_columns(file.schema_arrow.empty_table(), known)
+    names = sorted(empty, key=lambda name: name not in about.get("index_columns", ()))
     named = [name for name in names if not _UNNAMED_INDEX.fullmatch(name)]
     unnamed = [name for name in names if _UNNAMED_INDEX.fullmatch(name)][:1]
 
@@ -230,15 +233,33 @@ def _parquet_grid(path: Path) -> Grid:
         yield [""] * len(unnamed) + list(map(_tidy, named))
         with files.parsing(path, "Parquet"):
             for batch in file.iter_batches(2**12, use_threads=False):
-                columns = (_arrow_texts(batch.column(name)) for name in unnamed + named)
-                yield from map(list, zip(*columns, strict=True))
+                columns = _arrow_columns(batch, known)
+                texts = (_arrow_texts(columns[name], kinds.get(name)) for name in unnamed + named)
+                yield from map(list, zip(*texts, strict=True))
 
     is_string = re.compile(r"(dictionary<values=)?(large_)?string").match
-    strings = frozenset(_tidy(name) for name in named if is_string(types[name]))
+    strings = frozenset(_tidy(name) for name in named if is_string(str(empty[name].type)))
     return Grid(rows(), has_names=True, strings=strings)
 
 
-def _arrow_texts(column: Any) -> Iterator[str]:
+def _arrow_columns(table: Any, known: Sequence[str]) -> dict[str, Any]:
+    whole = set(map(folded, known))
+
+    def leaves(name: str, column: Any) -> Iterator[tuple[str, Any]]:
+        if str(column.type).startswith("struct<") and folded(name) not in whole:
+            for field, inner in zip(column.type, column.flatten(), strict=True):
+                yield from leaves(f"{name}.{field.name}", inner)
+        else:
+            yield name, column
+
+    return dict(itertools.chain(*map(leaves, table.schema.names, table.columns)))
+
+
+def _arrow_texts(column: Any, pandas_type: str | None) -> Iterator[str]:
+    if pandas_type and pandas_type.startswith("period["):  # stored as their count since 1970
+        counts = getattr(column, "storage", column).fill_null(pd.NaT.value).to_numpy()
+        starts = pd.PeriodIndex.from_ordinals(counts, freq=pandas_type[7:-1]).to_timestamp()
+        return ("" if pd.isna(start) else _as_text(start) for start in starts)
     if str(column.type) == "float":  # a float32 0.1 is written 0.1, not 0.10000000149
         column = column.cast("string")
     null = _NO_LIST * ("list<" in str(column.type))
