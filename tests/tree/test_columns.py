@@ -46,6 +46,13 @@ def test_entries_are_sorted_with_missing_values_last(spread):
         np.testing.assert_equal(entries.value[own], cells[entries.row[own]])
 
 
+def test_entries_that_share_their_first_digits_are_sorted():
+    x = np.append(1 + 1e-13 * np.random.default_rng(0).normal(size=3000), [np.nan, 1e300, -1e300])
+    entries = prepare_columns(sparse.csr_array(x[:, None]), [0]).features.entries
+    np.testing.assert_equal(entries.value, np.sort(x))
+    np.testing.assert_equal(entries.value, x[entries.row])
+
+
 @pytest.mark.parametrize("code", [-1, 0.5, 3, np.inf])
 def test_a_nominal_code_outside_the_declared_values_is_refused(code):
     with pytest.raises(ValueError, match=r"nominal column 1 has a code outside 0\.\.2"):

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from pcc_bench.tree import rules
-from pcc_bench.tree.building.workspace import MOST_HISTOGRAMS
+from pcc_bench.tree.building.workspace import MOST_HISTOGRAMS, Room
 from pcc_bench.tree.columns import prepare_columns
 from pcc_bench.tree.fit import fit_tree
 from pcc_bench.tree.rules import KernelOptions, Options
@@ -32,6 +32,19 @@ def test_both_paths_give_one_tree(n_classes, gaps, weighted):
         weights = rng.exponential(rng.choice([0.2, 1, 50]), len(y)) if weighted else None
         sizes.append(agreed_tree(stored, X, n_values, y, n_classes, options, weights).n_nodes)
     assert max(sizes) > 50
+
+
+def test_a_tree_starts_again_whichever_part_of_its_workspace_is_too_small(monkeypatch):
+    outgrown, after = set(), Room.after
+    monkeypatch.setattr("pcc_bench.tree.fit.Room", lambda: Room(1, 1, 1, 1, 1))
+    monkeypatch.setattr(Room, "after", lambda room, e: outgrown.add(*e.args) or after(room, e))
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        X, n_values, y = random_problem(rng, 100, gaps=True)
+        agreed_tree(X, X, n_values, y, 100, Options(min_leaf=1))
+    y = np.arange(60).repeat(2)  # a spine, with an empty leaf at each test
+    agreed_tree(np.eye(60)[y], np.eye(60)[y], [3] * 60, y, 60, Options())
+    assert outgrown == set(Room._fields)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -91,7 +91,7 @@ class Room(NamedTuple):
     nodes: int = 2
     rows: int = 16
     keys: int = 2
-    classes: int = 2
+    classes: int = 8
     entries: int = 4
 
     def after(self, error: NoRoomError) -> "Room":

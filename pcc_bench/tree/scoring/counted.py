@@ -53,13 +53,13 @@ def _unpack(counts: int) -> tuple[int, int]:
 
 
 @inline
-def h(n_log_n: Floats, count: int) -> float:
+def _h(n_log_n: Floats, count: int) -> float:
     return float(n_log_n[np.uint64(count)])  # unsigned, to spare numba's test for a negative index
 
 
 @inline
 def _information(n_log_n: Floats, size: int, positives: int) -> float:
-    return h(n_log_n, size) - h(n_log_n, positives) - h(n_log_n, size - positives)
+    return _h(n_log_n, size) - _h(n_log_n, positives) - _h(n_log_n, size - positives)
 
 
 @inline
@@ -73,7 +73,7 @@ def _known_of(space: Workspace, index: int, missing: int) -> _Known:
         size,
         positives,
         _information(n_log_n, size, positives),
-        h(n_log_n, whole) - h(n_log_n, n_missing),
+        _h(n_log_n, whole) - _h(n_log_n, n_missing),
         int(min_branch_weight(size, 2, space.options.min_leaf) - EPSILON) + 1,
         EPSILON * whole,
     )
@@ -89,13 +89,13 @@ def _gain_of(node: _Known, size: int, positives: int) -> float:
 
 @inline
 def _split_info_of(node: _Known, size: int) -> float:
-    return node.split_base - (h(node.n_log_n, size) + h(node.n_log_n, node.size - size))
+    return node.split_base - (_h(node.n_log_n, size) + _h(node.n_log_n, node.size - size))
 
 
 @inline
 def _corrected_gain(node: _Known, gain: float, n_cuts: int) -> float:
     """The rule of that name, with its logarithm from the table."""
-    gain -= h(node.n_log_n, n_cuts) / max(n_cuts, 1)
+    gain -= _h(node.n_log_n, n_cuts) / max(n_cuts, 1)
     return gain if (n_cuts > 0) & (gain >= node.tolerance) else UNUSABLE
 
 
@@ -134,7 +134,7 @@ def score_counted(space: Workspace, index: int, level: int, parents_level: int) 
 
 @inner
 def _score_pairs(space: Workspace, index: int, level: int) -> int:
-    """Drop the columns that can split no more, and score those of two values that have no gaps.
+    """Drop the columns that can split no more, and score the pairs that have no missing values.
 
     List the places of the others, and return their number.
     """
@@ -159,7 +159,7 @@ def _score_pairs(space: Workspace, index: int, level: int) -> int:
 
 @inner
 def _score_numeric_bins(space: Workspace, index: int, level: int, n_listed: int) -> int:
-    """Score those that have no gaps, in a tight loop, and take them off the list of places."""
+    """Score those with no missing values in a tight loop, and take them off the list of places."""
     histogram, live = space.levels.histogram[level, 0], space.levels.live[level]
     scores, node, n_left = space.scores, _known_of(space, index, 0), 0
     for at in scores.places[:n_listed]:
@@ -202,7 +202,7 @@ def _score_nominal(space: Workspace, node: _Known, histogram: Array, column: int
             slot, filled = first + lowest_one(filled), filled & (filled - 1)
             size, positives = _unpack(default if slot == default_slot else histogram[slot])
             gain -= _information(node.n_log_n, size, positives)
-            split_info -= h(node.n_log_n, size)
+            split_info -= _h(node.n_log_n, size)
             large_branches += size >= space.options.min_leaf
     return snap_to_zero(gain) if large_branches >= 2 else UNUSABLE, split_info
 
@@ -285,9 +285,9 @@ def _tabulate(space: Workspace, node: _Known) -> None:
 
 @inner
 def _tabulate_parting(n_log_n: Floats, count: int, table: Array) -> None:
-    whole = h(n_log_n, count)
+    whole = _h(n_log_n, count)
     for left in range(count + 1):
-        table[left] = whole - h(n_log_n, left) - h(n_log_n, count - left)
+        table[left] = whole - _h(n_log_n, left) - _h(n_log_n, count - left)
 
 
 @inline
@@ -301,7 +301,7 @@ def _score_sorted(space: Workspace, node: _Known, column: int, start: int) -> Sc
     """
     place = space.layout.sorted.place[np.uint64(column)]
     top, n_cuts = _estimate_gains(space, place, start, node.size - node.min_branch)
-    if (top + node.tolerance / 2) * n_cuts <= h(node.n_log_n, n_cuts):
+    if (top + node.tolerance / 2) * n_cuts <= _h(node.n_log_n, n_cuts):
         return UNUSABLE, 0.0
     floor, gain, size = max(top - 3 * node.tolerance, 0.0), 0.0, _UNDECIDED
     while True:
