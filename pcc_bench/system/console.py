@@ -86,7 +86,7 @@ def print_notes_plainly() -> None:
             return f"Note: {message}\n"
         return _usual(message, category, *place, **line)
 
-    warnings.formatwarning = formatted  # type: ignore[assignment]
+    warnings.formatwarning = formatted
 
 
 def command_line(arguments: Sequence[str]) -> str:
