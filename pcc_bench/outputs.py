@@ -20,7 +20,7 @@ from pathlib import Path
 
 from pcc_bench.errors import InputError
 from pcc_bench.paths import cache_dir
-from pcc_bench.text import clear_drafts, replacing
+from pcc_bench.system.files import clear_drafts, replacing
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,15 @@
-"""Writing text: users' names, which must stay text in files and paths, and counts."""
+"""Users' names as text that stays text in a table, a path or a message, and counts."""
 
-import contextlib
 import csv
-import glob
 import hashlib
-import os
 import re
-import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
-import psutil
 
-from pcc_bench.system.files import names_a_device, replace_file
+from pcc_bench.system.files import names_a_device, write_atomically
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -90,34 +85,3 @@ def safe_filename(name: str) -> str:
     if safe and safe == name:
         return name
     return f"{safe or '_'}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
-
-
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Leave either the old file or the whole new one, whatever happens meanwhile."""
-    with replacing(path) as draft:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write to, which takes the place of `path` once it is complete and on disk."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
-    clear_drafts(path.parent, glob.escape(path.name))
-    try:
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        replace_file(draft, path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
-
-
-def clear_drafts(folder: Path, pattern: str = "*") -> None:
-    """Delete what killed commands have left. A draft's name ends in its writer's process id."""
-    for draft in folder.glob(f".{pattern}.*.draft"):
-        with contextlib.suppress(OSError, ValueError, OverflowError):
-            if not psutil.pid_exists(int(draft.stem.rpartition(".")[2])):
-                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()

@@ -4,14 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pcc_bench.text import (
-    escape_cell,
-    read_csv,
-    replacing,
-    safe_filename,
-    write_atomically,
-    write_csv,
-)
+from pcc_bench.system.files import replacing, write_atomically
+from pcc_bench.text import escape_cell, read_csv, safe_filename, write_csv
 
 
 def awkward_names():

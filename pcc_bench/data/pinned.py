@@ -15,7 +15,7 @@ from pcc_bench.data.formats.cache import read_cached
 from pcc_bench.data.formats.files import sha256
 from pcc_bench.errors import RunError
 from pcc_bench.paths import bundled, cache_dir
-from pcc_bench.text import write_atomically
+from pcc_bench.system.files import write_atomically
 
 _TIMEOUT_S = 30
 _RETRIES = 4

@@ -15,7 +15,8 @@ from pcc_bench.migrations.studies import upgraded_runs
 from pcc_bench.store.journal import Journal
 from pcc_bench.store.manifest import Job, Manifest, measure_keys
 from pcc_bench.store.records import DNF, FAILED, OK, Record
-from pcc_bench.text import escape_cell, read_csv, replacing, write_csv
+from pcc_bench.system.files import replacing
+from pcc_bench.text import escape_cell, read_csv, write_csv
 
 RUNS, BUILDS = "runs.csv", "builds.csv.gz"
 JOB_COLUMNS = ["dataset", "method", "repeat", "fold", "seed"]

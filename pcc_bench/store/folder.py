@@ -14,7 +14,8 @@ from pcc_bench.store.exports import BUILDS, RUNS, DamagedExportError
 from pcc_bench.store.journal import JOURNAL, Journal, read_journal
 from pcc_bench.store.manifest import MANIFEST
 from pcc_bench.store.records import Record
-from pcc_bench.text import clear_drafts, counted
+from pcc_bench.system.files import clear_drafts
+from pcc_bench.text import counted
 
 STUDY_FILES = (JOURNAL, BUILDS, RUNS, MANIFEST)
 

@@ -12,7 +12,8 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 
 from pcc_bench.errors import InputError
 from pcc_bench.migrations.studies import upgraded_manifest
-from pcc_bench.text import safe_filename, write_atomically
+from pcc_bench.system.files import write_atomically
+from pcc_bench.text import safe_filename
 from pcc_bench.validation import explain
 
 FORMAT_VERSION = 3

@@ -1,7 +1,5 @@
 """The parts of study.json, from a config and from its datasets."""
 
-import contextlib
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +8,7 @@ from pcc_bench.config.study import Config, packaged
 from pcc_bench.data.dataset import Dataset
 from pcc_bench.data.describe import describe_dataset
 from pcc_bench.measures.catalog import Measure
+from pcc_bench.paths import relative_path
 from pcc_bench.store.manifest import FORMAT_VERSION, Manifest, Split, StoredDataset, StoredMeasure
 from pcc_bench.study.machine import describe_machine, package_versions
 from pcc_bench.study.method_keys import stored_methods
@@ -93,19 +92,12 @@ def _as_split(dataset: StoredDataset, config: Config) -> StoredDataset:
 
 def _config_file(file: Path, folder: Path) -> str:
     is_packaged = file in map(Path.resolve, packaged("configs").values())
-    return file.stem if is_packaged else _relative(file, folder)
+    return file.stem if is_packaged else relative_path(file, folder)
 
 
 def _with_relative_paths(resolved: dict[str, Any], folder: Path) -> dict[str, Any]:
     for section in (resolved, *resolved["datasets"]):
         for key in section.keys() & {"path", "test", "labels", "claims"}:
             if isinstance(section[key], str) and Path(section[key]).is_absolute():
-                section[key] = _relative(section[key], folder)
+                section[key] = relative_path(section[key], folder)
     return resolved
-
-
-def _relative(path: str | Path, folder: Path) -> str:
-    """To the study's folder, so that a published study does not show the home folder."""
-    with contextlib.suppress(ValueError):  # on another Windows drive
-        return os.path.relpath(path, folder.resolve())
-    return str(path)

@@ -1,6 +1,5 @@
 """The config that `pcc fit FILE` writes: methods that suit the data, and how to judge them."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from pcc_bench.config.measures import parse_measure
 from pcc_bench.data.dataset import Dataset, Source
 from pcc_bench.errors import InputError
 from pcc_bench.measures.catalog import Measure
+from pcc_bench.paths import relative_path
 from pcc_bench.text import counted
 
 _FOLDS = 3
@@ -56,20 +56,13 @@ def first_config(source: Source, dataset: Dataset, best: str | None, path: Path)
 
 
 def _entry(source: Source, folder: Path) -> dict[str, Any]:
-    def relative(file: Path) -> str:
-        try:
-            return Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
-        except ValueError:  # on another drive
-            return str(file.resolve())
+    def plain(given: Any) -> Any:
+        if isinstance(given, Path):
+            return Path(relative_path(given.resolve(), folder)).as_posix()
+        return list(given) if isinstance(given, tuple) else given
 
-    entry: dict[str, Any] = (
-        {"path": relative(source.path)} if source.path else {"name": source.name}
-    )
-    for key in ("labels", "text", "ignore"):
-        if given := getattr(source, key):
-            is_file, is_list = isinstance(given, Path), isinstance(given, tuple)
-            entry[key] = relative(given) if is_file else list(given) if is_list else given
-    return entry
+    keys = "path" if source.path else "name", "labels", "text", "ignore"
+    return {key: plain(given) for key in keys if (given := getattr(source, key))}
 
 
 def _taggers(dataset: Dataset, measure: Measure) -> list[dict[str, Any]]:

@@ -7,8 +7,8 @@ from pathlib import PurePosixPath, PureWindowsPath
 import pytest
 
 from pcc_bench.system.console import command_line
-from pcc_bench.system.files import sqlite_uri
-from pcc_bench.text import safe_filename, write_atomically
+from pcc_bench.system.files import sqlite_uri, write_atomically
+from pcc_bench.text import safe_filename
 
 on_windows = pytest.mark.skipif(sys.platform != "win32", reason="a rule of Windows")
 

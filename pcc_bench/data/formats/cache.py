@@ -15,7 +15,7 @@ from scipy import sparse
 from pcc_bench.data.dataset import Dataset, Reading, Source
 from pcc_bench.data.formats.files import sha256
 from pcc_bench.paths import cache_dir
-from pcc_bench.text import replacing
+from pcc_bench.system.files import replacing
 
 Reader = Callable[[Source], Dataset]
 
