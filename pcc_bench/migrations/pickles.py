@@ -6,7 +6,6 @@ An old object is known by its class's name and its fields alone. None of its met
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from pcc_bench.errors import InputError
 
@@ -140,8 +139,6 @@ def _plain(old: Any) -> Any:
         return [_plain(item) for item in old]
     if type(old) is dict:
         return _dict({key: _plain(value) for key, value in old.items()})
-    if sparse.issparse(old):  # only ML-kNN kept one
-        old.check_format(full_check=True)
     return old.item() if isinstance(old, np.generic) else old
 
 

@@ -17,6 +17,7 @@ from pcc_bench.config.own_code import import_from
 from pcc_bench.errors import InputError
 from pcc_bench.migrations.model_files import read_format_1
 from pcc_bench.model import foreign
+from pcc_bench.model.bounds import check_bounds
 from pcc_bench.model.plain import FORMAT_VERSION, from_plain, to_plain
 from pcc_bench.model.trained import TrainedModel
 from pcc_bench.text import listed
@@ -99,7 +100,7 @@ def _opened(version: int, body: bytes, trust: bool) -> TrainedModel:
         plain = read_format_1(body, partial(foreign.check_names, trust))
     else:
         plain = _read(ZipFile(io.BytesIO(body)), trust)
-    foreign.check_trees(plain)
+    check_bounds(plain)
     return TrainedModel(**from_plain(plain))
 
 

@@ -3,13 +3,9 @@
 import pickle
 import pickletools
 import pkgutil
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 import pcc_bench
-from pcc_bench.arrays import are_below, require
 
 _PLAIN = {
     "numpy.dtype",
@@ -67,40 +63,6 @@ def loads(how: str, content: bytes, trust: bool) -> Any:
     unusual = skops.io.get_untrusted_types(data=content)
     check_names(trust, *unusual)
     return skops.io.loads(content, trusted=unusual)
-
-
-def check_trees(value: Any) -> None:
-    """scikit-learn walks its trees without checking a bound."""
-    for owner, part in _parts(value, None, set()):
-        if (name := type(part).__name__) == "Tree" and hasattr(part, "children_left"):
-            nodes = part.__getstate__()["nodes"]
-            tests, links = nodes["left_child"] != -1, ("left_child", "right_child", "feature")
-        elif name == "TreePredictor":
-            nodes = part.nodes
-            tests, links = nodes["is_leaf"] == 0, ("left", "right", "feature_idx")
-        else:
-            continue
-        left, right, columns = (nodes[link][tests] for link in links)
-        require(len(nodes) and (np.minimum(left, right) > np.flatnonzero(tests)).all(), "nodes")
-        require(are_below(np.append(left, right), len(nodes)), "nodes")
-        require(are_below(columns, getattr(owner, "n_features_in_", 0)), "columns")
-
-
-def _parts(value: Any, owner: Any, seen: set[int]) -> Iterator[tuple[Any, Any]]:
-    """All that can be reached, each with the nearest estimator that holds it."""
-    if isinstance(value, str | int | float | type) or id(value) in seen:
-        return
-    seen.add(id(value))
-    yield owner, value
-    owner = value if "n_features_in_" in getattr(value, "__dict__", ()) else owner
-    if isinstance(value, np.ndarray):
-        inner: Any = value.flat if value.dtype == object else ()
-    elif isinstance(value, dict | list | tuple):
-        inner = value.values() if isinstance(value, dict) else value
-    else:
-        inner = getattr(value, "__dict__", {}).values()
-    for part in inner:
-        yield from _parts(part, owner, seen)
 
 
 def _foreign_names_in(pickled: bytes) -> list[str]:

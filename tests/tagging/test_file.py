@@ -13,13 +13,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
 import pcc_bench
 from pcc_bench import InputError, load_model
 from pcc_bench.learners.spec import PRESETS
-from pcc_bench.model.foreign import check_trees
+from pcc_bench.model.bounds import check_bounds
 from tests.running.harness import pcc
 from tests.tagging.commands import fit_one, predict
 
@@ -145,12 +149,36 @@ def test_every_preset_opens_without_trust(preset):
     assert len(predict("new.csv")) == 3
 
 
-def test_a_tree_of_scikit_learns_is_checked_too():
-    tree = DecisionTreeClassifier().fit(np.eye(3), [0, 1, 2])
-    check_trees([tree])
-    tree.tree_.feature[0] = 3
-    with pytest.raises(ValueError, match="columns"):
-        check_trees([tree])
+def boosted_nodes(fitted):
+    return fitted._predictors[0][0].nodes
+
+
+BOOSTED = HistGradientBoostingClassifier(max_iter=1, categorical_features=[0], min_samples_leaf=2)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "form", "indices"),
+    [
+        (DecisionTreeClassifier(), np.array, lambda e: e.tree_.feature),
+        (DecisionTreeClassifier(), np.array, lambda e: e.tree_.children_left),
+        (BOOSTED, np.array, lambda e: boosted_nodes(e)["right"]),
+        (BOOSTED, np.array, lambda e: boosted_nodes(e)["bitset_idx"]),
+        (KNeighborsClassifier(algorithm="kd_tree"), np.array, lambda e: e._tree.idx_array),
+        (KNeighborsClassifier(algorithm="ball_tree"), np.array, lambda e: e._tree.idx_array),
+        (KNeighborsClassifier(), sparse.csr_matrix, lambda e: e._fit_X.indices),
+        (SVC(), np.array, lambda e: e._n_support),
+        (SVC(), sparse.csr_matrix, lambda e: e.support_vectors_.indptr),
+        (SVC(kernel="precomputed"), lambda X: X @ X.T, lambda e: e.support_),
+        (SVR(), sparse.csr_matrix, lambda e: e.support_vectors_.indices),
+    ],
+)
+def test_the_arrays_of_scikit_learns_compiled_parts_are_checked_too(estimator, form, indices):
+    X = np.random.default_rng(0).integers(0, 5, (90, 3)).astype(float)
+    fitted = estimator.fit(form(X), X[:, 0] % 3)
+    check_bounds([fitted])
+    np.asarray(indices(fitted))[0] = 1000
+    with pytest.raises(ValueError, match=r"do not fit together|ind"):
+        check_bounds([fitted])
 
 
 @pytest.mark.parametrize("name", ["Blend", "HOMER", "CalibratedLabelRanking", "LinearClassifier"])
