@@ -152,8 +152,18 @@ def attempts(runs: pd.DataFrame) -> Iterator[tuple[str, str]]:
 def is_edited(runs: pd.DataFrame, records: list[Record], keys: dict[str, str]) -> bool:
     """Whether `runs` has a value that would be lost if each row were written from its record."""
     shown = runs.drop(columns=[*_JOB_TYPES, "repeat"]).astype(object)
-    written = pd.DataFrame([_row(each, keys) for each in records], columns=list(_run_types(keys)))
+    pairs, measures = zip(records, records_of(runs, keys), strict=True), set(keys.values())
+    rows = [_row(_with_measures_of(row, record, measures), keys) for record, row in pairs]
+    written = pd.DataFrame(rows, columns=list(_run_types(keys)))
     return bool((shown.notna() & shown.ne(written.reindex_like(shown))).any(axis=None))
+
+
+def _with_measures_of(row: Record, record: Record, keys: set[str]) -> Record:
+    """The row may come from a copy of the study, where the attempt has more measures or fewer."""
+    if record.status != OK:
+        return record
+    own = {key: cell for key, cell in record.cells.items() if key in row.cells or key not in keys}
+    return record._replace(cells={key: row.cells[key] for key in keys & row.cells.keys()} | own)
 
 
 def records_of(runs: pd.DataFrame, keys: dict[str, str]) -> list[Record]:

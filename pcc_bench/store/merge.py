@@ -68,7 +68,10 @@ def _replacing_study(folder: Path) -> Iterator[Path]:
 def _check_nothing_is_lost(out: Path, merged: Manifest, stored: dict[Path, list[Record]]) -> None:
     """An earlier or interrupted merge of the same studies may be replaced."""
     offered = {record.attempt for records in stored.values() for record in records}
-    found = Contents(out, measure_keys(merged))
+    keys = measure_keys(merged)
+    with contextlib.suppress(InputError):  # an interrupted merge has no study.json
+        keys = read_manifest(out)["exported_keys"]
+    found = Contents(out, keys)
     if found.is_edited() or any(record.attempt not in offered for record in found.records):
         raise InputError(
             f"{out} already holds a study with other results. Give a new folder with --out, or "

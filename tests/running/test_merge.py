@@ -94,6 +94,15 @@ def test_a_merge_can_be_repeated_wherever_it_was_interrupted(step, monkeypatch):
     assert not list(Path("all").glob("*.draft"))
 
 
+@pytest.mark.parametrize("changes", [{"metrics": ["coverage"]}, {"convention": "mulan"}], ids=str)
+def test_a_merge_can_be_repeated_with_other_measures_unless_it_was_edited(changes):
+    for config in ({}, changes):
+        parts = study("a", methods=["br"], **config), study("b", methods=["cc"], **config)
+        pcc("merge", *parts, "--out", "all")
+    runs("all").assign(mine=1).to_csv("all/runs.csv", index=False)
+    assert "--force" in pcc("merge", *parts, "--out", "all", status=2).stderr
+
+
 def test_the_first_result_stands_even_if_only_the_second_has_every_measure():
     study("a")
     study("b", metrics=["micro_f1", *load_study("a").info["measures"][:3], "macro_f1", "coverage"])

@@ -63,6 +63,32 @@ def test_a_measure_added_elsewhere_comes_with_the_exports():
     assert load_study(OUT).builds.equals(load_study("cluster").builds)
 
 
+@pytest.mark.parametrize("changes", [{"metrics": ["coverage"]}, {"convention": "mulan"}], ids=str)
+def test_a_measure_that_a_copy_added_to_our_own_jobs_is_no_edit(changes):
+    run()
+    copy_folder(OUT, "copy")
+    write_config(**changes)
+    run("--out", "copy")
+    copy_in("copy")
+    assert "edited" not in run().stderr
+    assert runs().equals(runs("copy"))
+
+
+def test_a_measure_that_a_copy_could_not_add_is_no_edit_but_a_value_typed_for_it_is():
+    run()
+    copy_folder(OUT, "copy")
+    Path("copy/journal.sqlite").unlink()
+    write_config(metrics=["coverage"])
+    run("--out", "copy", "--seeds", 1)
+    runs("copy").fillna({"coverage": 2.0}).to_csv("typed.csv", index=False)
+    copy_folder("copy", "typed")
+    shutil.copy("typed.csv", "typed/runs.csv")
+    assert "edited" in run("--out", "typed", "--seeds", 1).stderr
+    run()
+    copy_in("copy")
+    assert "edited" not in run().stderr
+
+
 def test_builds_that_arrive_after_their_rows_are_kept():
     run("--out", "cluster")
     copy_in("cluster", EXPORTS[:2])
