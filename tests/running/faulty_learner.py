@@ -27,6 +27,9 @@ class Faulty(GaussianNB):
     def _raise(self, armed):
         raise ArithmeticError("no luck today")
 
+    def _raise_with_odd_text(self, armed):
+        raise ValueError("caf\udce9.csv\0 is missing")  # as a name in another encoding is decoded
+
     def _die(self, armed):
         psutil.Process().kill()
 

@@ -175,6 +175,13 @@ def test_a_learner_that_raises_fails_its_jobs_only_and_is_tried_again():
     assert list(runs()["status"]) == ["ok"] * 12
 
 
+def test_a_cause_with_characters_that_a_file_cannot_hold_is_stored():
+    write_config(methods=[faulty("cc", "raise_with_odd_text")], seeds=1)
+    run(status=1)
+    assert set(runs()["error"]) == {"ValueError: caf .csv is missing"}
+    assert "edited" not in run(status=1).stderr
+
+
 def test_an_unavailable_dataset_is_reported_and_the_others_run(monkeypatch, empty_cache):
     monkeypatch.delenv("PCC_DATA_DIR", raising=False)
     write_config(datasets=["emotions", SONGS])

@@ -27,6 +27,7 @@ from pcc_bench.store.predictions import Predictions
 from pcc_bench.store.records import MEMORY, TIME
 from pcc_bench.study.machine import host_label, versions_cell
 from pcc_bench.study.runners.batch import Attempt, Batch, JobSpec
+from pcc_bench.text import printable
 
 _LONGEST_CAUSE = 1000
 
@@ -200,4 +201,4 @@ def _build_lines(logs: Iterable[BuildLog]) -> Iterator[str]:
 
 def _cause(error: BaseException) -> str:
     text = str(error) if isinstance(error, RunError) else f"{type(error).__name__}: {error}"
-    return " ".join(text.split())[:_LONGEST_CAUSE]
+    return " ".join(printable(text).split())[:_LONGEST_CAUSE]
