@@ -12,6 +12,8 @@ _PLAIN = {
     "pcc_bench.learners.naive_bayes.MixedNaiveBayes",
     *(f"builtins.{name}" for name in ("range", "slice", "set", "frozenset", "bytearray")),
     *(f"collections.{name}" for name in ("OrderedDict", "defaultdict", "Counter")),
+    *(f"scipy.sparse._{form}.{form}_matrix" for form in ("csr", "csc")),
+    *(f"scipy.sparse._{form}.{form}_array" for form in ("csr", "csc")),
 }
 _NOT_MODELS = {"externals", "datasets", "tests", "_testing", "conftest", "_build_utils"}
 _SCORE_FUNCTIONS = ("sklearn.feature_selection.", "sklearn.metrics.")

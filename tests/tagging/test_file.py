@@ -149,6 +149,13 @@ def test_every_preset_opens_without_trust(preset):
     assert len(predict("new.csv")) == 3
 
 
+@pytest.mark.parametrize("learner", ["svm.SVC", "neighbors.KNeighborsClassifier"])
+def test_a_learner_that_keeps_sparse_rows_opens_without_trust(learner):
+    pd.read_csv("tickets.csv").dropna().to_csv("tickets.csv", index=False)
+    fit_one({"method": "br", "learner": f"sklearn.{learner}"})
+    assert len(predict("tickets.csv").query("billing == 1"))
+
+
 def boosted_nodes(fitted):
     return fitted._predictors[0][0].nodes
 
