@@ -9,7 +9,13 @@ from pcc_bench.jit import inline, kernel
 from pcc_bench.jit.parts import CompiledPart, call_part
 from pcc_bench.jit.references import by_reference
 from pcc_bench.tree.building.build import build
-from pcc_bench.tree.building.workspace import NoRoomError, Room, Workspace, new_workspace
+from pcc_bench.tree.building.workspace import (
+    MOST_HISTOGRAMS,
+    NoRoomError,
+    Room,
+    Workspace,
+    new_workspace,
+)
 from pcc_bench.tree.columns import Columns, prepare_columns
 from pcc_bench.tree.model import Tree
 from pcc_bench.tree.predict import ClassWeights
@@ -23,13 +29,14 @@ _COUNTED = CompiledPart(score_counted, "the C4.5 tree")
 _WEIGHTED = CompiledPart(score_weighted, "C4.5 for missing values, weights and more classes")
 _MANY_CLASSES = CompiledPart(score_many_classes, "C4.5 for many classes")
 _NO_PREDICTIONS = np.empty(0, np.uint8)
+_MOST_LISTED_AT_FIRST = 1 << 24
 
 
 def fit_tree(columns: Columns, y: Ints, n_classes: int, options: Options) -> Tree:
     """`y` holds a class from 0 to `n_classes` - 1 for each prepared row."""
     if y.shape != (columns.features.matrix.n_rows,) or not 0 <= y.min() <= y.max() < n_classes:
         raise ValueError(f"y must give each row a class from 0 to {n_classes - 1}.")
-    room = Room()
+    room = first_room(columns, n_classes)
     while True:
         space = ready_workspace(columns, KernelOptions.of(options), n_classes, 0, room)
         nodes = np.empty_like(space.nodes)
@@ -39,6 +46,20 @@ def fit_tree(columns: Columns, y: Ints, n_classes: int, options: Options) -> Tre
             room = room.after(error)
         else:
             return _tree_of(space, nodes[:size].copy())
+
+
+def first_room(columns: Columns, n_classes: int) -> Room:
+    """Many classes make a deep tree, and its pruner lists the missing values at every test.
+
+    It would find the room too small only near its end, when starting again costs the most.
+    """
+    room, matrix, entries = Room(), columns.features.matrix, columns.features.entries
+    n_missing = int((entries.start[1:] - entries.summary["known_end"]).sum())
+    if n_classes <= MOST_HISTOGRAMS or not n_missing:
+        return room
+    percent_missing = 100 * n_missing / (matrix.n_rows * matrix.n_features)
+    n_listed = min(room.rows * (1 + percent_missing) * matrix.n_rows, _MOST_LISTED_AT_FIRST)
+    return room._replace(rows=max(room.rows, int(n_listed / matrix.n_rows)))
 
 
 @kernel

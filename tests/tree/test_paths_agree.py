@@ -36,7 +36,7 @@ def test_both_paths_give_one_tree(n_classes, gaps, weighted):
 
 def test_a_tree_starts_again_whichever_part_of_its_workspace_is_too_small(monkeypatch):
     outgrown, after = set(), Room.after
-    monkeypatch.setattr("pcc_bench.tree.fit.Room", lambda: Room(1, 1, 1, 1, 1))
+    monkeypatch.setattr("pcc_bench.tree.fit.first_room", lambda *_: Room(1, 1, 1, 1, 1))
     monkeypatch.setattr(Room, "after", lambda room, e: outgrown.add(*e.args) or after(room, e))
     rng = np.random.default_rng(0)
     for _ in range(30):
@@ -45,6 +45,15 @@ def test_a_tree_starts_again_whichever_part_of_its_workspace_is_too_small(monkey
     y = np.arange(60).repeat(2)  # a spine, with an empty leaf at each test
     agreed_tree(np.eye(60)[y], np.eye(60)[y], [3] * 60, y, 60, Options())
     assert outgrown == set(Room._fields)
+
+
+def test_a_deep_tree_with_missing_values_is_built_once(monkeypatch):
+    monkeypatch.setattr(Room, "after", lambda _, error: pytest.fail(f"too few {error}"))
+    rng = np.random.default_rng(0)
+    y = rng.integers(500, size=20_000)
+    X = np.column_stack([y + rng.normal(0, 9, len(y)), rng.random((len(y), 4)), y % 9])
+    X[rng.random(X.shape) < 0.15] = np.nan
+    assert fit_tree(prepare_columns(X, np.zeros(6, int)), y, 500, Options()).n_nodes > 500
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
