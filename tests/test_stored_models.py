@@ -3,11 +3,14 @@
 import io
 import json
 import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
+from packaging.version import Version
 from sklearn.base import clone
 
 from pcc_bench import ClassifierChain, DataWarning, load_model
@@ -16,7 +19,15 @@ from tests.running.harness import pcc
 
 HERE = Path(__file__).parent
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+
+def opened(load, source):
+    """scikit-learn's own objects do not work under a version older than the one that made them."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        stored = load(source)
+    for made_with in (getattr(each.message, "original_sklearn_version", "0") for each in caught):
+        if Version(made_with) > Version(sklearn.__version__):
+            pytest.skip(f"needs scikit-learn {made_with} or later")
+    return stored
 
 
 def each_stored(pattern, but=""):
@@ -26,7 +37,7 @@ def each_stored(pattern, but=""):
 
 @each_stored("models/*.model")
 def test_a_model_predicts_the_same_also_once_it_is_saved_again(path, tmp_path):
-    model, expected = load_model(path), pd.read_csv(path.with_suffix(".csv"))
+    model, expected = opened(load_model, path), pd.read_csv(path.with_suffix(".csv"))
     (tmp_path / "again.model").write_bytes(model_bytes(pickle.loads(pickle.dumps(model))))
     flags = [path.parents[1] / "new.csv", *["--scores"] * (model.task == "classification")]
     for file in (path, tmp_path / "again.model"):
@@ -41,7 +52,7 @@ def tolerance(path):
 
 @each_stored("pickles/*.pickle", but="Dataset")
 def test_a_pickled_estimator_predicts_the_same(path):
-    estimator = pickle.loads(path.read_bytes())
+    estimator = opened(pickle.loads, path.read_bytes())
     expected = json.loads(path.with_name("expected.json").read_bytes())
     X = (pd.DataFrame if isinstance(expected["X"], dict) else np.array)(expected["X"])
     for each in (estimator, pickle.loads(pickle.dumps(estimator))):

@@ -3,6 +3,8 @@
 import pickle
 import pickletools
 import pkgutil
+import sys
+from importlib import import_module
 from typing import Any
 
 import pcc_bench
@@ -33,6 +35,9 @@ def _is_known(name: str) -> bool:
     module, _, last = name.rpartition(".")
     if module == "pcc_bench":
         return hasattr(getattr(pcc_bench, last, None), "get_params")
+    if module == "_loss":  # scikit-learn 1.6 calls its compiled losses so
+        is_theirs = import_module("sklearn._loss._loss") is sys.modules.get(module)
+        return is_theirs and last.startswith(("Cy", "__pyx_unpickle_Cy"))
     if name in _PLAIN:
         return True
     if not name.startswith("sklearn.") or _NOT_MODELS.intersection(name.split(".")):

@@ -95,7 +95,7 @@ class Cluster:
             if future is not None:
                 yield self._attempts(future, *self._in_flight.pop(future))
 
-    def _attempts(self, future: Future[Report], batch: Batch, sent_at: float) -> list[Attempt]:
+    def _attempts(self, future: "Future[Report]", batch: Batch, sent_at: float) -> list[Attempt]:
         try:
             worker, location, attempts = future.result(timeout=self._wait_s)
         except KilledWorker:
