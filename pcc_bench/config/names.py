@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from pcc_bench.config.methods import DEFAULT_TUNE_FOR, MethodEntry, Variant
-from pcc_bench.errors import InputError
+from pcc_bench.errors import placed
 from pcc_bench.learners.spec import DEFAULT_LEARNERS, LearnerSpec
 
 _LONGEST_VALUE = 40
@@ -18,11 +18,9 @@ def named_variants(
     """Where default names would clash, each gains what sets its method apart."""
     bases, swept = [], []
     for number, entry in enumerate(entries, 1):
-        try:
+        with placed(f"methods, entry {number}"):
             bases.append(entry.variant(learner, train_share))
             swept.append(entry.swept(bases[-1]))
-        except InputError as error:
-            raise InputError(f"methods, entry {number}: {error}") from None
 
     def expanded(at: int, name: str) -> list[Variant]:
         return [each for one in swept[at] for each in _for_each_k(one, name, entries[at].k or k)]

@@ -83,8 +83,7 @@ class EnsembleMethod(MethodOfParts):
         return draws
 
 
-class EBRMethod(EnsembleMethod):
-    title = "EBR"
+class _OfChains(EnsembleMethod):
     takes_unknown = True
 
     feature_share: Share = 1.0
@@ -95,7 +94,7 @@ class EBRMethod(EnsembleMethod):
             raise InputError("feature_share would take away columns that the learner picks itself.")
 
     def plan(self, sample: TrainingSet, draw: Draw, build: Build) -> Plan:
-        return Plan.independent(len(draw.order))
+        raise NotImplementedError
 
     def member_workers(self, build: Build) -> AbstractContextManager[Workers | None]:
         return nullcontext()
@@ -119,7 +118,14 @@ class EBRMethod(EnsembleMethod):
         return replace(fitted, model=model, ideal_s=prepare_s + fitted.ideal_s)
 
 
-class ECCMethod(Chained, EBRMethod):
+class EBRMethod(_OfChains):
+    title = "EBR"
+
+    def plan(self, sample: TrainingSet, draw: Draw, build: Build) -> Plan:
+        return Plan.independent(len(draw.order))
+
+
+class ECCMethod(Chained, _OfChains):
     title = "ECC"
 
     @property
@@ -130,7 +136,7 @@ class ECCMethod(Chained, EBRMethod):
         return self.chained(sample, Plan(draw.order, 1, "window", seed=build.seed))
 
 
-class EPCCMethod(Scheduled, EBRMethod):
+class EPCCMethod(Scheduled, _OfChains):
     """A parallel one builds k members at once, each on k workers."""
 
     title = "EPCC"

@@ -16,11 +16,13 @@ def check_bounds(value: Any) -> None:
         name = type(part).__name__ if type(part).__module__.startswith("sklearn.") else ""
         n_features = getattr(owner, "n_features_in_", 0)
         if name == "Tree":
-            nodes, links = part.__getstate__()["nodes"], ["left_child", "right_child", "feature"]
-            _check_tree(nodes[links], nodes["left_child"] != -1, n_features)
+            nodes = part.__getstate__()["nodes"]
+            links = nodes["left_child"], nodes["right_child"], nodes["feature"]
+            _check_tree(*links, nodes["left_child"] != -1, n_features)
         elif name == "TreePredictor":
-            nodes, links = part.nodes, ["left", "right", "feature_idx"]
-            _check_tree(nodes[links], nodes["is_leaf"] == 0, n_features)
+            nodes = part.nodes
+            links = nodes["left"], nodes["right"], nodes["feature_idx"]
+            _check_tree(*links, nodes["is_leaf"] == 0, n_features)
             sets = part.raw_left_cat_bitsets
             used = nodes["bitset_idx"][nodes["is_categorical"] != 0]
             require(sets.shape[1:] == (8,) and are_below(used, len(sets)), "categories")
@@ -32,10 +34,10 @@ def check_bounds(value: Any) -> None:
             part.check_format(full_check=True)
 
 
-def _check_tree(links: Array, is_test: Array, n_features: int) -> None:
-    left, right, columns = (links[name][is_test] for name in links.dtype.names or ())
-    require(len(links) and (np.minimum(left, right) > np.flatnonzero(is_test)).all(), "nodes")
-    require(are_below(np.append(left, right), len(links)), "nodes")
+def _check_tree(left: Array, right: Array, columns: Array, is_test: Array, n_features: int) -> None:
+    left, right, columns = left[is_test], right[is_test], columns[is_test]
+    require(len(is_test) and (np.minimum(left, right) > np.flatnonzero(is_test)).all(), "nodes")
+    require(are_below(np.append(left, right), len(is_test)), "nodes")
     require(are_below(columns, n_features), "columns")
 
 

@@ -1,5 +1,6 @@
 """Label powerset: each distinct set of labels is one class of a single classifier."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -26,13 +27,22 @@ class Powerset:
 
     def predict(self, X: Matrix) -> Prediction:
         """The most probable label set."""
+        return Prediction.joined(map(self._predict_block, self._blocks(X)))
+
+    def predict_labels(self, X: Matrix) -> Bits:
+        """Without the work of scoring."""
+        return np.concatenate([self._labels(rows) for rows in self._blocks(X)])
+
+    def _blocks(self, X: Matrix) -> Iterator[Matrix]:
+        return blocks(X, _CELLS_AT_ONCE // len(self.label_sets))
+
+    def _labels(self, X: Matrix) -> Bits:
         if self.classifier is None:
-            return Prediction.of(self.label_sets.repeat(X.shape[0], axis=0).astype(float))
-        step = _CELLS_AT_ONCE // len(self.label_sets)
-        return Prediction.joined(map(self._predict_block, blocks(X, step)))
+            return self.label_sets.repeat(X.shape[0], axis=0)
+        return self.label_sets.take(np.ravel(self.classifier.predict(X)), axis=0)
 
     def _predict_block(self, X: Matrix) -> Prediction:
-        labels = self.label_sets.take(np.ravel(self.classifier.predict(X)), axis=0)
+        labels = self._labels(X)
         if self.scores is None or (of_sets := self._probabilities(X)) is None:
             return Prediction(labels, labels.astype(float))
         if self.scores == "winner":  # its set's probability, and for other labels the rest of 1
@@ -63,7 +73,9 @@ class LPMethod(Method):
         return timed(fit_powerset, data, data.Y, learner, self.scores)
 
 
-def fit_powerset(data: TrainingSet, Y: Bits, learner: Learner, scores: Scoring) -> Powerset:
+def fit_powerset(
+    data: TrainingSet, Y: Bits, learner: Learner, scores: Scoring = "marginal"
+) -> Powerset:
     """Learn the label sets `Y` from the features of `data`."""
     label_sets, classes = distinct_sets(Y)
     n_classes = len(label_sets)

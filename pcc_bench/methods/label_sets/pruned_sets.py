@@ -91,4 +91,4 @@ def _fit_pruned(data: TrainingSet, rows: Ints, learner: Learner, options: PSMeth
     kept, Y = prune_sets(data.Y[rows], options, weights)
     if len(kept) == 0:  # no label set is frequent, so there is none to predict
         return Powerset(np.zeros((1, Y.shape[1]), np.uint8), None)
-    return fit_powerset(data.take(rows[kept]), Y, learner, "marginal")
+    return fit_powerset(data.take(rows[kept]), Y, learner)

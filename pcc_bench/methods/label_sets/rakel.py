@@ -30,7 +30,7 @@ class Rakel:
         """A label's score is its share of the votes of the members that know it."""
         votes, voters = np.zeros((X.shape[0], self.n_labels)), np.zeros(self.n_labels)
         for subset, member in zip(self.subsets, self.members, strict=True):
-            votes[:, subset] += replace(member, scores=None).predict(X).labels
+            votes[:, subset] += member.predict_labels(X)
             voters[list(subset)] += 1
         scores = votes / np.maximum(voters, 1)
         passes = scores >= self.threshold if self.inclusive else scores > self.threshold
@@ -62,7 +62,7 @@ class RakelMethod(MethodOfParts):
         subsets = self.draw_subsets(n_labels, build.seed)
 
         def fit_member(subset: Subset) -> Fitted:
-            return timed(fit_powerset, data, data.Y[:, subset], learner, "marginal")
+            return timed(fit_powerset, data, data.Y[:, subset], learner)
 
         members = self.build_parts(fit_member, subsets, build)
         model = Rakel(subsets, members.model, n_labels, self.threshold, self.inclusive)
